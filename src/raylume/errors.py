@@ -1,0 +1,17 @@
+"""The one exception that bad input raises."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class RaylumeError(Exception):
+    """Bad input. The message names the file, the place in it and the cause."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` (a file, a line, a key) in front of any RaylumeError raised inside."""
+    try:
+        yield
+    except RaylumeError as error:
+        raise RaylumeError(f"{place}: {error}") from error.__cause__

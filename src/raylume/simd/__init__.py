@@ -1,0 +1,73 @@
+"""Portable SIMD for Numba: write a routine once, and LLVM emits NEON, AVX or WebAssembly.
+
+Only `backend` imports Numba, and only when the cache does not hold a kernel.
+"""
+
+from raylume.simd.kernel import Kernel, kernel
+from raylume.simd.language import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    Vec3,
+    any_of,
+    character_codes,
+    floor,
+    from_bits,
+    greatest,
+    inline,
+    lane_bits,
+    least,
+    load,
+    local,
+    lowest_bit,
+    maximum,
+    minimum,
+    mix_bytes,
+    prefetch,
+    ramp,
+    routine,
+    select,
+    splat,
+    sqrt,
+    store,
+    store_gathered,
+    store_rgb,
+    take_next,
+    to_bits,
+    total,
+    truncate,
+    width_of,
+)
+from raylume.simd.machine import packet_width
+from raylume.simd.maths import (
+    INF,
+    PI,
+    TAU,
+    all_of,
+    atan2,
+    ceil_int,
+    clamp,
+    cos,
+    cross,
+    dot,
+    exp2,
+    exponent,
+    fill,
+    floor_int,
+    fraction,
+    largest,
+    length,
+    load_some,
+    log2,
+    mix,
+    sin,
+    smallest,
+    store_some,
+    store_some_where,
+    store_vectors,
+    store_where,
+    unit,
+)
+from raylume.simd.packing import Packed
+from raylume.simd.records import Record, Vec3d, f32, f64, i32, i64

@@ -1,0 +1,5 @@
+"""Teaches Numba the words of `language` and turns kernels into LLVM modules."""
+
+from raylume.simd.backend.compiler import optimised_module
+
+__all__ = ["optimised_module"]

@@ -1,0 +1,57 @@
+"""One way to give a function or an operator a meaning in kernels."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, imputils, types
+from numba.core.typing import signature, templates
+
+I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+POINTER = I8.as_pointer()
+
+Meaning = tuple[Any, Callable[..., Any]] | None
+"""The result's type and `emit(context, builder, *values)`; None if the types are not for us."""
+
+
+def rule(*functions: Any) -> Callable[[Callable[..., Meaning]], Callable[..., Meaning]]:
+    """Register `meaning(*argument_types)` for these functions."""
+
+    def register(meaning: Callable[..., Meaning]) -> Callable[..., Meaning]:
+        for function in functions:
+            templates.builtin_registry.register_global(function, function_type(function, meaning))
+        return meaning
+
+    return register
+
+
+def function_type(function: Any, meaning: Callable[..., Meaning]) -> Any:
+    """Numba's type for a function that is lowered straight to LLVM, which compiles quickly."""
+
+    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        found = meaning(*call.args)
+        assert found is not None
+        result = found[1](context, builder, *values)
+        return context.get_dummy_value() if found[0] == types.none else result
+
+    class Template(templates.AbstractTemplate):
+        key = function
+        prefer_literal = True
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            found = None if keywords else meaning(*args)
+            return found and signature(found[0], *args)
+
+        def get_impl_key(self, call: Any) -> Any:
+            return lower
+
+    imputils.lower_builtin(lower, types.VarArg(types.Any))(lower)
+    return types.Function(Template)
+
+
+def call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """Call an LLVM intrinsic. LLVM completes the name from the types."""
+    kind = ir.FunctionType(result, [value.type for value in values])
+    suffix = "".join(c for c in f"{result}{values[0].type}" if c.isalnum())
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
+    return builder.call(function, values)

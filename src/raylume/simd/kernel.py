@@ -1,0 +1,104 @@
+"""Kernels: the compiled functions that Python calls."""
+
+import ctypes
+import logging
+import os
+import pickle
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from raylume.simd.cache import cached
+from raylume.simd.language import Function
+from raylume.simd.machine import CHECKED, HOST, Machine
+from raylume.simd.packing import Layout, Packed
+
+_log = logging.getLogger("raylume")
+_loading = threading.RLock()
+if hasattr(os, "register_at_fork"):  # A child must not inherit a half-finished compilation.
+    os.register_at_fork(
+        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
+    )
+
+
+class Kernel(Function):
+    """A function that runs as machine code, without the GIL.
+
+    It allocates nothing, raises nothing, and returns nothing or an integer that is not negative.
+    Arguments are what `Packed` takes; pack those that many calls share.
+    """
+
+    def __init__(self, source: Callable[..., Any], checked: bool = CHECKED) -> None:
+        super().__init__(source, inlined=False)
+        self.checked = checked
+        self._variants: dict[tuple[int, ...], Any] = {}
+
+    def __call__(self, *args: Any) -> int:
+        packed = [arg if type(arg) is Packed else Packed(arg) for arg in args]
+        entry = self._variants.get(tuple([arg.variant for arg in packed])) or self.load(*packed)
+        result: int = entry(*[arg.address for arg in packed])
+        if result < 0:
+            raise _failure(-result)
+        return result
+
+    def load(self, *args: Packed) -> Any:
+        """Make the variant for arguments like these ready, compiling it if no cache holds it."""
+        key = tuple(arg.variant for arg in args)
+        with _loading:
+            if key not in self._variants:
+                code = machine_code({"entry": (self, [a.layout for a in args])}, HOST, self.checked)
+                self._variants[key] = _link(code, len(args))
+            return self._variants[key]
+
+    def assembly(self, *args: Any, machine: Machine = HOST) -> str:
+        """The instructions that these arguments would run, for reading."""
+        from raylume.simd.backend import optimised_module
+
+        entries = {"entry": (self, [Packed(arg).layout for arg in args])}
+        with _loading:
+            return machine.target().emit_assembly(optimised_module(entries, machine, self.checked))
+
+
+def kernel(source: Callable[..., Any]) -> Kernel:
+    """Mark a function as a `Kernel`."""
+    return Kernel(source)
+
+
+def machine_code(
+    entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
+) -> bytes:
+    """An object file that exports each function, for arguments so laid out, under its name."""
+
+    def build() -> bytes:
+        _log.warning(
+            "raylume: compiling %s for %s; this takes a few seconds, once",
+            ", ".join(repr(function) for function, _ in entries.values()),
+            machine.cpu or "WebAssembly",
+        )
+        from raylume.simd.backend import optimised_module
+
+        return machine.target().emit_object(optimised_module(entries, machine, checked))
+
+    with _loading:
+        return cached((list(entries.items()), machine, checked), build)
+
+
+def _link(code: bytes, argument_count: int) -> Any:
+    # llvmlite's memory manager keeps code and constants together, as short addresses need.
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), HOST.target(), use_lmm=True)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * argument_count)
+    entry: Any = prototype(engine.get_function_address("entry"))
+    entry.engine = engine  # It owns the code's memory.
+    return entry
+
+
+def _failure(address: int) -> Exception:
+    """The exception of a failed check. Numba keeps it pickled, behind a pointer and a length."""
+    text = ctypes.c_void_p.from_address(address).value or 0
+    length = ctypes.c_int32.from_address(address + 8).value
+    kind, args, _ = pickle.loads(ctypes.string_at(text, length))
+    return kind(*args)

@@ -1,0 +1,169 @@
+"""The words that kernels use besides Python's own. `backend` gives them their meaning.
+
+A scalar is Python's: a 64-bit `int` or `float`. A packet holds one 32-bit value a lane: `Floats`,
+`Ints`, or a `Mask` from a comparison. Operators work lane by lane and spread a scalar over
+every lane, and `packet[lane]` reads one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+
+# Most helpers serve packets and scalars alike, which static types cannot say briefly.
+Floats: TypeAlias = Any
+Ints: TypeAlias = Any
+Mask: TypeAlias = Any
+Array: TypeAlias = Any
+"""A C-contiguous NumPy array. `array[ints]` gathers; indices never count from the end."""
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Vec3:
+    """Three scalars or three packets. Operators and `select` work on each component."""
+
+    x: Floats
+    y: Floats
+    z: Floats
+
+    if TYPE_CHECKING:
+
+        def __add__(self, other: Any) -> "Vec3": ...
+        def __sub__(self, other: Any) -> "Vec3": ...
+        def __mul__(self, other: Any) -> "Vec3": ...
+        def __truediv__(self, other: Any) -> "Vec3": ...
+        def __rsub__(self, other: Any) -> "Vec3": ...
+        def __rmul__(self, other: Any) -> "Vec3": ...
+        def __rtruediv__(self, other: Any) -> "Vec3": ...
+        def __neg__(self) -> "Vec3": ...
+        def __abs__(self) -> "Vec3": ...
+
+
+class Function:
+    """A Python function that kernels call. It is compiled as a part of each of them."""
+
+    def __init__(self, source: Callable[..., Any], inlined: bool) -> None:
+        self.source, self.inlined = source, inlined
+
+    def __repr__(self) -> str:
+        return self.source.__qualname__
+
+    def __call__(self, *args: Any) -> Any:
+        """From Python, only a helper that uses none of the words below can run."""
+        return self.source(*args)
+
+
+def inline(source: F) -> F:
+    """Mark a helper for kernels. Its code is copied into each caller."""
+    return cast(F, Function(source, inlined=True))
+
+
+def routine(source: F) -> F:
+    """Mark a helper that is too large to copy: kernels call it."""
+    return cast(F, Function(source, inlined=False))
+
+
+def ramp(width: int) -> Ints:
+    """0, 1, 2... one a lane. Here and below, `width` is a constant."""
+
+
+def splat(value: Any, width: int) -> Any:
+    """A scalar, or a Vec3 of scalars, in every lane."""
+
+
+def load(array: Array, at: int, width: int) -> Any:
+    """`array[at : at + width]` as a packet."""
+
+
+def store_gathered(array: Array, at: int, table: Array, indices: Ints) -> None:
+    """`store(array, at, table[indices])`, but quicker. An index out of range reads the last."""
+
+
+def store(array: Array, at: int, packet: Any) -> None:
+    """Write every lane, from `array[at]` on."""
+
+
+def store_rgb(array: Array, at: int, pixels: Ints) -> None:
+    """Write the three low bytes of every lane to an array of bytes."""
+
+
+def local(dtype: Any, count: int) -> Array:
+    """An uninitialised array on the stack, which lasts until the function returns."""
+
+
+def prefetch(array: Array, at: int) -> None:
+    """Hint that `array[at]` is needed soon. The index may be out of range."""
+
+
+def take_next(counter: Array) -> Any:
+    """Return `counter[0]` and add one to it, safely between threads."""
+
+
+def character_codes(text: str) -> Array:
+    """The bytes of a constant ASCII string."""
+
+
+def select(where: Mask, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes where the mask is set, else `no`. Both may be tuples."""
+
+
+def minimum(a: Any, b: Any) -> Any:
+    """`a if a < b else b`, so a NaN on either side gives `b`, on every CPU."""
+
+
+def maximum(a: Any, b: Any) -> Any:
+    """`a if a > b else b`."""
+
+
+def sqrt(value: Any) -> Any:
+    """Correctly rounded."""
+
+
+def floor(value: Any) -> Any:
+    """Round down, to a float."""
+
+
+def truncate(value: Floats) -> Ints:
+    """Round toward zero, to an integer. Past 32 bits a scalar saturates; a lane is arbitrary."""
+
+
+def to_bits(value: Floats) -> Ints:
+    """The bits of a float32."""
+
+
+def from_bits(value: Ints) -> Floats:
+    """The float32 with these bits."""
+
+
+def mix_bytes(start: Ints, end: Ints, amount: Ints) -> Ints:
+    """Blend each of the four bytes of two packed colours; `amount` runs from 0 to 256."""
+
+
+def any_of(mask: Mask) -> Any:
+    """Whether some lane is set."""
+
+
+def lane_bits(mask: Mask) -> Any:
+    """An integer with bit N set where lane N is."""
+
+
+def lowest_bit(bits: int) -> Any:
+    """The number of the lowest set bit. `bits` is not zero."""
+
+
+def least(packet: Any) -> Any:
+    """The smallest lane."""
+
+
+def greatest(packet: Any) -> Any:
+    """The largest lane."""
+
+
+def total(packet: Any) -> Any:
+    """The sum of the lanes."""
+
+
+def width_of(packet: Any) -> Any:
+    """The number of lanes, as a constant."""

@@ -1,0 +1,51 @@
+"""Kernels and their arguments as a WebAssembly module and an image of its memory."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raylume.simd.kernel import machine_code
+from raylume.simd.machine import WASM
+from raylume.simd.packing import Packed
+
+STACK_TOP = 2 << 20
+"""The module's constants lie at address 0, and the stack grows down toward them from here."""
+
+
+class Program(NamedTuple):
+    """The module imports `env.__linear_memory` and `env.__stack_pointer`, and nothing else."""
+
+    code: bytes
+    arguments: dict[str, list[int]]  # for each exported function, the addresses to pass
+    segments: list[tuple[int, bytes]]  # what to copy where; the rest of memory starts as zeros
+    memory_bytes: int
+    addresses: dict[int, int]
+
+    def address_of(self, array: np.ndarray) -> int:
+        """Where an array that was among the arguments lies in the module's memory."""
+        return self.addresses[id(array)]
+
+
+def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
+    """Export each function, with its arguments, under its name. Shared arrays stay shared."""
+    addresses: dict[int, int] = {}
+    segments: list[tuple[int, bytes]] = []
+    end = STACK_TOP
+
+    def place(block: np.ndarray | Packed) -> int:
+        nonlocal end
+        if id(block) not in addresses:
+            data = block.to_bytes(place) if isinstance(block, Packed) else block.tobytes()
+            addresses[id(block)] = end
+            if used := data.rstrip(b"\0"):
+                segments.append((end, used))
+            end += (len(data) + 63) & -64
+        return addresses[id(block)]
+
+    packed = {
+        name: [arg if isinstance(arg, Packed) else Packed(arg) for arg in args]
+        for name, (_, args) in calls.items()
+    }
+    entries = {name: (calls[name][0], [a.layout for a in args]) for name, args in packed.items()}
+    arguments = {name: [place(arg) for arg in args] for name, args in packed.items()}
+    return Program(machine_code(entries, WASM, False), arguments, segments, end, addresses)
