@@ -1,0 +1,3 @@
+from raylume.cli import main
+
+main()

@@ -1,0 +1,235 @@
+"""Draws the floor, the ceiling, the sky and the nearest solid walls, a row at a time.
+
+Spans are written a whole packet at a time, left to right; what one spills past its end, the next
+overwrites.
+"""
+
+import numpy as np
+
+from raylume.cast.data import (
+    DOWN,
+    FACES,
+    MARGIN,
+    NO_TEXTURE,
+    SKY_TAG,
+    SLAB,
+    UP,
+    WIDTH,
+    Level,
+    Scratch,
+    Slab,
+    Strips,
+)
+from raylume.cast.walls import crossings, direction_of, flat_footprint
+from raylume.drawing.atlas import mip_for, mip_level
+from raylume.drawing.texels import Span, put_span, put_texels
+from raylume.scenes.frame import Canvas
+from raylume.scenes.grid import GridLevel
+from raylume.simd import (
+    INF,
+    TAU,
+    Array,
+    Ints,
+    Vec3,
+    atan2,
+    ceil_int,
+    clamp,
+    exponent,
+    fraction,
+    greatest,
+    inline,
+    least,
+    length,
+    load,
+    local,
+    maximum,
+    minimum,
+    ramp,
+    routine,
+    select,
+    splat,
+    store,
+    store_gathered,
+    store_some_where,
+    store_where,
+    truncate,
+)
+
+_PACKETS = SLAB // WIDTH + 1
+_FLOOR_TAG = GridLevel.FLOOR_ID * FACES + UP
+_CEILING_TAG = GridLevel.CEILING_ID * FACES + DOWN
+
+
+@inline
+def strip_texels(strips: Strips, x: int, row: int) -> Ints:
+    v = load(strips.v, x, WIDTH) + load(strips.v_step, x, WIDTH) * row
+    down = (((v >> 16) & 0xFFFF) * load(strips.texels, x, WIDTH)) >> 16
+    return load(strips.start, x, WIDTH) + down
+
+
+@inline
+def pixels_of_row(canvas: Canvas, slab: Slab, row: int) -> Array:
+    """Empty if no colour is wanted."""
+    at = slab.first_pixel + row * slab.pitch
+    return canvas.pixels[at : at + slab.width] if len(canvas.pixels) else canvas.pixels
+
+
+@routine
+def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
+    slab, walls, texels = scratch.slab, scratch.slab.walls, level.atlas.texels
+    width, keeps_tags = slab.width, slab.keeps_tags
+    packets = (width + WIDTH - 1) // WIDTH
+    # For each packet of columns: the rows where some have wall, and where all have.
+    some_top, some_bottom = local(np.int32, _PACKETS), local(np.int32, _PACKETS)
+    all_top, all_bottom = local(np.int32, _PACKETS), local(np.int32, _PACKETS)
+    for p in range(packets):
+        top, bottom = load(walls.top, p * WIDTH, WIDTH), load(walls.bottom, p * WIDTH, WIDTH)
+        some_top[p], some_bottom[p] = least(top), greatest(bottom)
+        all_top[p], all_bottom[p] = greatest(top), least(bottom)
+
+    for row in range(scratch.sight.height):
+        pixels = pixels_of_row(canvas, slab, row)
+        depths, tags = scratch.depth[row], scratch.tags[row]
+        p = 0
+        while p < packets:
+            first = p
+            while p < packets and not all_top[p] <= row < all_bottom[p]:
+                p += 1
+            if p > first:
+                _lay_flats(level, scratch, pixels, row, first * WIDTH, minimum(p * WIDTH, width))
+            for mixed in range(first, p):
+                if some_top[mixed] <= row < some_bottom[mixed]:
+                    x = mixed * WIDTH
+                    is_wall = (load(walls.top, x, WIDTH) <= row) & (
+                        load(walls.bottom, x, WIDTH) > row
+                    )
+                    if len(pixels):
+                        texel = texels[select(is_wall, strip_texels(walls, x, row), 0)]
+                        store_some_where(pixels, x, is_wall, texel)
+                    if slab.keeps_depth:
+                        store_where(depths, x, is_wall, load(walls.depth, x, WIDTH))
+                    if keeps_tags:
+                        store_where(tags, x, is_wall, load(walls.tag, x, WIDTH))
+            first = p
+            while p < packets and all_top[p] <= row < all_bottom[p]:
+                p += 1
+            if p > first:
+                _lay_walls(level, scratch, pixels, row, first * WIDTH, p * WIDTH)
+
+
+@inline
+def _lay_walls(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    slab, walls, texels = scratch.slab, scratch.slab.walls, level.atlas.texels
+    at, last = x, minimum(stop, len(pixels) - WIDTH + 1)
+    while at < last:
+        store_gathered(pixels, at, texels, strip_texels(walls, at, row))
+        at += WIDTH
+    if at < stop:
+        put_texels(pixels, at, texels, strip_texels(walls, at, row))
+    if slab.keeps_depth:
+        for at in range(x, stop, WIDTH):
+            store(scratch.depth[row], at, load(walls.depth, at, WIDTH))
+    if slab.keeps_tags:
+        for at in range(x, stop, WIDTH):
+            store(scratch.tags[row], at, load(walls.tag, at, WIDTH))
+
+
+@inline
+def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    """A row of floor or ceiling is a straight line at one depth: one span for each cell on it."""
+    sight, texels = scratch.sight, level.atlas.texels
+    below = row + 0.5 - sight.horizon
+    flats, tag = (level.floor, _FLOOR_TAG) if below > 0 else (level.ceiling, _CEILING_TAG)
+    drop = (sight.eye.z if below > 0 else level.ceiling_height - sight.eye.z) * sight.focal_y
+    depth = drop / abs(below)
+    origin = sight.eye + direction_of(sight, scratch.slab.left) * depth
+    step = sight.right * (depth * sight.per_column)
+    first, last = _columns_over_map(origin, step, flats, x, stop)
+    if not (sight.near <= depth < INF and depth > 0 and first < last):
+        first = last = stop
+    if x < first:
+        _lay_sky(level, scratch, pixels, row, x, first)
+
+    # Whole numbers from here on: the next span then waits on only a few quick instructions.
+    zoom = exponent(flat_footprint(sight, depth, drop))
+    at_x, step_x = _fixed(origin.x + step.x * first), _fixed(step.x)
+    at_y, step_y = _fixed(origin.y + step.y * first), _fixed(step.y)
+    x = first
+    while x < last:
+        run = minimum(minimum(_run_in_cell(at_x, step_x), _run_in_cell(at_y, step_y)), last - x)
+        texture = flats[(at_y >> 32) + MARGIN, (at_x >> 32) + MARGIN]
+        if texture == NO_TEXTURE:
+            _lay_sky(level, scratch, pixels, row, x, x + run)
+        else:
+            mip = mip_for(level.atlas.mips[texture], zoom)
+            u, u_step = _in_texels(at_x, step_x, mip.width)
+            v, v_step = _in_texels(~at_y, -step_y, mip.height)
+            put_span(
+                pixels, x, x + run, texels[mip.start :], Span(mip.height, u, v, u_step, v_step)
+            )
+            _lay_geometry(scratch, row, x, x + run, depth, tag)
+        x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
+    if last < stop:
+        _lay_sky(level, scratch, pixels, row, last, stop)
+
+
+@inline
+def _columns_over_map(origin: Vec3, step: Vec3, flats: Array, x: int, stop: int) -> tuple[int, int]:
+    enter_x, leave_x = crossings(origin.x, step.x, flats.shape[1] - 2 * MARGIN)
+    enter_y, leave_y = crossings(origin.y, step.y, flats.shape[0] - 2 * MARGIN)
+    first = maximum(ceil_int(maximum(enter_x, enter_y)), x)
+    return first, minimum(ceil_int(minimum(leave_x, leave_y)), stop)
+
+
+@inline
+def _fixed(cells: float) -> int:
+    """32.32 fixed point. A step that is clamped is wider than any map, so it is never taken."""
+    return int(clamp(cells, -8192.0, 8192.0) * 2.0**32)
+
+
+@inline
+def _run_in_cell(at: int, step: int) -> int:
+    """How many pixels lie in this cell, along one axis."""
+    return ((~at if step >= 0 else at) & 0xFFFFFFFF) // maximum(abs(step), 1) + 1
+
+
+@inline
+def _in_texels(at: int, step: int, texels: int) -> tuple[int, int]:
+    """A place in a cell and its step, in 16.16 texels. Rounding toward 0 keeps a span inside."""
+    each = abs(step) * texels >> 16
+    return (at & 0xFFFFFFFF) * texels >> 16, each if step >= 0 else -each
+
+
+@inline
+def _lay_geometry(scratch: Scratch, row: int, x: int, stop: int, depth: float, tag: int) -> None:
+    slab = scratch.slab
+    if slab.keeps_depth:
+        for at in range(x, stop, WIDTH):
+            store(scratch.depth[row], at, splat(depth, WIDTH))
+    if scratch.slab.keeps_tags:
+        for at in range(x, stop, WIDTH):
+            store(scratch.tags[row], at, splat(tag, WIDTH))
+
+
+@inline
+def aim_at_sky(level: Level, scratch: Scratch) -> None:
+    """The panorama is wrapped once round a cylinder that stands on the horizon."""
+    sight, slab = scratch.sight, scratch.slab
+    mips = level.atlas.mips[level.sky]
+    mip = mips[mip_level(mips[0].width / (TAU * sight.focal_x))]
+    slab.sky_texels = mip.height
+    for x in range(0, slab.width, WIDTH):
+        direction = direction_of(sight, ramp(WIDTH) + (slab.left + x))
+        u = truncate(fraction(atan2(direction.y, direction.x) * (-1 / TAU)) * mip.width)
+        store(slab.sky_start, x, clamp(u, 0, mip.width - 1) * mip.height + mip.start)
+        store(slab.sky_step, x, mip.width / (TAU * sight.focal_y) / length(direction))
+
+
+@routine
+def _lay_sky(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    slab, below = scratch.slab, row + 0.5 - scratch.sight.horizon
+    last = slab.sky_texels - 1
+    for at in range(x, stop, WIDTH):
+        v = truncate(clamp(load(slab.sky_step, at, WIDTH) * below + (last + 1), 0, last))
+        put_texels(pixels, at, level.atlas.texels, load(slab.sky_start, at, WIDTH) + v)
+    _lay_geometry(scratch, row, x, stop, INF, SKY_TAG)

@@ -1,0 +1,133 @@
+"""Sprites: flat pictures parallel to the camera plane."""
+
+from raylume.cast.data import FACES, VIEWER, WIDTH, Billboard, Level, Scratch, Shown
+from raylume.cast.layers import plot
+from raylume.cast.walls import NEAREST, first_row_below, screen_row
+from raylume.drawing.atlas import mip_level
+from raylume.drawing.sorting import KEY_PAYLOAD, sort, sort_key
+from raylume.drawing.view import View
+from raylume.scenes.frame import Canvas
+from raylume.scenes.grid import GridLevel
+from raylume.simd import (
+    TAU,
+    Ints,
+    Vec3,
+    atan2,
+    ceil_int,
+    clamp,
+    dot,
+    floor,
+    floor_int,
+    greatest,
+    inline,
+    load,
+    maximum,
+    minimum,
+    ramp,
+    routine,
+    select,
+    splat,
+    truncate,
+)
+
+_SPRITE_ID = GridLevel.SPRITE_ID
+
+
+@inline
+def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
+    """List the sprites that are in view, the furthest first."""
+    sight = scratch.sight
+    sight.sprite_count = sight.sprites_need_depth = 0
+    for index in range(len(level.sprites)):
+        sprite = level.sprites[index]
+        offset = sprite.position - sight.eye
+        depth = dot(offset, sight.forward)
+        if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0:
+            continue
+        texture = _texture_of(sprite, offset, view.time)
+        full, nearness = level.atlas.mips[texture, 0], 1 / depth
+        middle = sight.center_x + dot(offset, sight.right) * sight.focal_x * nearness
+        half_width = full.width * sprite.scale * sight.focal_x * nearness / 2
+        if middle + half_width < 0 or middle - half_width > view.width:
+            continue
+        shown = scratch.shown[sight.sprite_count]
+        scratch.order[sight.sprite_count] = sort_key(nearness, sight.sprite_count)
+        sight.sprite_count += 1
+        head = sprite.position.z + full.height * sprite.scale
+        is_too_tall = level.has_ceiling > 0 and head > level.ceiling_height * 1.0001
+        sight.sprites_need_depth |= is_too_tall or sprite.position.z < 0
+        shown.left, shown.right, shown.depth = middle - half_width, middle + half_width, depth
+        shown.top = screen_row(sight, head, nearness)
+        shown.bottom = screen_row(sight, sprite.position.z, nearness)
+        shown.texture, shown.level = texture, mip_level(full.width / (2 * half_width))
+        shown.tag = (_SPRITE_ID + index) * FACES + VIEWER
+    sort(scratch.order[: sight.sprite_count])
+
+
+@inline
+def _texture_of(sprite: Billboard, from_eye: Vec3, time: float) -> int:
+    texture = sprite.texture
+    if sprite.frames > 1:
+        texture += (
+            (sprite.frame + int(floor(time * sprite.fps))) % sprite.frames * sprite.directions
+        )
+    if sprite.directions > 1:
+        turns = (atan2(-from_eye.y, -from_eye.x) - sprite.facing) * (1 / TAU)
+        texture += floor_int(turns * sprite.directions + 0.5) % sprite.directions
+    return texture
+
+
+@inline
+def _columns_of(scratch: Scratch, shown: Shown) -> tuple[int, int]:
+    slab = scratch.slab
+    first = clamp(ceil_int(shown.left - 0.5) - slab.left, 0, slab.width)
+    return first, clamp(ceil_int(shown.right - 0.5) - slab.left, 0, slab.width)
+
+
+@inline
+def _unhidden_bottom(scratch: Scratch, shown: Shown, x: int, first: int, stop: int) -> Ints:
+    """For a packet of columns, the row where the sprite ends or goes behind the nearest wall."""
+    walls, column = scratch.slab.walls, ramp(WIDTH) + x
+    bottom = splat(first_row_below(scratch.sight, shown.bottom), WIDTH)
+    is_behind = load(walls.depth, x, WIDTH) < shown.depth
+    bottom = select(is_behind, minimum(bottom, load(walls.top, x, WIDTH)), bottom)
+    return select((column >= first) & (column < stop), bottom, 0)
+
+
+@routine
+def draw_sprites(level: Level, canvas: Canvas, scratch: Scratch) -> None:
+    sight, slab = scratch.sight, scratch.slab
+    for key in scratch.order[: sight.sprite_count]:
+        shown = scratch.shown[key & KEY_PAYLOAD]
+        first, stop = _columns_of(scratch, shown)
+        mip = level.atlas.mips[shown.texture, shown.level]
+        per_column = mip.width / (shown.right - shown.left)
+        for x in range(first, stop, WIDTH):
+            u = ramp(WIDTH) * per_column + (slab.left + x + 0.5 - shown.left) * per_column
+            columns = clamp(truncate(u), 0, mip.width - 1) * mip.height + mip.start
+            bottom = _unhidden_bottom(scratch, shown, x, first, stop)
+            _draw_columns(level, canvas, scratch, shown, x, columns, bottom)
+
+
+@inline
+def _draw_columns(
+    level: Level,
+    canvas: Canvas,
+    scratch: Scratch,
+    shown: Shown,
+    x: int,
+    columns: Ints,
+    bottom: Ints,
+) -> None:
+    """Each row of texels is fetched once, however many rows of the picture it covers."""
+    last_texel = level.atlas.mips[shown.texture, shown.level].height - 1
+    rows_per_texel = (shown.bottom - shown.top) / (last_texel + 1)
+    per_row, top_edge, depth = 1 / rows_per_texel, shown.top - 0.5, shown.depth
+    row, stop = first_row_below(scratch.sight, shown.top), greatest(bottom)
+    while row < stop:
+        v = minimum(truncate((row - top_edge) * per_row), last_texel)
+        until = clamp(ceil_int(top_edge + (v + 1) * rows_per_texel), row + 1, stop)
+        texel = level.atlas.texels[columns + v]
+        for covered in range(row, until):
+            plot(canvas, scratch, x, covered, select(bottom > covered, texel, 0), depth, shown.tag)
+        row = until

@@ -1,0 +1,1 @@
+"""What the three engines share: the view, the texture atlas and their common interface."""

@@ -1,0 +1,55 @@
+"""A camera, worked out for one picture."""
+
+from raylume.scenes.camera import CameraRecord
+from raylume.simd import Floats, Record, Vec3, Vec3d, cross, dot, f64, i64, inline, unit
+
+
+class View(Record):
+    """Columns and rows are continuous here: the centre of the first pixel is (0.5, 0.5)."""
+
+    eye: Vec3d
+    right: Vec3d
+    up: Vec3d
+    forward: Vec3d
+    focal_x: f64  # pixels to a world unit at depth 1, or at any depth if orthographic
+    focal_y: f64
+    center_x: f64  # where the view axis meets the picture
+    center_y: f64
+    near: f64
+    is_orthographic: i64
+    width: i64
+    height: i64
+    first_pixel: i64  # where the picture begins in the canvas
+    samples: i64
+    time: f64
+
+
+@inline
+def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
+    """Fill in a view whose size is already set."""
+    view.eye, view.near = camera.eye, camera.near
+    view.forward = unit(camera.target - camera.eye)
+    right = cross(view.forward, camera.up if dot(camera.up, camera.up) > 0 else world_up)
+    if dot(right, right) < 1e-20:  # Looking straight up or down: keep +x on the right, if we can.
+        right = Vec3(1, 0, 0) if abs(view.forward.x) < 0.9 else Vec3(0, 1, 0)
+        right -= view.forward * dot(right, view.forward)
+    view.right = unit(right)
+    view.up = cross(view.right, view.forward)
+
+    view.is_orthographic = camera.height > 0
+    if view.is_orthographic:
+        view.focal_x = view.focal_y = view.height / camera.height
+    else:
+        across, down = view.width / 2 / camera.tan_x, view.height / 2 / camera.tan_y
+        view.focal_x = across if camera.tan_x > 0 else down
+        view.focal_y = down if camera.tan_y > 0 else across
+    view.center_x = view.width * (0.5 + camera.offset_x) + camera.shift_x
+    view.center_y = view.height * (0.5 + camera.offset_y) + camera.shift_y
+
+
+@inline
+def across_picture(view: View, column: Floats, row: Floats) -> Vec3:
+    """From the view axis to a point of the picture, on the plane at depth 1."""
+    right = (column - view.center_x) * (1 / view.focal_x)
+    down = (row - view.center_y) * (1 / view.focal_y)
+    return view.right * right - view.up * down

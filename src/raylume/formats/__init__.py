@@ -1,0 +1,5 @@
+"""Files to validated scenes."""
+
+from raylume.formats.loading import load
+
+__all__ = ["load"]

@@ -1,0 +1,1 @@
+"""Places where pictures go and input comes from."""

@@ -1,0 +1,24 @@
+"""The largest inputs that raylume takes. Past one of these comes a quick refusal."""
+
+from typing import Any
+
+from raylume.errors import RaylumeError
+
+PICTURE_SIDE = 32_768
+PIXELS = 1 << 28  # in one frame, or in all the frames of one batch
+SAMPLES = 4_096
+THREADS = 1_024
+COORDINATE = 1e12
+GRID_SIDE = 4_096
+WALL_NUMBER = 65_535
+SPRITES = 65_536  # and as many doors
+TEXTURE_SIDE = 16_384
+TEXTURE_PIXELS = 1 << 26
+SCENE_TEXELS = 1 << 28
+FILE_BYTES = 1 << 31
+TEXT_BYTES = 1 << 27  # a level, a scene description or a Tiled map
+
+
+def enforce(amount: Any, limit: float, what: str) -> None:
+    if amount > limit:
+        raise RaylumeError(f"{what}: {amount:,} is past the limit of {limit:,}")

@@ -1,0 +1,136 @@
+"""Runs an engine over the parts of some pictures, on as many threads as pay."""
+
+from collections.abc import Callable
+from concurrent.futures import wait
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.drawing.stage import Stage
+from raylume.drawing.view import View, aim
+from raylume.errors import RaylumeError
+from raylume.rendering.threads import available_cores, pool
+from raylume.scenes.camera import CameraRecord
+from raylume.scenes.frame import Canvas
+from raylume.simd import Array, Packed, Record, f64, i64, inline, kernel, take_next
+
+Progress = Callable[[float], object]
+_EVERYTHING = 1 << 62
+_PROGRESS_STEPS = 200
+
+
+class Order(Record):
+    """What all threads share. Each takes the next task until none is left."""
+
+    next_task: Annotated[Array, np.int64, 1]
+    pictures: i64
+    width: i64
+    height: i64
+    samples: i64
+    time: f64
+
+
+class Worker(NamedTuple):
+    """One thread's share."""
+
+    order: Any
+    cameras: Array  # CameraRecord, one a picture
+    view: Any
+    scratch: Any
+    tally: Array  # int64: tasks to take before returning; the picture prepared; tasks in all
+
+
+@inline
+def begin_picture(world: Any, worker: Worker, camera: CameraRecord, first_pixel: int) -> int:
+    order, view = worker.order, worker.view
+    view.width, view.height, view.first_pixel = order.width, order.height, first_pixel
+    view.samples, view.time = order.samples, order.time
+    aim(view, camera, world.up)
+    return world.prepare(world, view, worker.scratch)
+
+
+@kernel
+def draw_frame(world: Any, canvas: Canvas, worker: Worker) -> int:
+    """Returns 0, or the number of the engine's reason to refuse a camera."""
+    order, tally = worker.order, worker.tally
+    parts = world.count_parts(order.width, order.height)
+    tally[2] = parts * order.pictures
+    for _ in range(tally[0]):
+        task = take_next(order.next_task)
+        if task >= tally[2]:
+            break
+        picture = task // parts
+        if task == 0 or picture != tally[1]:
+            first_pixel = picture * order.width * order.height
+            refusal = begin_picture(world, worker, worker.cameras[picture], first_pixel)
+            if refusal:
+                return refusal
+            tally[1] = picture
+        world.draw(world, worker.view, canvas, worker.scratch, task % parts)
+    return 0
+
+
+class Painter:
+    """Working memory for pictures up to one size. It serves one call at a time."""
+
+    def __init__(self, stage: Stage, pictures: int, width: int, height: int) -> None:
+        self.shape = pictures, height, width
+        self.order = Order.of(pictures=pictures, width=width, height=height, samples=1)
+        self.cameras = CameraRecord.zeros(pictures)
+        # Writing through these costs a tenth of what NumPy's fields do, which small frames feel.
+        self.camera_bytes = memoryview(self.cameras.view(np.uint8))
+        words = self.order.reshape(1)
+        self._ints, self._floats = (
+            words.view(np.int64).data,
+            words.view(np.float64).data.cast("B").cast("d"),
+        )
+        self._new_scratch = lambda: stage.scratch(width, height)
+        self._refusals = stage.refusals
+        self._useful_threads = pictures * width * height / stage.pixels_per_thread
+        self.workers = [self._new_worker()]
+
+    def _new_worker(self) -> Packed:
+        tally = np.array([_EVERYTHING, -1, 0])
+        return Packed(Worker(self.order, self.cameras, View.zeros(), self._new_scratch(), tally))
+
+    def paint(
+        self,
+        world: Packed,
+        canvas: Packed,
+        time: float,
+        samples: int = 1,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Draw what `cameras` see."""
+        self._ints[0], self._ints[4], self._floats[5] = 0, samples, time
+        useful = int(self._useful_threads * abs(samples))
+        if useful < 2 and progress is None:
+            refusal = draw_frame(world, canvas, self.workers[0])
+        else:
+            count = max(1, min(useful, threads or available_cores()))
+            refusal = self._share(world, canvas, count, useful, progress)
+        if refusal:
+            raise RaylumeError(self._refusals[refusal])
+
+    def _share(
+        self, world: Packed, canvas: Packed, count: int, size: int, progress: Progress | None
+    ) -> int:
+        self.workers += [self._new_worker() for _ in range(count - len(self.workers))]
+        for worker in self.workers:
+            worker.value.tally[1] = -1
+        mine, tally = self.workers[0], self.workers[0].value.tally
+        draw_frame.load(world, canvas, mine)
+        helpers = [pool().submit(draw_frame, world, canvas, w) for w in self.workers[1:count]]
+        try:
+            # This thread comes back to Python now and then, to report and to notice Ctrl-C.
+            tally[0] = 1
+            while not (refusal := draw_frame(world, canvas, mine)) and self._ints[0] < tally[2]:
+                tally[0] = max(1, tally[2] // min(size // 8 + 1, _PROGRESS_STEPS))
+                if progress:
+                    progress(self._ints[0] / tally[2])
+        finally:
+            self._ints[0] = tally[0] = _EVERYTHING
+            helpers = [helper for helper in helpers if not helper.cancel()]
+            wait(helpers)
+        return max([refusal, *(helper.result() for helper in helpers)])

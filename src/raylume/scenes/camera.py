@@ -1,0 +1,135 @@
+"""Cameras."""
+
+import math
+import struct
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from raylume import checks
+from raylume.checks import Point
+from raylume.errors import RaylumeError
+from raylume.simd import Record, Vec3d, f64
+
+DEFAULT_FOV = 60.0
+
+
+class CameraRecord(Record):
+    """A camera as kernels read it, and as games write it. Zero leaves a setting out."""
+
+    eye: Vec3d
+    target: Vec3d
+    up: Vec3d
+    tan_x: f64  # tangents of half the field of view; with one alone, pixels are square
+    tan_y: f64
+    height: f64  # of an orthographic view
+    near: f64
+    shift_x: f64  # pixels
+    shift_y: f64
+    offset_x: f64  # the same, as a fraction of the picture
+    offset_y: f64
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A point of view. Angles are in degrees.
+
+    `fov` is horizontal and `fov_y` vertical; pixels are square unless both are given.
+    `up=None` is the scene's. Nothing nearer than `near`, along the view axis, is drawn.
+    `shift` moves the picture right and down, in pixels.
+    """
+
+    eye: Point
+    target: Point
+    up: Point | None = None
+    fov: float | None = None
+    fov_y: float | None = None
+    near: float = 0.0
+    shift: tuple[float, float] = (0.0, 0.0)
+    height: float | None = field(default=None, kw_only=True)
+    offset: tuple[float, float] = field(default=(0.0, 0.0), kw_only=True)
+
+    def __post_init__(self) -> None:
+        settings = self.__dict__
+        settings["eye"] = checks.numbers(self.eye, "eye")
+        settings["target"] = checks.numbers(self.target, "target")
+        if math.dist(self.eye, self.target) < 1e-15:
+            raise RaylumeError(f"the camera's eye and target are the same point, {self.eye}")
+        if self.up is not None:
+            settings["up"] = checks.direction(self.up, "up")
+        for name in ("fov", "fov_y"):
+            if settings[name] is not None:
+                settings[name] = checks.number(settings[name], name, 0.001, 179.9)
+        if self.height is not None:
+            settings["height"] = checks.positive(self.height, "height")
+        settings["near"] = checks.number(self.near, "near", 0)
+        for name in ("shift", "offset"):
+            if settings[name] is not getattr(Camera, name):
+                settings[name] = checks.numbers(settings[name], name, 2)
+
+    @classmethod
+    def from_angles(cls, eye: Any, yaw: float, pitch: float = 0.0, **settings: Any) -> Self:
+        """Yaw 0 looks along +x and 90 along +y; positive pitch looks up, toward +z.
+
+        With `up=(0, 1, 0)`, as a `Scene` has it, yaw 90 looks along -z and pitch is toward +y.
+        """
+        eye = checks.numbers(eye, "eye")
+        turn = math.radians(checks.number(yaw, "yaw") % 360)
+        rise = math.radians(checks.number(pitch, "pitch", -90, 90))
+        # Rounding makes right angles exact, so a ray along a grid line stays on it.
+        x, y, level, z = (round(f(a), 15) for a in (turn, rise) for f in (math.cos, math.sin))
+        ahead, overhead = (x * level, y * level, z), (-x * z, -y * z, level)
+        up = settings.get("up")
+        if up is not None and checks.direction(up, "up") == (0, 1, 0):
+            ahead, overhead = ((v[0], v[2], -v[1]) for v in (ahead, overhead))
+        if level == 0:
+            settings["up"] = overhead
+        return cls(eye, (eye[0] + ahead[0], eye[1] + ahead[1], eye[2] + ahead[2]), **settings)
+
+    @classmethod
+    def orthographic(cls, eye: Any, target: Any, height: float, **settings: Any) -> Self:
+        """Parallel rays; the picture shows `height` world units from top to bottom."""
+        return cls(eye, target, height=checks.positive(height, "height"), **settings)
+
+    @classmethod
+    def from_intrinsics(cls, K: Any, pose: Any, size: Any, near: float = 0.0) -> Self:
+        """OpenCV's camera: x right, y down, z ahead, and (0, 0) the centre of the first pixel.
+
+        `pose` is the 4x4 (or 3x4) matrix from camera to world, and `size` is what `K` was
+        calibrated at. Drawn at another size, the camera shows the same view.
+        """
+        width, height = checks.picture_size(size)
+        K, pose = checks.numeric_array(K, "K"), checks.numeric_array(pose, "pose")
+        if K.shape != (3, 3) or K[0, 1] != 0:
+            raise checks.refusal("K", "[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]", K.tolist())
+        if pose.shape not in ((3, 4), (4, 4)) or not _is_rotation(pose[:3, :3]):
+            raise checks.refusal("pose", "a 4x4 rotation and translation", pose.tolist())
+        fov, fov_y = (
+            math.degrees(2 * math.atan(side / 2 / checks.positive(focal, "a focal length in K")))
+            for side, focal in ((width, K[0, 0]), (height, K[1, 1]))
+        )
+        _, down, ahead, eye = pose[:3].T.astype(float)
+        offset = (K[0, 2] + 0.5) / width - 0.5, (K[1, 2] + 0.5) / height - 0.5
+        return cls(eye, eye + ahead, -down, fov, fov_y, near, offset=offset)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        return replace(self, **changes)
+
+    @cached_property
+    def record(self) -> bytes:
+        """The bytes of one `CameraRecord`."""
+        fov = self.fov or (None if self.fov_y else DEFAULT_FOV)
+        tangents = [math.tan(math.radians(angle or 0) / 2) for angle in (fov, self.fov_y)]
+        lens = *tangents, self.height or 0, self.near, *self.shift, *self.offset
+        return struct.pack("17d", *self.eye, *self.target, *(self.up or (0, 0, 0)), *lens)
+
+
+def _is_rotation(matrix: np.ndarray) -> bool:
+    return bool(
+        np.all(np.abs(matrix) < 1.01)
+        and np.allclose(matrix.T @ matrix, np.eye(3), atol=1e-3)
+        and np.linalg.det(matrix) > 0
+    )

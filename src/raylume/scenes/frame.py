@@ -1,0 +1,145 @@
+"""The pictures that rendering returns."""
+
+import io
+import math
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from raylume import checks, limits
+from raylume.errors import RaylumeError
+from raylume.output import replacing
+from raylume.simd import Array, Packed
+
+OUTPUTS = ("color", "depth", "ids", "normals")
+
+
+class Canvas(NamedTuple):
+    """Flat arrays that kernels draw into, row after row. One that is not wanted is empty."""
+
+    pixels: Array  # int32: red in the lowest byte, alpha in the highest
+    depth: Array  # float32
+    ids: Array  # int32
+    normals: Array  # float32 (N, 3)
+
+    @classmethod
+    def blank(cls, count: int, outputs: tuple[str, ...]) -> "Canvas":
+        color, depth, ids, normals = (count * (name in outputs) for name in OUTPUTS)
+        return cls(
+            np.empty(color, np.int32),
+            np.empty(depth, np.float32),
+            np.empty(ids, np.int32),
+            np.empty((normals, 3), np.float32),
+        )
+
+
+def checked_outputs(outputs: Any) -> tuple[str, ...]:
+    names = checks.instances([outputs] if isinstance(outputs, str) else outputs, "outputs", str)
+    if not names:
+        raise checks.refusal("outputs", f"some of {OUTPUTS}", outputs)
+    return tuple(checks.one_of(name, "each output", OUTPUTS) for name in names)
+
+
+class Frame:
+    """One picture, or a batch of them with a leading axis. Row 0 is on top."""
+
+    def __init__(self, shape: tuple[int, ...], outputs: tuple[str, ...]) -> None:
+        limits.enforce(math.prod(shape), limits.PIXELS, "pixels")
+        self._shape, self._outputs = shape, outputs
+        self._canvas = Packed(Canvas.blank(math.prod(shape), outputs))
+
+    def __repr__(self) -> str:
+        return f"Frame(shape={self._shape}, outputs={self._outputs})"
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self._shape[-1], self._shape[-2]
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self._outputs
+
+    def _output(self, name: str) -> np.ndarray:
+        if name not in self._outputs:
+            raise RaylumeError(f"this frame has no {name}: add {name!r} to `outputs` to get it")
+        return self._canvas.value[OUTPUTS.index(name)]
+
+    @property
+    def rgba(self) -> np.ndarray:
+        """uint8 (H, W, 4), contiguous."""
+        return self._output("color").view(np.uint8).reshape(*self._shape, 4)
+
+    @property
+    def rgb(self) -> np.ndarray:
+        """uint8 (H, W, 3), a view of `rgba`."""
+        return self.rgba[..., :3]
+
+    @property
+    def depth(self) -> np.ndarray:
+        """float32 (H, W): world units along the view axis, `inf` where nothing is hit."""
+        return self._output("depth").reshape(self._shape)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """int32 (H, W): what each pixel shows, -1 where nothing is hit."""
+        return self._output("ids").reshape(self._shape)
+
+    @property
+    def normals(self) -> np.ndarray:
+        """float32 (H, W, 3): in the world's axes, facing the camera, zero where nothing is hit."""
+        return self._output("normals").reshape(*self._shape, 3)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.rgb, dtype, copy=copy)
+
+    def image(self) -> Image.Image:
+        """A Pillow image, with alpha only if some pixel is not opaque."""
+        if len(self._shape) > 2:
+            raise RaylumeError("this frame is a batch: take one picture, as in `frame.rgb[0]`")
+        image = Image.fromarray(self.rgba)
+        is_opaque = self._output("color").view(np.uint32).min() >= 0xFF000000
+        return image.convert("RGB") if is_opaque else image.copy()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture, in the format that the name ends with."""
+        save_image(self.image(), path)
+
+    def _repr_png_(self) -> bytes | None:
+        if "color" not in self._outputs or len(self._shape) > 2:
+            return None
+        buffer = io.BytesIO()
+        self.image().save(buffer, "PNG", **_SAVE_OPTIONS["PNG"])
+        return buffer.getvalue()
+
+
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "PNG": {"compress_level": 1},
+    "JPEG": {"quality": 92},
+    "WEBP": {"quality": 92},
+    "BMP": {},
+    "GIF": {},
+    "PPM": {},
+    "TGA": {},
+    "TIFF": {},
+}
+
+
+def image_format(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix[1:].upper()
+    kind = {"JPG": "JPEG", "TIF": "TIFF"}.get(suffix, suffix)
+    if kind not in _SAVE_OPTIONS:
+        known = ", ".join(f".{name.lower()}" for name in _SAVE_OPTIONS)
+        raise RaylumeError(f"{path}: unknown kind of picture; end the name with one of {known}")
+    return kind
+
+
+def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
+    kind = image_format(path)
+    if image.mode == "RGBA" and kind in ("JPEG", "PPM", "BMP"):
+        raise RaylumeError(f"{path}: {kind} cannot hold a transparent background; use .png")
+    with replacing(path) as draft:
+        image.save(draft, kind, **_SAVE_OPTIONS[kind])

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import real_window, room
+
+import raylume as rl
+from raylume.games import controls
+from raylume.games.session import Session
+from raylume.games.walk_grid import is_solid
+from raylume.games.walking import CLEARANCE, Walker, slide
+from raylume.rendering.engines import new_stage
+from raylume.simd import Vec3, kernel
+
+
+def play(level, script, rate=60):
+    """Hold some keys for some seconds, in turn. Returns the eye and the direction."""
+    session = Session(level, None, None, (32, 24))
+    session.devices["width"], session.devices["height"] = 32, 24
+    for keys, seconds in script:
+        for _ in range(round(seconds * rate)):
+            session.devices["held"], session.devices["seconds"] = keys, 1 / rate
+            session.frame()
+    camera = session.painter.cameras[0]
+    return camera["eye"], camera["target"] - camera["eye"]
+
+
+def test_moving_strafing_and_turning_are_the_same_at_any_frame_rate():
+    level = rl.GridLevel(room(30, 30), start=(15, 15, 0))
+    script = [(controls.FORWARD | controls.RIGHT | controls.TURN_LEFT, 1), (controls.BACK, 0.5)]
+    results = [play(level, script, rate) for rate in (10, 30, 60, 144)]
+    assert np.linalg.norm(results[0][0] - (15, 15, 0.5)) > 1
+    for result in results[1:]:
+        np.testing.assert_array_equal(result, results[0])
+
+
+def test_a_walker_slides_along_a_wall_at_the_clearance():
+    eye, _ = play(rl.GridLevel(room(4, 30), start=(2, 2.75, 45)), [(controls.FORWARD, 2)])
+    np.testing.assert_allclose(eye, (2 + 6 * 0.5**0.5, 3 - CLEARANCE, 0.5), atol=1e-6)
+
+
+def test_a_door_blocks_until_it_is_opened():
+    level = rl.GridLevel(
+        [[1] * 5, [0] * 5, [1] * 5], doors=[rl.Door("red", (2, 1))], start=(1.5, 1.5, 0)
+    )
+    assert play(level, [(controls.FORWARD, 0.3)])[0][0] == 2 - CLEARANCE
+    assert play(level, [(controls.USE, 0.1), (0, 1), (controls.FORWARD, 0.5)])[0][
+        0
+    ] == pytest.approx(3)
+    assert level.doors[0].open == 0
+
+
+@kernel
+def shove(walker, motion, level):
+    walker.position = slide(walker.position, motion, is_solid, level)
+
+
+PRISON = np.ones((9, 9), int)
+PRISON[1:4, 1:4] = PRISON[4:8, 4:8] = 0  # Two rooms that touch at a corner.
+PRISON_WORLD = new_stage(rl.GridLevel(PRISON), None).world()
+
+
+@given(st.floats(0, 7), st.floats(-3, 9))
+def test_no_speed_tunnels_through_a_wall(angle, power):
+    walker = Walker.of(position=(2.5, 6.5, 0.5))
+    shove(walker, Vec3(np.cos(angle) * 10**power, np.sin(angle) * 10**power, 0), PRISON_WORLD)
+    assert np.abs(walker["position"][:2] - (2.5, 6.5)).max() <= 1.5 - CLEARANCE + 1e-9
+
+
+def test_a_real_window_walks_looks_resizes_and_closes(tmp_path, write):
+    level = write("level.txt", "33333333\n20000001\n20000001\n20000001\n33333333")
+    with real_window(
+        tmp_path, "view", level, "--size", "320x240", "--eye", "2,2.5,0.5", "--target", "3,2.5,0.5"
+    ) as window:
+
+        def share(color):
+            return (window.screenshot() == color).all(axis=-1).mean()
+
+        far = share((255, 0, 0))
+        window.hold("w", 0.8)
+        assert share((255, 0, 0)) > 2 * far > 0
+        window.do("click", 1, "sleep", 0.3)
+        for _ in range(10):
+            window.do("mousemove_relative", 50, 0, "sleep", 0.03)
+        assert share((0, 0, 127)) > 0.3
+        window.do("windowsize", window.id, 400, 200, "sleep", 0.5)
+        assert window.screenshot().shape == (200, 400, 3)
+        window.do("key", "Escape", "sleep", 0.2, "key", "Escape")
+        assert window.process.wait(20) == 0
