@@ -53,7 +53,7 @@ def grid(bench):
 @workload
 def overhead(bench):
     level, cameras = hall(), turn(EYE, steps=1, **LENS) * 100
-    ours, studio = Frames(level, cameras, (64, 64)), studio_of(level, None)
+    ours, studio = Frames(level, cameras, (64, 64)), studio_of(level, None)[1]
     painter = studio.borrow((1, 64, 64))
     args = studio.stage.world(), ours.frame._canvas, painter.workers[0]
     entry, addresses = draw_frame.load(*args), [arg.address for arg in args]

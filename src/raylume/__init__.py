@@ -1,23 +1,40 @@
 """Real-time 3D on the CPU alone: a ray caster, a ray tracer and a rasteriser."""
 
-from raylume.errors import RaylumeError
+from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
-from raylume.rendering import render
+from raylume.rendering import cast_rays, render
 from raylume.scenes.camera import Camera
 from raylume.scenes.frame import Frame
 from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_parts import Door, Fog, Sprite, Tiles, Wall
+from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.lights import PointLight, Sun
+from raylume.scenes.materials import Checker, Fog, Material, Sky
+from raylume.scenes.meshes import Mesh
+from raylume.scenes.scene import Scene
+from raylume.scenes.shapes import Box, Plane, Sphere
 
 __all__ = [
+    "Box",
     "Camera",
+    "Checker",
     "Door",
     "Fog",
     "Frame",
     "GridLevel",
+    "Material",
+    "Mesh",
+    "Plane",
+    "PointLight",
     "RaylumeError",
+    "RaylumeWarning",
+    "Scene",
+    "Sky",
+    "Sphere",
     "Sprite",
+    "Sun",
     "Tiles",
     "Wall",
+    "cast_rays",
     "load",
     "render",
 ]

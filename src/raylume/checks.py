@@ -99,10 +99,12 @@ def numeric_array(value: Any, name: str) -> np.ndarray:
 def index_array(value: Any, name: str, largest: int, dtype: Any = np.int32) -> np.ndarray:
     """A read-only copy of an array of whole numbers from 0 to `largest`."""
     array = numeric_array(value, name)
-    wrong = ~((array >= 0) & (array <= largest))
-    if array.dtype.kind == "f":
-        wrong |= array != np.floor(array)
-    if wrong.any():
+    if array.dtype.kind == "f" or (
+        array.size and not 0 <= array.min() <= int(array.max()) <= largest
+    ):
+        wrong = ~((array >= 0) & (array <= largest) & (array == np.floor(array)))
+        if not wrong.any():
+            return frozen(array, dtype)
         place = [int(i) for i in np.argwhere(wrong)[0]]
         raise refusal(
             f"{name}{place}", f"a whole number from 0 to {largest:,}", array[*place].item()

@@ -1,5 +1,6 @@
-"""The one exception that bad input raises."""
+"""What bad input raises."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +16,11 @@ def located(place: object) -> Iterator[None]:
         yield
     except RaylumeError as error:
         raise RaylumeError(f"{place}: {error}") from error.__cause__
+
+
+class RaylumeWarning(UserWarning):
+    """Something that a file names is missing, and the picture is drawn without it."""
+
+
+def warn(message: object) -> None:
+    warnings.warn(str(message), RaylumeWarning, stacklevel=2)

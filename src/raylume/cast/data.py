@@ -33,19 +33,6 @@ class Block(Record):
     open: f32
 
 
-class Billboard(Record):
-    """A sprite."""
-
-    position: Vec3d  # of the middle of its lower edge
-    facing: f32  # radians
-    scale: f32  # world units to a texel; 0 hides it
-    texture: i32  # the first
-    directions: i32
-    frames: i32
-    frame: i32
-    fps: f32
-
-
 class Level(NamedTuple):
     cells: Array  # int32 [y + MARGIN, x + MARGIN]: a row of `blocks`, 0 or OUTSIDE
     floor: Array  # int32, likewise: a texture or NO_TEXTURE

@@ -1,23 +1,19 @@
 """Sprites: flat pictures parallel to the camera plane."""
 
-from raylume.cast.data import FACES, VIEWER, WIDTH, Billboard, Level, Scratch, Shown
+from raylume.cast.data import FACES, VIEWER, WIDTH, Level, Scratch, Shown
 from raylume.cast.layers import plot
 from raylume.cast.walls import NEAREST, first_row_below, screen_row
 from raylume.drawing.atlas import mip_level
+from raylume.drawing.billboards import billboard_texture
 from raylume.drawing.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.drawing.view import View
 from raylume.scenes.frame import Canvas
 from raylume.scenes.grid import GridLevel
 from raylume.simd import (
-    TAU,
     Ints,
-    Vec3,
-    atan2,
     ceil_int,
     clamp,
     dot,
-    floor,
-    floor_int,
     greatest,
     inline,
     load,
@@ -44,7 +40,7 @@ def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
         depth = dot(offset, sight.forward)
         if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0:
             continue
-        texture = _texture_of(sprite, offset, view.time)
+        texture = billboard_texture(sprite, offset, view.time)
         full, nearness = level.atlas.mips[texture, 0], 1 / depth
         middle = sight.center_x + dot(offset, sight.right) * sight.focal_x * nearness
         half_width = full.width * sprite.scale * sight.focal_x * nearness / 2
@@ -62,19 +58,6 @@ def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
         shown.texture, shown.level = texture, mip_level(full.width / (2 * half_width))
         shown.tag = (_SPRITE_ID + index) * FACES + VIEWER
     sort(scratch.order[: sight.sprite_count])
-
-
-@inline
-def _texture_of(sprite: Billboard, from_eye: Vec3, time: float) -> int:
-    texture = sprite.texture
-    if sprite.frames > 1:
-        texture += (
-            (sprite.frame + int(floor(time * sprite.fps))) % sprite.frames * sprite.directions
-        )
-    if sprite.directions > 1:
-        turns = (atan2(-from_eye.y, -from_eye.x) - sprite.facing) * (1 / TAU)
-        texture += floor_int(turns * sprite.directions + 0.5) % sprite.directions
-    return texture
 
 
 @inline

@@ -1,16 +1,17 @@
 """Packs a GridLevel for the ray caster."""
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
 
 from raylume.cast import data, frame
-from raylume.cast.data import MARGIN, NO_TEXTURE, OUTSIDE, SLAB, WIDTH, Billboard, Block
+from raylume.cast.data import MARGIN, NO_TEXTURE, OUTSIDE, SLAB, WIDTH, Block
 from raylume.drawing.atlas import OPAQUE, AtlasBuilder, Look
+from raylume.drawing.billboards import BillboardPacker
 from raylume.drawing.stage import Stage
 from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_parts import Fog, Sprite, Tiles
+from raylume.scenes.grid_parts import Tiles
+from raylume.scenes.materials import Fog
 from raylume.scenes.textures import Texture
 from raylume.simd import Vec3
 
@@ -31,7 +32,10 @@ class CastStage(Stage):
         atlas = AtlasBuilder()
         cells, blocks = _blocks(level, atlas)
         self._first_door = len(blocks) - len(level.doors)
-        self._rows = [_sprite_row(sprite, atlas) for sprite in level.sprites]
+        self._sprites, self._sprite_count = (
+            BillboardPacker(level.sprites, atlas),
+            len(level.sprites),
+        )
         fog = level.fog or Fog()
         self._level = data.Level(
             cells=cells,
@@ -57,26 +61,15 @@ class CastStage(Stage):
         blocks = self._level.blocks.copy()
         door_count = len(blocks) - self._first_door
         blocks["open"][self._first_door :] = [state["open"] for state in states[:door_count]]
-        sprites = [
-            (
-                (*state["position"], state["elevation"]),
-                math.radians(state["facing"] % 360),
-                state["height"] / texels * state["visible"],
-                *textures,
-                state["frame"],
-                state["fps"],
-            )
-            for state, (texels, *textures) in zip(states[door_count:], self._rows, strict=True)
-        ]
-        return self._level._replace(blocks=blocks, sprites=np.array(sprites, Billboard.dtype))
+        return self._level._replace(blocks=blocks, sprites=self._sprites.pack())
 
     def scratch(self, width: int, height: int) -> data.Scratch:
         return data.Scratch(
             data.Sight.zeros(),
             data.Slab.zeros(),
             data.Ray.zeros(SLAB),
-            data.Shown.zeros(len(self._rows)),
-            np.zeros(len(self._rows), np.int64),
+            data.Shown.zeros(self._sprite_count),
+            np.zeros(self._sprite_count, np.int64),
             np.zeros((height, SLAB + WIDTH), np.float32),
             np.zeros((height, SLAB + WIDTH), np.int32),
         )
@@ -108,10 +101,3 @@ def _looked_up(cells: np.ndarray, values: dict[int, int], nothing: int) -> np.nd
     table = np.full(max(values, default=0) + 1, nothing, np.int32)
     table[list(values)] = list(values.values())
     return np.pad(table[cells[::-1]], MARGIN, constant_values=nothing)
-
-
-def _sprite_row(sprite: Sprite, atlas: AtlasBuilder) -> tuple[int, int, int, int]:
-    """What cannot change: its height in texels, its first texture, directions and frames."""
-    first = atlas.add(*map(Look, sprite.textures))
-    frames = len(sprite.textures) // sprite.directions
-    return sprite.textures[0].height, first, sprite.directions, frames

@@ -34,7 +34,9 @@ def parse_size(text: str) -> tuple[int, int]:
 
 def camera_for(camera: Any, eye: str | None, target: str | None, fov: float | None) -> Any:
     """A scene's camera, with what the options change. A new eye alone keeps its direction."""
-    changes: dict[str, Any] = {} if fov is None else {"fov": fov, "fov_y": None, "height": None}
+    changes: dict[str, Any] = (
+        {} if fov is None else {"fov": fov, "fov_y": None, "height": None, "fits": False}
+    )
     if eye is not None:
         changes["eye"] = checks.numbers(eye.split(","), "--eye")
         moves = zip(camera.target, camera.eye, changes["eye"], strict=True)

@@ -28,7 +28,7 @@ class Mip(Record):
 
 
 class Atlas(NamedTuple):
-    texels: Array  # int32, packed as pixels are; alpha is 0 or 255
+    texels: Array  # int32, packed as pixels are; alpha is 0 or 255 unless it blends
     mips: Array  # Mip (textures, LEVELS); past a texture's last level, that level again
 
 
@@ -38,6 +38,7 @@ class Look(NamedTuple):
     texture: Texture
     keeps_holes: bool = True
     brightness: float = 1.0
+    keeps_alpha: bool = False  # all of it, for blending
 
 
 class AtlasBuilder:
@@ -78,7 +79,7 @@ def _levels(look: Look) -> Iterator[np.ndarray]:
     has_holes = look.keeps_holes and look.texture.has_holes
     coverage = float((pixels[..., 3] >= 128).mean()) if has_holes else 1.0
     image = Image.fromarray(pixels)
-    image = image if has_holes else image.convert("RGB")
+    image = image if has_holes or look.keeps_alpha else image.convert("RGB")
     if look.brightness != 1:
         dimmed = [int(level * look.brightness) for level in range(256)]
         image = image.point(dimmed * 3 + list(range(256)) * has_holes)

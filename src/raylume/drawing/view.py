@@ -1,7 +1,7 @@
 """A camera, worked out for one picture."""
 
 from raylume.scenes.camera import CameraRecord
-from raylume.simd import Floats, Record, Vec3, Vec3d, cross, dot, f64, i64, inline, unit
+from raylume.simd import Floats, Record, Vec3, Vec3d, cross, dot, f64, i64, inline, minimum, unit
 
 
 class View(Record):
@@ -20,7 +20,7 @@ class View(Record):
     width: i64
     height: i64
     first_pixel: i64  # where the picture begins in the canvas
-    samples: i64
+    samples: i64  # negative to spend them on edges only
     time: f64
 
 
@@ -40,7 +40,8 @@ def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
     if view.is_orthographic:
         view.focal_x = view.focal_y = view.height / camera.height
     else:
-        across, down = view.width / 2 / camera.tan_x, view.height / 2 / camera.tan_y
+        span = minimum(view.width, view.height) if camera.fits else view.width
+        across, down = span / 2 / camera.tan_x, view.height / 2 / camera.tan_y
         view.focal_x = across if camera.tan_x > 0 else down
         view.focal_y = down if camera.tan_y > 0 else across
     view.center_x = view.width * (0.5 + camera.offset_x) + camera.shift_x

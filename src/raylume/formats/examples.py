@@ -7,7 +7,11 @@ from raylume import checks
 _FOLDER = Path(__file__).parents[1] / "examples"
 
 EXAMPLES = {
-    "dungeon": ("dungeon/dungeon.toml", "a level with doors, bars, torches and a courtyard")
+    "dungeon": ("dungeon/dungeon.toml", "a level with doors, bars, torches and a courtyard"),
+    "mirror-room": ("mirror-room.toml", "a room of checked mirrors, with a ball and two paddles"),
+    "whitted": ("whitted.toml", "glass and chrome over a checked floor"),
+    "cornell": ("cornell.toml", "the Cornell box, with a mirror ball and a glass one"),
+    "pyramids": ("pyramids.geo", "in the Amiga tracer's format, with pyramids.view"),
 }
 
 

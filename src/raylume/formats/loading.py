@@ -15,26 +15,53 @@ _HEAD_BYTES = 1 << 16
 
 # The first pattern that is found in the start of a file names the module that reads it.
 _READERS = {
+    "amiga": rb"\A\s*(3DG[123]|3DB1|GOUR)",
+    "gltf": rb'\AglTF|\A\s*\{(?![^\0]*"(tilesets|tilewidth)")[^\0]*"(asset|accessors)"',
+    "ply": rb"\Aply\s",
+    "stl": rb"(?i)\A\s*solid[^\0]{0,999}(facet|endsolid)",
     "tiled": rb'\A\s*<|\A\s*\{[^\0]*"(layers|tilesets|tiledversion)"',
-    "toml_file": rb"""(?:\A|[\r\n])[ \t]*(\[|[\w"'. -]+=)""",
+    "obj": rb"(?:\A|[\r\n])[ \t]*(v[ \t]+[-+.\dn]|mtllib\s)",
+    "toml_file": rb"""(?:\A|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
     "text_grid": rb"",
 }
+_BY_SUFFIX = {".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml_file"}
+"""For files whose start says nothing, such as a damaged binary STL."""
 
 
-def load(path: str | os.PathLike[str], **options: Any) -> Any:
-    """Read a level, a scene, a model or a map from a file, or from "example:NAME"."""
-    if not isinstance(path, str | os.PathLike):
-        raise checks.refusal("the file to load", "a path", path)
-    if isinstance(path, str) and path.startswith("example:"):
-        path = example_path(path.removeprefix("example:"))
-    file = Path(path)
+def _reader_of(file: Path) -> str:
     head = read_bytes(file, first=_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
     if not head.strip():
         raise RaylumeError(f"{file}: the file is empty")
+    if 84 + 50 * int.from_bytes(head[80:84], "little") == file.stat().st_size:
+        return "stl"  # A binary STL's header may hold anything, even "solid".
     name = next(name for name, pattern in _READERS.items() if re.search(pattern, head))
-    read = import_module(f"raylume.formats.{name}").read
+    return _BY_SUFFIX.get(file.suffix.lower(), name) if name == "text_grid" else name
+
+
+def load(path: Any, **options: Any) -> Any:
+    """Read a level, a scene, a model or a map from a file, from "example:NAME" or from trimesh.
+
+    An Amiga object takes `view=`, the path of its view file.
+    """
+    if is_trimesh(path):
+        from raylume.formats.trimesh_models import scene_of
+
+        return scene_of(path)
+    if not isinstance(path, str | os.PathLike):
+        raise checks.refusal("the file to load", "a path", path)
+    if isinstance(path, str) and path.startswith("example:"):
+        name = path.removeprefix("example:")
+        path = example_path(name)
+        if (view := path.with_suffix(".view")).exists():
+            options.setdefault("view", view)
+    file = Path(path)
+    read = import_module(f"raylume.formats.{_reader_of(file)}").read
     if unknown := set(options) - set(read.__kwdefaults__ or ()):
         raise RaylumeError(
             f"{file}: the option {min(unknown)!r} does not apply to this kind of file"
         )
     return read(file, **options)
+
+
+def is_trimesh(value: Any) -> bool:
+    return any(kind.__module__.startswith("trimesh.") for kind in type(value).__mro__)

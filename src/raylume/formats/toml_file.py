@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +25,12 @@ class Table(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         """The keys that are present, so that defaults have one home, in the classes they build."""
         values = msgspec.structs.asdict(self)
         return {k: v for k, v in values.items() if v is not None and k not in skipped}
+
+
+class FogTable(Table):
+    color: Paint | None = None
+    start: float | None = None
+    end: float | None = None
 
 
 class TomlFile:
@@ -59,6 +65,15 @@ class TomlFile:
             with located(f"{self.path}{place}"):
                 raise
 
+    @contextmanager
+    def at_whichever(self, keys: Iterable[str]) -> Iterator[None]:
+        """As `at`, for the one of these keys that the error begins by naming."""
+        try:
+            yield
+        except RaylumeError as error:
+            with self.at(*[key for key in keys if key in str(error).split()[:2]]):
+                raise
+
     def line_of(self, *keys: str | int) -> int:
         """tomllib keeps no positions, so look for each key in turn, after the one before."""
         position, pattern = 0, None
@@ -82,5 +97,7 @@ class TomlFile:
 
 def read(path: Path) -> Any:
     from raylume.formats.toml_level import build_level
+    from raylume.formats.toml_scene import build_scene
 
-    return build_level(TomlFile(path))
+    file = TomlFile(path)
+    return build_level(file) if {"map", "legend"} & file.tables.keys() else build_scene(file)

@@ -8,9 +8,10 @@ import numpy as np
 from raylume import limits
 from raylume.errors import RaylumeError, located
 from raylume.formats.text_grid import Symbols, parse_map, plain_walls
-from raylume.formats.toml_file import Paint, Table, TomlFile
+from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.scenes.grid import CLASSIC_CEILING, CLASSIC_FLOOR, GridLevel
-from raylume.scenes.grid_parts import Door, Fog, Sprite, Tiles, Wall
+from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.materials import Fog
 from raylume.scenes.textures import is_color
 
 
@@ -37,12 +38,6 @@ class SymbolTable(Table):
 class StartTable(Table):
     position: tuple[float, float]
     yaw: float = 0.0
-
-
-class FogTable(Table):
-    color: Paint | None = None
-    start: float | None = None
-    end: float | None = None
 
 
 class LevelTable(Table):
@@ -106,13 +101,10 @@ def build_level(file: TomlFile) -> GridLevel:
     )
     roof = CLASSIC_CEILING if table.ceiling is None and table.sky is None else table.ceiling
     ceiling = _tiles(file, "ceiling", roof, legend, symbols)
-    try:
+    with file.at_whichever(settings):
         return GridLevel(
             symbols.mapped(numbers), walls, floor, ceiling, sprites, doors=doors, **settings
         )
-    except RaylumeError as error:
-        with file.at(*[key for key in settings if key in str(error).split()[:2]]):
-            raise
 
 
 def _cells(symbols: Symbols, symbol: str) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """The one entry point: picks the engine and splits the frame between threads."""
 
 from raylume.rendering.api import render
+from raylume.rendering.rays import cast_rays
 
-__all__ = ["render"]
+__all__ = ["cast_rays", "render"]

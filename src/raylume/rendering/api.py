@@ -28,22 +28,24 @@ def render(
     engine: str | None = None,
     threads: int | None = None,
     out: Frame | None = None,
+    adaptive: bool = False,
     progress: Progress | None = None,
 ) -> Frame:
     """Draw a scene as a camera sees it; by default, the scene's own.
 
     `size` is (width, height). `time`, in seconds, drives whatever is animated. `samples` a pixel
-    smooth the edges. `outputs` names some of "color", "depth", "ids" and "normals". `engine` is
+    smooth the edges; with `adaptive`, the tracer spends them only where it finds one.
+    `outputs` names some of "color", "depth", "ids" and "normals". `engine` is
     "cast", "trace" or "raster". `threads` defaults to the cores available. `out` is an earlier
     frame to draw into. `progress` is called now and then with the fraction that is done.
     """
-    studio = studio_of(scene, engine)
+    scene, studio = studio_of(scene, engine)
     camera = checks.instance(scene.camera if camera is None else camera, "camera", Camera)
     width, height = checks.picture_size(size)
     frame = _frame_for((height, width), outputs, out)
     painter = studio.borrow((1, height, width))
     painter.camera_bytes[:] = camera.record
-    _paint(studio.stage, painter, frame, time, samples, threads, progress)
+    _paint(studio.stage, painter, frame, time, samples, adaptive, threads, progress)
     studio.give_back(painter)
     return frame
 
@@ -65,6 +67,7 @@ def _paint(
     frame: Frame,
     time: float,
     samples: int,
+    adaptive: bool,
     threads: int | None,
     progress: Progress | None,
 ) -> None:
@@ -74,7 +77,9 @@ def _paint(
         threads = checks.whole(threads, "threads", 1, limits.THREADS)
     world = stage.world()
     if samples == 1 or stage.takes_samples:
-        painter.paint(world, frame._canvas, time, samples, threads, progress)
+        painter.paint(
+            world, frame._canvas, time, -samples if adaptive else samples, threads, progress
+        )
     else:
         _average(
             painter, frame, samples, progress, lambda c: painter.paint(world, c, time, 1, threads)

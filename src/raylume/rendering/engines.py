@@ -5,8 +5,13 @@ from weakref import WeakKeyDictionary
 
 from raylume import checks
 from raylume.drawing.stage import Stage
+from raylume.errors import RaylumeError
+from raylume.formats.loading import is_trimesh
 from raylume.rendering.painter import Painter
 from raylume.scenes.grid import GridLevel
+from raylume.scenes.grid_scene import scene_of_level
+from raylume.scenes.scene import Scene
+from raylume.simd import load
 
 ENGINES = ("cast", "trace", "raster")
 _IDLE_PAINTERS = 8
@@ -17,9 +22,17 @@ def new_stage(scene: Any, engine: str | None) -> Stage:
     if engine is not None:
         checks.one_of(engine, "engine", ENGINES)
     if isinstance(scene, GridLevel):
-        from raylume.cast import CastStage
+        if engine in (None, "cast"):
+            from raylume.cast import CastStage
 
-        return CastStage(scene)
+            return CastStage(scene)
+        scene = scene_of_level(scene)
+    if isinstance(scene, Scene):
+        if engine == "cast":
+            raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
+        from raylume.trace import TraceStage
+
+        return TraceStage(scene)
     raise checks.refusal("the scene", "a GridLevel, a Scene or a QuakeMap, as `load` gives", scene)
 
 
@@ -43,10 +56,11 @@ class Studio:
 _studios: WeakKeyDictionary[Any, dict[str | None, Studio]] = WeakKeyDictionary()
 
 
-def studio_of(scene: Any, engine: str | None) -> Studio:
+def studio_of(scene: Any, engine: str | None) -> tuple[Any, Studio]:
+    """The scene, loaded if it was a trimesh object, and its studio."""
     try:
-        return _studios[scene][engine]
+        return scene, _studios[scene][engine]
     except (KeyError, TypeError):
-        pass
+        scene = load(scene) if is_trimesh(scene) else scene
     studio = Studio(new_stage(scene, engine))
-    return _studios.setdefault(scene, {}).setdefault(engine, studio)
+    return scene, _studios.setdefault(scene, {}).setdefault(engine, studio)

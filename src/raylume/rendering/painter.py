@@ -1,7 +1,7 @@
 """Runs an engine over the parts of some pictures, on as many threads as pay."""
 
 from collections.abc import Callable
-from concurrent.futures import wait
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from raylume.drawing.stage import Stage
 from raylume.drawing.view import View, aim
 from raylume.errors import RaylumeError
-from raylume.rendering.threads import available_cores, pool
+from raylume.rendering.threads import available_cores, helping
 from raylume.scenes.camera import CameraRecord
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, Record, f64, i64, inline, kernel, take_next
@@ -121,16 +121,17 @@ class Painter:
             worker.value.tally[1] = -1
         mine, tally = self.workers[0], self.workers[0].value.tally
         draw_frame.load(world, canvas, mine)
-        helpers = [pool().submit(draw_frame, world, canvas, w) for w in self.workers[1:count]]
-        try:
+
+        def stop() -> None:
+            self._ints[0] = tally[0] = _EVERYTHING
+
+        with helping(
+            [partial(draw_frame, world, canvas, w) for w in self.workers[1:count]], stop
+        ) as results:
             # This thread comes back to Python now and then, to report and to notice Ctrl-C.
             tally[0] = 1
             while not (refusal := draw_frame(world, canvas, mine)) and self._ints[0] < tally[2]:
                 tally[0] = max(1, tally[2] // min(size // 8 + 1, _PROGRESS_STEPS))
                 if progress:
                     progress(self._ints[0] / tally[2])
-        finally:
-            self._ints[0] = tally[0] = _EVERYTHING
-            helpers = [helper for helper in helpers if not helper.cancel()]
-            wait(helpers)
-        return max([refusal, *(helper.result() for helper in helpers)])
+        return max([refusal, *results])

@@ -1,8 +1,11 @@
 """The threads that help the caller's."""
 
 import os
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from raylume import limits
 
@@ -11,6 +14,17 @@ from raylume import limits
 def pool() -> ThreadPoolExecutor:
     """Threads start only when there is work for them."""
     return ThreadPoolExecutor(limits.THREADS, "raylume")
+
+
+@contextmanager
+def helping(jobs: list[Callable[[], Any]], stop: Callable[[], None]) -> Iterator[list[Any]]:
+    """Run jobs beside the block. After it, `stop` them and wait; the list gets their results."""
+    futures, results = [pool().submit(job) for job in jobs], list[Any]()
+    try:
+        yield results
+    finally:
+        stop()
+        results += [future.result() for future in futures if not future.cancel()]
 
 
 def available_cores() -> int:

@@ -24,6 +24,7 @@ class CameraRecord(Record):
     up: Vec3d
     tan_x: f64  # tangents of half the field of view; with one alone, pixels are square
     tan_y: f64
+    fits: f64  # 1 if tan_x spans whichever side of the picture is shorter
     height: f64  # of an orthographic view
     near: f64
     shift_x: f64  # pixels
@@ -38,7 +39,8 @@ class Camera:
 
     `fov` is horizontal and `fov_y` vertical; pixels are square unless both are given.
     `up=None` is the scene's. Nothing nearer than `near`, along the view axis, is drawn.
-    `shift` moves the picture right and down, in pixels.
+    `shift` moves the picture right and down, in pixels. With `fits`, `fov` spans the shorter
+    side of the picture, so that what is framed stays whole at any shape.
     """
 
     eye: Point
@@ -49,6 +51,7 @@ class Camera:
     near: float = 0.0
     shift: tuple[float, float] = (0.0, 0.0)
     height: float | None = field(default=None, kw_only=True)
+    fits: bool = field(default=False, kw_only=True)
     offset: tuple[float, float] = field(default=(0.0, 0.0), kw_only=True)
 
     def __post_init__(self) -> None:
@@ -123,8 +126,8 @@ class Camera:
         """The bytes of one `CameraRecord`."""
         fov = self.fov or (None if self.fov_y else DEFAULT_FOV)
         tangents = [math.tan(math.radians(angle or 0) / 2) for angle in (fov, self.fov_y)]
-        lens = *tangents, self.height or 0, self.near, *self.shift, *self.offset
-        return struct.pack("17d", *self.eye, *self.target, *(self.up or (0, 0, 0)), *lens)
+        lens = *tangents, bool(self.fits), self.height or 0, self.near, *self.shift, *self.offset
+        return struct.pack("18d", *self.eye, *self.target, *(self.up or (0, 0, 0)), *lens)
 
 
 def _is_rotation(matrix: np.ndarray) -> bool:

@@ -11,7 +11,9 @@ import numpy as np
 from raylume import checks, limits
 from raylume.errors import RaylumeError, located
 from raylume.scenes.camera import Camera
-from raylume.scenes.grid_parts import Door, Fog, Sprite, Tiles, Wall, checked_cells, numbers_in
+from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall, checked_cells, numbers_in
+from raylume.scenes.materials import Fog
+from raylume.scenes.movable import Fixed
 from raylume.scenes.textures import as_texture
 
 _CLASSIC_WALLS = ("red", "lime", "blue", "white", "yellow", "cyan", "magenta", "orange", "grey")
@@ -21,7 +23,7 @@ FOV = 66.0
 _LONG_VIEW = 12
 
 
-class GridLevel:
+class GridLevel(Fixed):
     """`cells` is a 2D array, row 0 to the north: 0 is empty, any other number a wall.
 
     `walls` maps numbers to a colour, a texture or a `Wall`. `floor` and `ceiling` are a colour,
@@ -66,11 +68,6 @@ class GridLevel:
         self.ceiling_height = checks.number(ceiling_height, "ceiling_height", 0.01, 1000)
         self._check_doors()
         self.camera = self._start_camera(start, fov)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self) and name != "camera":
-            raise RaylumeError(f"a level's {name} cannot be replaced: build a new GridLevel")
-        super().__setattr__(name, value)
 
     @property
     def bounds(self) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from raylume import checks, limits
 from raylume.errors import RaylumeError
 from raylume.scenes.movable import Movable, Setting
-from raylume.scenes.textures import Texture, as_color, as_texture, is_color
+from raylume.scenes.textures import Texture, as_texture, is_color
 
 
 def checked_cells(cells: Any, name: str) -> np.ndarray:
@@ -52,20 +52,6 @@ class Tiles:
         if missing := [number for number in used if number not in self.textures]:
             raise RaylumeError(f"tile {missing[0]} has no texture")
         vars(self).update(cells=cells, textures={n: as_texture(self.textures[n]) for n in used})
-
-
-@dataclass(frozen=True)
-class Fog:
-    """Things fade evenly into `color` between the depths `start` and `end`."""
-
-    color: Any = "black"
-    start: float = 0.0
-    end: float = 12.0
-
-    def __post_init__(self) -> None:
-        vars(self)["color"] = as_color(self.color, "the fog's colour")
-        start = checks.number(self.start, "the fog's start", 0)
-        checks.number(self.end, "the fog's end", start + 0.001)
 
 
 class Door(Movable):

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from raylume.errors import RaylumeError
+
 
 class Movable:
     """`state` is a new dictionary after each change, so engines see at a glance what moved."""
@@ -29,3 +31,12 @@ class Setting:
 
     def __set__(self, owner: Movable, value: Any) -> None:
         owner.state = {**getattr(owner, "state", {}), self.name: self.check(value, self.name)}
+
+
+class Fixed:
+    """A scene. Engines keep it packed, so of its own attributes only `camera` may be replaced."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) and name != "camera":
+            raise RaylumeError(f"{name} cannot be replaced: build a new {type(self).__name__}")
+        super().__setattr__(name, value)

@@ -135,10 +135,15 @@ def _from_array(array: np.ndarray) -> np.ndarray:
     if array.ndim != 3 or array.shape[2] not in (1, 3, 4):
         raise checks.refusal("a texture's shape", "(H, W), (H, W, 3) or (H, W, 4)", array.shape)
     _check_size(array.shape[1], array.shape[0])
+    return as_rgba(array)
+
+
+def as_rgba(array: np.ndarray) -> np.ndarray:
+    """Bytes, from colours of one, three or four channels along the last axis."""
     if not 0 <= array.min() <= array.max() <= 255:
-        raise RaylumeError("a texture's values must be from 0 to 255, or fractions up to 1")
+        raise RaylumeError("colours must be from 0 to 255, or fractions up to 1")
     if array.dtype.kind in "bf":
         array = np.rint(array * (255 if array.max() <= 1 else 1))
-    rgba = np.full((*array.shape[:2], 4), 255, np.uint8)
-    rgba[..., : max(3, array.shape[2])] = array
+    rgba = np.full((*array.shape[:-1], 4), 255, np.uint8)
+    rgba[..., : max(3, array.shape[-1])] = array
     return rgba

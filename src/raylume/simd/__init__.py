@@ -14,10 +14,12 @@ from raylume.simd.language import (
     character_codes,
     floor,
     from_bits,
+    greater,
     greatest,
     inline,
     lane_bits,
     least,
+    lesser,
     load,
     local,
     lowest_bit,
@@ -25,6 +27,7 @@ from raylume.simd.language import (
     minimum,
     mix_bytes,
     prefetch,
+    quarter,
     ramp,
     routine,
     select,
@@ -38,6 +41,7 @@ from raylume.simd.language import (
     total,
     truncate,
     width_of,
+    with_sign,
 )
 from raylume.simd.machine import packet_width
 from raylume.simd.maths import (
@@ -48,6 +52,7 @@ from raylume.simd.maths import (
     atan2,
     ceil_int,
     clamp,
+    component,
     cos,
     cross,
     dot,
@@ -61,6 +66,7 @@ from raylume.simd.maths import (
     load_some,
     log2,
     mix,
+    row_of,
     sin,
     smallest,
     store_some,
@@ -70,4 +76,4 @@ from raylume.simd.maths import (
     unit,
 )
 from raylume.simd.packing import Packed
-from raylume.simd.records import Record, Vec3d, f32, f64, i32, i64
+from raylume.simd.records import Record, Vec3d, f32, f64, i32, i64, packet_field

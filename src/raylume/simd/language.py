@@ -117,6 +117,18 @@ def maximum(a: Any, b: Any) -> Any:
     """`a if a > b else b`."""
 
 
+def lesser(a: Any, b: Any) -> Any:
+    """As `minimum`, in one instruction on every CPU. If `b` is NaN, it gives either."""
+
+
+def greater(a: Any, b: Any) -> Any:
+    """As `maximum`, likewise."""
+
+
+def with_sign(size: Floats, sign: Floats) -> Floats:
+    """The size of one and the sign of the other."""
+
+
 def sqrt(value: Any) -> Any:
     """Correctly rounded."""
 
@@ -154,7 +166,7 @@ def lowest_bit(bits: int) -> Any:
 
 
 def least(packet: Any) -> Any:
-    """The smallest lane."""
+    """The smallest lane, if none is NaN."""
 
 
 def greatest(packet: Any) -> Any:
@@ -163,6 +175,10 @@ def greatest(packet: Any) -> Any:
 
 def total(packet: Any) -> Any:
     """The sum of the lanes."""
+
+
+def quarter(packet: Any, number: int) -> Any:
+    """One of the four quarters of a packet, as a narrower one."""
 
 
 def width_of(packet: Any) -> Any:

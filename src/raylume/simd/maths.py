@@ -15,7 +15,9 @@ from raylume.simd.language import (
     any_of,
     floor,
     from_bits,
+    greater,
     inline,
+    lesser,
     load,
     maximum,
     minimum,
@@ -143,13 +145,24 @@ def unit(vector: Vec3) -> Vec3:
 
 
 @inline
+def component(vector: Vec3, axis: int) -> Floats:
+    return vector.x if axis == 0 else vector.y if axis == 1 else vector.z
+
+
+@inline
+def row_of(table: Array, index: Ints) -> Vec3:
+    """A row of an (N, 3) array, or one for each lane."""
+    return Vec3(table[index, 0], table[index, 1], table[index, 2])
+
+
+@inline
 def smallest(vector: Vec3) -> Floats:
-    return minimum(minimum(vector.x, vector.y), vector.z)
+    return lesser(lesser(vector.x, vector.y), vector.z)
 
 
 @inline
 def largest(vector: Vec3) -> Floats:
-    return maximum(maximum(vector.x, vector.y), vector.z)
+    return greater(greater(vector.x, vector.y), vector.z)
 
 
 @inline

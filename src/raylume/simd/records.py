@@ -1,5 +1,6 @@
 """Records: rows of NumPy structured arrays, whose fields kernels read and write by name."""
 
+import math
 from typing import Annotated, Any, ClassVar, TypeAlias, get_args, get_type_hints
 
 import numpy as np
@@ -13,7 +14,16 @@ i64: TypeAlias = Annotated[Any, np.int64]
 Vec3d: TypeAlias = Annotated[Vec3, (np.float64, (3,))]
 
 
-class Record:
+_CACHE_LINE = 64
+PACKET = "lanes"
+"""The only field of a packet's dtype."""
+
+
+class RecordClass(type):
+    """Lets the compiler know a record's class when it sees one."""
+
+
+class Record(metaclass=RecordClass):
     """Declares a structured dtype by annotation.
 
     A field is a number, a `Vec3` (three float32), a `Vec3d`, another record, or an array:
@@ -29,8 +39,11 @@ class Record:
 
     @classmethod
     def zeros(cls, *shape: int) -> Any:
-        """An array of these records; with no shape, a single one."""
-        return np.zeros(shape, cls.dtype)
+        """An array of these records; with no shape, a single one. It begins a cache line."""
+        size = math.prod(shape) * cls.dtype.itemsize
+        memory = np.zeros(size + _CACHE_LINE, np.uint8)
+        start = -memory.ctypes.data % _CACHE_LINE
+        return memory[start : start + size].view(cls.dtype).reshape(shape)
 
     @classmethod
     def of(cls, **fields: Any) -> Any:
@@ -39,6 +52,11 @@ class Record:
         for name, value in fields.items():
             record[name] = value
         return record
+
+
+def packet_field(element: Any, width: int, vector: bool = False) -> Any:
+    """The dtype of a field that kernels read and write as one packet, or as a Vec3 of them."""
+    return np.dtype([(PACKET, element, (3, width) if vector else (width,))])
 
 
 def _field_dtype(hint: Any) -> np.dtype:

@@ -13,7 +13,8 @@ from raylume.formats.tiled.document import Chunk, Layer, Map, Named, Object, Tem
 from raylume.formats.tiled.tiles import FLIP_BITS, Tilesets
 from raylume.reading import beside
 from raylume.scenes.grid import CLASSIC_FLOOR, GridLevel
-from raylume.scenes.grid_parts import Door, Fog, Sprite, Tiles, Wall
+from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.materials import Fog
 from raylume.scenes.textures import Texture, as_texture, is_color
 
 _ROLES = {

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import types
 
 from raylume.simd import language
-from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, rule
+from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule
 from raylume.simd.backend.values import (
     SCALARS,
     Numeric,
@@ -107,6 +107,7 @@ lanewise(
     abs, float=_intrinsic("fabs"), int=lambda b, x: call_llvm(b, "abs", x.type, x, ir.IntType(1)(0))
 )
 lanewise(language.sqrt, float=_intrinsic("sqrt"))
+lanewise(language.with_sign, float=_intrinsic("copysign"))
 lanewise(language.floor, float=_intrinsic("floor"))
 
 
@@ -124,16 +125,26 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
     _comparison(getattr(operator, _name), _sign)
 
 
-def _extreme(function: Any, sign: str, for_ints: str) -> None:
-    lanewise(
-        function,
-        float=lambda b, x, y: b.select(b.fcmp_ordered(sign, x, y), x, y),
-        int=_intrinsic(for_ints),
-    )
+def _quick_extreme(sign: str, for_neon: str) -> Emit:
+    """On x86 and in WebAssembly, compare-and-select is already one instruction."""
+
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        if is_neon():
+            return call_llvm(builder, for_neon, x.type, x, y)
+        return _extreme(sign)(builder, x, y)
+
+    return emit
 
 
-_extreme(language.minimum, "<", "smin")
-_extreme(language.maximum, ">", "smax")
+def _extreme(sign: str) -> Emit:
+    return lambda builder, x, y: builder.select(builder.fcmp_ordered(sign, x, y), x, y)
+
+
+_LESSER, _GREATER = _quick_extreme("<", "minnum"), _quick_extreme(">", "maxnum")
+lanewise(language.minimum, float=_extreme("<"), int=_intrinsic("smin"))
+lanewise(language.maximum, float=_extreme(">"), int=_intrinsic("smax"))
+lanewise(language.lesser, float=_LESSER)
+lanewise(language.greater, float=_GREATER)
 
 
 def _truncate(builder: Any, value: Any) -> Any:
@@ -269,6 +280,20 @@ def _lane(kind: Any, index: Any) -> Meaning:
     return SCALARS[kind.element], emit
 
 
+@rule(language.quarter)
+def _quarter(kind: Any, index: Any) -> Meaning:
+    width = kind.width // 4
+
+    def emit(context: Any, builder: Any, packet: Any, number: Any) -> Any:
+        chosen = shuffle(builder, packet, range(width))
+        for other in range(1, 4):
+            lanes = shuffle(builder, packet, range(other * width, (other + 1) * width))
+            chosen = builder.select(builder.icmp_signed("==", number, I64(other)), lanes, chosen)
+        return chosen
+
+    return PacketType(kind.element, width), emit
+
+
 def _fold(builder: Any, packet: Any, combine: Emit, down_to: int) -> Any:
     """Combine the two halves of a packet until `down_to` lanes are left."""
     while (half := packet.type.count // 2) >= down_to:
@@ -293,8 +318,8 @@ def _reduction(function: Any, for_floats: Emit, for_ints: str) -> None:
         return SCALARS[kind.element], emit
 
 
-_reduction(language.least, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y), "smin")
-_reduction(language.greatest, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y), "smax")
+_reduction(language.least, _LESSER, "smin")
+_reduction(language.greatest, _GREATER, "smax")
 _reduction(language.total, _plain("fadd"), "add")
 
 
@@ -309,7 +334,7 @@ def _any_of(kind: Any) -> Meaning:
         if not _is_packet(mask):
             return mask
         folded = _fold(builder, mask, _plain("or_"), 4)
-        if context.machine.triple.startswith(("aarch64", "arm64")):
+        if is_neon():
             # NEON has no instruction that collects sign bits; narrowing to 64 bits is as good.
             halves = builder.trunc(folded, ir.VectorType(ir.IntType(16), 4))
             return builder.icmp_unsigned("!=", builder.bitcast(halves, I64), I64(0))

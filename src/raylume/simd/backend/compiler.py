@@ -4,7 +4,6 @@ Numba's own dispatcher would optimise and assemble every helper on its own, seve
 """
 
 from collections.abc import Iterator
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -16,12 +15,10 @@ from numba.core.compiler_machinery import PassManager
 from numba.extending import typeof_impl
 
 from raylume.simd.backend.fields import type_of_layout, unpack
-from raylume.simd.backend.rules import I64, POINTER, Meaning, function_type
+from raylume.simd.backend.rules import I64, POINTER, Meaning, function_type, settings
 from raylume.simd.language import Function
 from raylume.simd.machine import Machine
 from raylume.simd.packing import Layout
-
-_settings: ContextVar[tuple[Machine, bool]] = ContextVar("settings")
 
 
 class Library(codegen.JITCodeLibrary):
@@ -61,13 +58,6 @@ class Pipeline(compiler.CompilerBase):
 
 
 @cache
-def _context(machine: Machine) -> Any:
-    context = registry.cpu_target.target_context.subtarget()
-    context.machine = machine
-    return context
-
-
-@cache
 def _compile(function: Function, kinds: tuple[Any, ...], machine: Machine, checked: bool) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
@@ -75,7 +65,7 @@ def _compile(function: Function, kinds: tuple[Any, ...], machine: Machine, check
     flags.boundscheck = checked
     flags.error_model = "numpy"
     flags.nrt = False
-    contexts = registry.cpu_target.typing_context, _context(machine)
+    contexts = registry.cpu_target.typing_context, registry.cpu_target.target_context
     pipeline = Pipeline(*contexts, Library(repr(function)), kinds, None, flags, {})
     return pipeline.compile_extra(function.source)
 
@@ -86,7 +76,7 @@ def _type_of_function(function: Function) -> Any:
         kinds = tuple(map(types.unliteral, given))
         if len(kinds) != function.source.__code__.co_argcount:
             raise errors.TypingError(f"{function!r} is given {len(kinds)} arguments")
-        compiled = _compile(function, kinds, *_settings.get())
+        compiled = _compile(function, kinds, *settings.get())
 
         def emit(context: Any, builder: Any, *values: Any) -> Any:
             context.add_linking_libs([compiled.library])
@@ -103,7 +93,7 @@ typeof_impl.register(Function)(lambda function, _: _type_of_function(function))
 
 def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, Any]:
     """A C function of one address an argument. It returns the result, or minus an exception's."""
-    machine, checked = _settings.get()
+    machine, checked = settings.get()
     compiled = _compile(function, tuple(map(type_of_layout, layouts)), machine, checked)
     context, call = compiled.target_context, compiled.signature
     module = context.create_module(name)
@@ -137,7 +127,7 @@ def optimised_module(
 ) -> Any:
     """One self-contained LLVM module that exports each function under its name."""
     target = machine.target()
-    _settings.set((machine, checked))
+    settings.set((machine, checked))
     texts: list[str] = []
     seen: set[Any] = set()
     with global_compiler_lock:

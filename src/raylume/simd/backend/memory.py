@@ -8,7 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
 from numba.core.typing import templates
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model, typeof_impl
 from numba.np import numpy_support
 
 from raylume.simd import language
@@ -18,11 +18,13 @@ from raylume.simd.backend.values import (
     PacketType,
     Vec3Type,
     common_type,
+    component_of,
     convert,
     element_of,
     join,
     split,
 )
+from raylume.simd.records import PACKET, RecordClass
 
 _ADDRESS = types.voidptr
 
@@ -55,6 +57,18 @@ class RecordType(types.Type):
         offsets = [("offsets", PacketType("int", width))] if width else []
         self.members = [("address", _ADDRESS), *offsets]
         super().__init__(f"Record({_short(dtype)}, {width})")
+
+
+class RecordClassType(types.Opaque):
+    """A subclass of `Record`, named in a kernel."""
+
+    def __init__(self, dtype: np.dtype) -> None:
+        self.item = dtype
+        super().__init__(f"type({_short(dtype)})")
+
+
+register_model(RecordClassType)(models.OpaqueModel)
+typeof_impl.register(RecordClass)(lambda record, _: RecordClassType(record.dtype))
 
 
 @register_model(ArrayType)
@@ -111,6 +125,9 @@ def _at(builder: Any, address: Any, kind: Any) -> Any:
 
 def value_type(dtype: np.dtype, width: int | None = None) -> Any:
     """What reading this dtype gives, at one address or at one a lane."""
+    if dtype.names == (PACKET,):
+        packet = value_type(dtype[0].base, dtype[0].shape[-1])
+        return None if width else Vec3Type(packet) if dtype[0].ndim > 1 else packet
     if dtype.names is not None:
         return RecordType(dtype, width)
     if _is_vec3(dtype):
@@ -125,6 +142,9 @@ def value_type(dtype: np.dtype, width: int | None = None) -> Any:
 
 def read(builder: Any, dtype: np.dtype, address: Any, offsets: Any = None) -> Any:
     """The value at an address. With a packet of `offsets`, this is a gather."""
+    if dtype.names == (PACKET,):
+        packets = [builder.load(place, align=1) for place in _packets(builder, dtype, address)]
+        return join(builder, packets) if len(packets) > 1 else packets[0]
     if dtype.names is not None:
         return join(builder, [address] if offsets is None else [address, offsets])
     if _is_vec3(dtype):
@@ -145,6 +165,11 @@ def read(builder: Any, dtype: np.dtype, address: Any, offsets: Any = None) -> An
     return packet
 
 
+def _packets(builder: Any, dtype: np.dtype, address: Any) -> list[Any]:
+    first = _at(builder, address, component_of(value_type(dtype)).llvm)
+    return [builder.gep(first, [I64(axis)]) for axis in range(3 if dtype[0].ndim > 1 else 1)]
+
+
 def _unsigned_lanes(builder: Any, packet: Any) -> list[Any]:
     """Each lane as an int64. They leave the vector registers in pairs, which is quicker."""
     pairs = builder.bitcast(packet, ir.VectorType(I64, packet.type.count // 2))
@@ -163,6 +188,16 @@ def can_write(dtype: np.dtype, kind: Any) -> bool:
 
 
 def write(context: Any, builder: Any, dtype: np.dtype, address: Any, value: Any, kind: Any) -> None:
+    if dtype.names == (PACKET,):
+        value, places = (
+            convert(context, builder, value, kind, value_type(dtype)),
+            _packets(builder, dtype, address),
+        )
+        for place, packet in zip(
+            places, split(builder, value) if places[1:] else [value], strict=True
+        ):
+            builder.store(packet, place, align=1)
+        return
     if dtype.names is not None:
         source = builder.extract_value(value, 0)
         cgutils.raw_memmove(builder, address, source, I64(dtype.itemsize), 1)
@@ -396,7 +431,8 @@ def _take_next(counter: Any) -> Meaning:
 def _local(element: Any, count: Any) -> Meaning:
     if not isinstance(count, types.IntegerLiteral):
         return None
-    dtype = numpy_support.as_dtype(element.instance_type)
+    is_record = isinstance(element, RecordClassType)
+    dtype = element.item if is_record else numpy_support.as_dtype(element.instance_type)
 
     def emit(context: Any, builder: Any, *_: Any) -> Any:
         with builder.goto_entry_block():

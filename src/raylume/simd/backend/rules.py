@@ -1,17 +1,27 @@
 """One way to give a function or an operator a meaning in kernels."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
 from numba.core.typing import signature, templates
 
+from raylume.simd.machine import Machine
+
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 POINTER = I8.as_pointer()
 
 Meaning = tuple[Any, Callable[..., Any]] | None
 """The result's type and `emit(context, builder, *values)`; None if the types are not for us."""
+
+settings: ContextVar[tuple[Machine, bool]] = ContextVar("settings")
+"""What is being compiled for, and whether in checked mode."""
+
+
+def is_neon() -> bool:
+    return settings.get()[0].triple.startswith(("aarch64", "arm64"))
 
 
 def rule(*functions: Any) -> Callable[[Callable[..., Meaning]], Callable[..., Meaning]]:

@@ -1,0 +1,194 @@
+"""The ray tracer."""
+
+import shutil
+import subprocess
+import time
+import tracemalloc
+
+import numpy as np
+from harness import Frames, best_ms, installed, workload
+from PIL import Image
+
+import raylume as rl
+
+SIZE = 1280, 720
+BUNNY_VIEW = rl.Camera((0, 0, 1.5), (0, 0, 0), fov_y=45)
+BUNNY_HITS = 251_691
+ROOM_VIEW = rl.Camera((0.7, 2, 7), (-0.3, 1, 0), fov=70)
+
+
+def share_within(picture, path, levels):
+    reference = np.asarray(Image.open(path).convert("RGB"), int)
+    return (np.abs(picture - reference).max(axis=2) <= levels).mean()
+
+
+def triangles_of(path):
+    geometry = rl.load(path).objects[0].geometry
+    return np.float32(geometry.points * geometry.radius + geometry.center), geometry.faces
+
+
+def bunny(bench):
+    """Centred, with its longest side 1."""
+    vertices, faces = triangles_of(bench.data("meshes/obj/stanford-bunny.obj"))
+    low, high = vertices.min(axis=0), vertices.max(axis=0)
+    return (vertices - (low + high) / 2) / (high - low).max(), faces
+
+
+@workload
+def mirror_room(bench):
+    scene = rl.load("example:mirror-room")
+    ours = Frames(scene, [None], (1600, 900), samples=2)
+    bench.report("mirror room", ours, "ray-ten", bench.command("mirror-room"), 2)
+    bench.scaling("mirror room", scene, [None], (1600, 900), samples=2)
+    assert share_within(ours.frame.rgb, bench.data("mirror-room.png"), 3) > 0.8
+
+
+@workload
+def mesh(bench):
+    (vertices, faces), path = bunny(bench), bench.data("meshes/obj/stanford-bunny.obj")
+    scene = rl.Scene([rl.Mesh(vertices, faces)])
+    ours = Frames(scene, [BUNNY_VIEW], SIZE, outputs=("depth",))
+    bench.report("mesh depth", ours, "Embree", bench.command("embree-depth", mesh=path), 2)
+    assert abs(np.isfinite(ours.frame.depth).sum() - BUNNY_HITS) < 10
+
+    def build():
+        fresh = rl.Scene([rl.Mesh(vertices, faces)])
+        assert rl.cast_rays(fresh, (0, 0, 2), (0, 0, -1)).ids == 0
+
+    bench.report(
+        "BVH build", lambda: best_ms(build), "Embree", bench.command("embree-build", mesh=path), 1
+    )
+    bench.report("mesh, lit, with shadows", Frames(scene, [BUNNY_VIEW], SIZE))
+    bench.scaling("mesh, lit", scene, [BUNNY_VIEW], SIZE)
+
+
+def compare_rays(bench, name, vertices, faces, origins, directions, target):
+    scene, rays = rl.Scene([rl.Mesh(vertices, faces)]), np.float32(np.hstack([origins, directions]))
+    origins, directions = rays[:, :3].copy(), rays[:, 3:].copy()
+
+    def open3d():
+        import open3d
+
+        theirs = open3d.t.geometry.RaycastingScene(nthreads=1)
+        theirs.add_triangles(vertices, np.uint32(faces))
+        tensor = open3d.core.Tensor(rays)
+        expected = theirs.cast_rays(tensor, nthreads=1)["t_hit"].numpy()
+        assert (
+            np.isclose(
+                rl.cast_rays(scene, origins, directions).distance, expected, 1e-3, 1e-5
+            ).mean()
+            > 0.999
+        )
+        return best_ms(lambda: theirs.cast_rays(tensor, nthreads=1))
+
+    def ours():
+        return best_ms(lambda: rl.cast_rays(scene, origins, directions, threads=1))
+
+    bench.report(name, ours, "Open3D", installed("open3d", open3d), target)
+
+
+def unit_rows(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+@workload
+def rays(bench):
+    row, column = np.indices(SIZE[::-1]).reshape(2, -1) + 0.5
+    focal = 360 / np.tan(np.radians(22.5))
+    directions = unit_rows(np.transpose([column - 640, 360 - row, np.full(len(row), -focal)]))
+    origins = np.broadcast_to(BUNNY_VIEW.eye, directions.shape)
+    compare_rays(bench, "rays as arrays", *bunny(bench), origins, directions, 3)
+
+    random = np.random.default_rng(1)
+    origins = random.uniform((-1.5, 0.5, 2), (2, 2.5, 7), (300_000, 3))
+    room = triangles_of(bench.data("meshes/living_room/living_room.obj"))
+    compare_rays(
+        bench, "random rays", *room, origins, unit_rows(random.normal(size=origins.shape)), 1
+    )
+
+
+BALLS = [
+    ((-2.2, 1, 0), (0.9, 0.1, 0.1)),
+    ((0, 1, -1), (0.1, 0.9, 0.1)),
+    ((2.2, 1, 0), (0.1, 0.1, 0.9)),
+]
+POV = """#version 3.7;
+global_settings { assumed_gamma 1 max_trace_level 5 }
+background { rgb <0.3, 0.5, 0.9> }
+camera { location <0, 2.5, 7> right -x * 16 / 9 angle 60 look_at <0, 1, 0> }
+light_source { <5, 10, 6> rgb 1 }
+plane { y, 0 pigment { checker rgb 0.1 rgb 0.9 } finish { ambient 0.1 diffuse 1 reflection 0.3 } }
+"""
+POV_BALL = "sphere {{ <{}, {}, {}>, 1 pigment {{ rgb <{}, {}, {}> }} finish {{ {} }} }}\n"
+POV_FINISH = "ambient 0.1 diffuse 1 reflection 0.3 specular 0.6 roughness 0.02"
+
+
+@workload
+def classic(bench):
+    shiny = rl.Material(mirror=0.3, mirror_adds=True, highlight=0.6)
+    floor = shiny.replace(color=rl.Checker((0.9,) * 3, (0.1,) * 3), highlight=0)
+    objects = [rl.Sphere(center, 1, shiny.replace(color=color)) for center, color in BALLS]
+    scene = rl.Scene(
+        [*objects, rl.Plane((0, 0, 0), (0, 1, 0), floor)],
+        [rl.PointLight((5, 10, 6))],
+        ambient=0.1,
+        sky=(0.3, 0.5, 0.9),
+    )
+    ours = Frames(scene, [rl.Camera((0, 2.5, 7), (0, 1, 0), fov=60)], SIZE)
+    balls = "".join(POV_BALL.format(*center, *color, POV_FINISH) for center, color in BALLS)
+    (bench.folder / "classic.pov").write_text(POV + balls)
+
+    def povray():
+        """Its own count of the processor time spent tracing, so without start-up or saving."""
+        command = ["povray", "classic.pov", "+W1280", "+H720", "+WT1", "-D", "-A"]
+        log = subprocess.run(
+            command, cwd=bench.folder, capture_output=True, text=True, check=True
+        ).stderr
+        assert share_within(ours.frame.rgb, bench.folder / "classic.png", 12) > 0.8
+        return 1e3 * float(log.partition("Trace Time")[2].partition("thread(s) with")[2].split()[0])
+
+    bench.report("classic scene", ours, "POV-Ray", shutil.which("povray") and povray, 10)
+
+
+@workload
+def amiga(bench):
+    files = {
+        "object": bench.data("amiga/scenes/colours.geo"),
+        "view": bench.data("amiga/scenes/front.view"),
+    }
+    ours = Frames(rl.load(files["object"], view=files["view"]), [None], (640, 400))
+    bench.report(
+        "Amiga", ours, "the revival", bench.command("amiga", **files, width=640, height=400), 200
+    )
+    assert share_within(ours.frame.rgb, bench.data("amiga/reference/colours_front.png"), 2) > 0.99
+
+
+@workload
+def large_meshes(bench):
+    room = rl.load(bench.data("meshes/living_room/living_room.obj"))
+    lit = room.replace(lights=[rl.PointLight((0.5, 2.4, 5))])
+    bench.report("living room, textured, with shadows", Frames(lit, [ROOM_VIEW], SIZE))
+    for side in (317, 1001):
+        path = bench.folder / "hills.obj"
+        z, x = np.indices((side, side)).reshape(2, -1) / side
+        corner = np.arange(1, side * side + 1).reshape(side, side)[:-1, :-1].ravel()
+        with path.open("w") as file:
+            np.savetxt(
+                file, np.transpose([x, np.sin(20 * x) * np.cos(17 * z) / 20, z]), "v %.6f %.6f %.6f"
+            )
+            np.savetxt(
+                file,
+                (corner[:, None] + [0, side, 1, 1, side, side + 1]).reshape(-1, 3),
+                "f %d %d %d",
+            )
+        count = 2 * len(corner)
+        tracemalloc.start()
+        began = time.perf_counter()
+        scene = rl.load(path)
+        rl.render(scene, size=(1, 1))
+        milliseconds, held = (time.perf_counter() - began) * 1e3, tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        bench.report(
+            f"{count:,} triangles: load ({held / count:.0f} bytes each)", lambda ms=milliseconds: ms
+        )
+        bench.report(f"{count:,} triangles: frame", Frames(scene, [None], SIZE))

@@ -1,0 +1,21 @@
+"""PLY, text or binary."""
+
+import re
+from pathlib import Path
+
+from raylume.errors import RaylumeError, located
+from raylume.formats.models import model_scene
+from raylume.formats.trimesh_models import meshes_of, parse
+from raylume.reading import read_bytes
+from raylume.scenes.scene import Scene
+
+
+def read(path: Path) -> Scene:
+    data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    with located(path):
+        header, _, body = data.partition(b"end_header")
+        rows = sum(map(int, re.findall(rb"element\s+\S+\s+(\d{1,18})", header)))
+        # trimesh would take what there is of a text file, and say nothing.
+        if rows > (body.strip().count(b"\n") + 1 if b"ascii" in header else len(body)):
+            raise RaylumeError(f"the file is cut short: it should hold {rows:,} rows")
+        return model_scene(meshes_of(parse(path, data, "ply"))[0])

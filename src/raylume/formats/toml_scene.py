@@ -1,0 +1,207 @@
+"""TOML scenes: objects, materials, lights, a camera and included models."""
+
+from contextvars import ContextVar
+from typing import Any
+
+from raylume import limits
+from raylume.errors import RaylumeError
+from raylume.formats.loading import load
+from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
+from raylume.reading import beside
+from raylume.scenes.camera import Camera
+from raylume.scenes.lights import PointLight, Sun
+from raylume.scenes.materials import Checker, Fog, Material, Sky
+from raylume.scenes.meshes import Mesh
+from raylume.scenes.scene import Scene
+from raylume.scenes.shapes import Box, Plane, Shape, Sphere
+from raylume.scenes.textures import is_color
+
+Point = tuple[float, float, float]
+_including: ContextVar[int] = ContextVar("including", default=0)
+
+
+class CheckerTable(Table):
+    even: Paint | float
+    odd: Paint | float
+    size: float = 1.0
+
+
+class MaterialTable(Table):
+    color: Paint | CheckerTable | None = None
+    texture: str | None = None
+    emission: Paint | None = None
+    highlight: float | None = None
+    shininess: float | None = None
+    mirror: float | CheckerTable | None = None
+    glass: float | None = None
+    ior: float | None = None
+    opacity: float | None = None
+    alpha: str | None = None
+    texture_size: float | None = None
+    pixelated: bool | None = None
+    unlit: bool | None = None
+    one_sided: bool | None = None
+    mirror_adds: bool | None = None
+    casts_shadow: bool | None = None
+
+
+class ObjectTable(Table, tag_field="type"):
+    material: Any = None
+
+
+class SphereTable(ObjectTable, tag="sphere", kw_only=True):
+    center: Point
+    radius: float
+
+
+class PlaneTable(ObjectTable, tag="plane", kw_only=True):
+    point: Point
+    normal: Point
+
+
+class BoxTable(ObjectTable, tag="box", kw_only=True):
+    low: Point
+    high: Point
+
+
+class MeshTable(ObjectTable, tag="mesh"):
+    file: str | None = None
+    vertices: list[Point] | None = None
+    faces: list[tuple[int, int, int]] | None = None
+    smooth: bool = False
+    position: Point | None = None
+    rotation: Point | None = None
+    scale: float | Point | None = None
+
+
+class LightTable(Table, tag_field="type"):
+    color: Paint | None = None
+    intensity: float | None = None
+    shadows: bool | None = None
+    follows_camera: bool | None = None
+
+
+class PointLightTable(LightTable, tag="point", kw_only=True):
+    position: Point
+    falloff: float | None = None
+
+
+class SunTable(LightTable, tag="sun", kw_only=True):
+    direction: Point
+
+
+class CameraTable(Table):
+    eye: Point
+    target: Point
+    up: Point | None = None
+    fov: float | None = None
+    fov_y: float | None = None
+    near: float | None = None
+    shift: tuple[float, float] | None = None
+    height: float | None = None
+    fits: bool | None = None
+
+
+class SkyTable(Table):
+    zenith: Paint | None = None
+    horizon: Paint | None = None
+    nadir: Paint | None = None
+    panorama: str | None = None
+
+
+class SceneTable(Table):
+    objects: list[SphereTable | PlaneTable | BoxTable | MeshTable]
+    lights: list[PointLightTable | SunTable] | None = None
+    materials: dict[str, Any] | None = None
+    camera: CameraTable | None = None
+    sky: Paint | SkyTable | None = None
+    fog: FogTable | None = None
+    ambient: Paint | float | None = None
+    up: Point | None = None
+    transparent: bool | None = None
+    max_depth: int | None = None
+    encoding: str | None = None
+    shadow_strength: float | None = None
+    size: tuple[int, int] | None = None
+
+
+_CLASSES: dict[type, Any] = {
+    SphereTable: Sphere,
+    PlaneTable: Plane,
+    BoxTable: Box,
+    PointLightTable: PointLight,
+    SunTable: Sun,
+}
+
+
+def build_scene(file: TomlFile) -> Scene:
+    table = file.validated(file.tables, SceneTable)
+    named = {
+        name: _material(file, entry, {}, "materials", name)
+        for name, entry in (table.materials or {}).items()
+    }
+    models: dict[str, Any] = {}
+    objects: list[Shape] = []
+    for index, entry in enumerate(table.objects):
+        material = _material(file, entry.material, named, "objects", index, "material")
+        with file.at("objects", index):
+            if isinstance(entry, MeshTable):
+                objects += _meshes(file, entry, material, models)
+            else:
+                objects.append(_CLASSES[type(entry)](**entry.given("material"), material=material))
+            limits.enforce(len(objects), limits.OBJECTS, "objects")
+
+    settings = table.given("objects", "materials")
+    for index, light in enumerate(table.lights or ()):
+        with file.at("lights", index):
+            settings["lights"][index] = _CLASSES[type(light)](**light.given())
+    for key, kind in (("camera", Camera), ("sky", Sky), ("fog", Fog)):
+        if isinstance(entry_table := settings.get(key), Table):
+            with file.at(key):
+                given = entry_table.given()
+                panorama = (
+                    {"panorama": file.texture(given["panorama"])} if "panorama" in given else {}
+                )
+                settings[key] = kind(**given | panorama)
+    with file.at_whichever(settings):
+        return Scene(objects, **settings)
+
+
+def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | int) -> Any:
+    """A name from `[materials]`, a table, a colour, an image or, for a box, a list of those."""
+    if given is None or (isinstance(given, str) and given in named):
+        return given and named[given]
+    if isinstance(given, list) and not is_color(given):
+        return [_material(file, item, named, *keys) for item in given]
+    if not isinstance(given, dict):
+        key = "color" if not isinstance(given, str) or is_color(given) else "texture"
+        given = {key: given}
+    settings = file.validated(given, MaterialTable, *keys).given()
+    with file.at(*keys):
+        for key, value in settings.items():
+            if isinstance(value, CheckerTable):
+                settings[key] = Checker(**value.given())
+            elif key == "texture":
+                settings[key] = file.texture(value)
+        return Material(**settings)
+
+
+def _meshes(file: TomlFile, table: MeshTable, material: Any, models: dict[str, Any]) -> list[Mesh]:
+    place = table.given("file", "vertices", "faces", "smooth", "material")
+    if table.file is None:
+        if table.vertices is None or table.faces is None:
+            raise RaylumeError("a mesh needs a file, or else vertices and faces")
+        return [Mesh(table.vertices, table.faces, material, smooth=table.smooth, **place)]
+    if table.file not in models:
+        limits.enforce(_including.get() + 1, limits.INCLUDE_DEPTH, "files included in one another")
+        depth = _including.set(_including.get() + 1)
+        try:
+            models[table.file] = load(beside(file.path, table.file))
+        finally:
+            _including.reset(depth)
+    parts = getattr(models[table.file], "objects", None)
+    if parts is None or not all(isinstance(part, Mesh) for part in parts):
+        raise RaylumeError(f"{table.file} holds more than meshes, so it cannot be included")
+    parts = [part.smoothed() if table.smooth else part for part in parts]
+    unmoved = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": 1}
+    return [part.instance(material, transform=part.matrix, **unmoved | place) for part in parts]

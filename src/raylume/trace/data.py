@@ -1,0 +1,143 @@
+"""What the tracer adds to a packed scene, and its working memory."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.simd import Array, Floats, Ints, Record, Vec3, i32, packet_field
+from raylume.solids.data import Solids
+
+WIDTH = 16
+SIDE = 4
+"""A packet is a square of SIDE by SIDE pixels."""
+TILE = 64
+FEW_BODIES = 12
+"""Up to this many objects are tried one by one; more get a tree of their own."""
+TREE_DEPTH = 64
+STACK_SIZE = 3 * TREE_DEPTH + 8
+
+Four = Annotated[Array, np.int32, 4]
+FloatLanes = Annotated[Floats, packet_field(np.float32, WIDTH)]
+IntLanes = Annotated[Ints, packet_field(np.int32, WIDTH)]
+Vec3Lanes = Annotated[Vec3, packet_field(np.float32, WIDTH, vector=True)]
+
+COLOR, DISTANCE, DETAILS = 1, 2, 4
+"""What a trace is asked for. Details are ids and normals, and come with the distance."""
+
+SKY, IDLE = -1, -2
+"""In place of a slot: the ray has met nothing yet, or is not being traced."""
+
+
+class Node(Record):
+    """Four boxes, laid out so that one packet of four tests them all: 128 bytes."""
+
+    planes: Annotated[Array, np.float32, 6, 4]  # low x, y, z, then high x, y, z
+    children: Four  # a node, or ~leaf
+    unused: Four
+
+
+class Leaf(Record):
+    """Up to four triangles. Spare places hold infinity."""
+
+    corners: Annotated[Array, np.float32, 3, 3, 4]  # corner, axis, triangle
+    faces: Four
+    materials: Four
+
+
+class Build(NamedTuple):
+    """What the tree's builder works on."""
+
+    boxes: Array  # float32 (N, 8): low x, y, z, spare, high x, y, z, spare
+    order: Array  # int32 (N,): each box's item; the builder sorts both
+    nodes: Array
+    leaves: Array  # int32 (N, 2): a range of `order`
+    counts: Array  # int64: items, nodes, leaves
+
+
+class Tree(Record):
+    """Where a model's nodes and leaves begin."""
+
+    nodes: i32
+    leaves: i32
+
+
+class World(NamedTuple):
+    solids: Solids
+    bodies: Array  # the same array as the solids', within easy reach of games
+    trees: Array
+    nodes: Array
+    leaves: Array
+    facets: Array  # float32 (faces, 4): the normal, and texture sides to a unit of length
+    top: Build  # the tree over the objects, if they are many
+    top_center: Array
+    planes: Array  # the numbers of the objects that no tree can hold
+    has_trees: bool
+    has_lighting: bool
+    has_glass: bool
+    up: Vec3
+    update: Any
+    count_parts: Any
+    prepare: Any
+    draw: Any
+
+
+class Ray(NamedTuple):
+    origin: Vec3
+    direction: Vec3
+
+
+class Probe(Record):
+    """A packet of rays and their nearest hits so far. It lives in memory: registers are too few."""
+
+    origin: Vec3Lanes
+    direction: Vec3Lanes
+    distance: FloatLanes  # 0 for a lane that is idle, or in full shadow
+    slot: IntLanes
+    face: IntLanes
+    u: FloatLanes  # the weights of a triangle's second and third corners
+    v: FloatLanes
+    light: FloatLanes  # for a shadow ray, the share that gets through
+
+
+class Path(Record):
+    """A packet of rays, part of the way along."""
+
+    probe: Probe
+    weight: FloatLanes
+    tint: Vec3Lanes
+    beam_width: FloatLanes  # of one pixel's cone, here
+    spread: FloatLanes  # its growth for each unit of distance
+    depth: i32
+    unused: Annotated[Array, np.int32, 15]
+
+
+class Lit(Record):
+    """What the lamps need to know of the surfaces that a packet has met."""
+
+    point: Vec3Lanes
+    normal: Vec3Lanes
+    color: Vec3Lanes  # already weighted, as is the highlight
+    highlight: FloatLanes
+    shininess: FloatLanes
+    is_unlit: IntLanes
+
+
+class Result(Record):
+    """What a packet's rays bring back, and what they met first."""
+
+    light: Vec3Lanes
+    distance: FloatLanes
+    ids: IntLanes
+    normal: Vec3Lanes
+
+
+class Scratch(NamedTuple):
+    view: Any
+    placed: Array
+    lamps: Array
+    phases: Array  # for each material, where the eye is in its checker
+    paths: Array  # the one being traced, and behind it a stack of those that went into glass
+    shadow: Any
+    lit: Any
+    result: Any
+    preview: Array  # int32: a tile and its rim at one sample, to find its edges

@@ -1,0 +1,246 @@
+"""The tracer from the top: a picture is drawn in tiles, and a tile in square packets."""
+
+from typing import Any
+
+from raylume.drawing.atlas import OPAQUE
+from raylume.drawing.encoding import encoded
+from raylume.drawing.samples import sample_offset
+from raylume.drawing.view import View, across_picture
+from raylume.scenes.frame import Canvas
+from raylume.simd import (
+    INF,
+    Array,
+    Ints,
+    Vec3,
+    any_of,
+    cross,
+    dot,
+    greater,
+    inline,
+    largest,
+    length,
+    lesser,
+    maximum,
+    minimum,
+    quarter,
+    ramp,
+    routine,
+    select,
+    splat,
+    sqrt,
+    store_some,
+    store_vectors,
+    truncate,
+    unit,
+)
+from raylume.solids.checker import set_phase
+from raylume.solids.data import PLANE
+from raylume.solids.lighting import fogged
+from raylume.solids.placing import half_extents, place
+from raylume.trace.building import build_tree, set_item
+from raylume.trace.data import (
+    COLOR,
+    DETAILS,
+    DISTANCE,
+    FEW_BODIES,
+    SIDE,
+    TILE,
+    WIDTH,
+    Result,
+    Scratch,
+    World,
+)
+from raylume.trace.intersect import EVERY
+from raylume.trace.paths import first_details, launch, trace
+
+PREVIEW_SIDE = TILE + SIDE
+_CONTRAST = 10
+"""Levels of difference between neighbours that make an edge."""
+
+
+@inline
+def count_parts(width: int, height: int) -> int:
+    return ((width + TILE - 1) // TILE) * ((height + TILE - 1) // TILE)
+
+
+@routine
+def update(world: World) -> None:
+    """Take in the objects' new places: only the tree over them is built again."""
+    solids, top = world.solids, world.top
+    if not world.has_trees or len(solids.bodies) <= FEW_BODIES:
+        return
+    low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
+    for body in solids.bodies:
+        if body.kind != PLANE:
+            low, high = minimum(low, body.position), maximum(high, body.position)
+    center, size, count = (low + high) * 0.5 if low.x < INF else Vec3(0, 0, 0), 0.0, 0
+    for index in range(len(solids.bodies)):
+        body = solids.bodies[index]
+        if body.kind != PLANE and not body.is_hidden:
+            offset, half = body.position - center, half_extents(solids, body)
+            set_item(top, count, index, offset - half, offset + half)
+            size, count = maximum(size, largest(abs(offset) + half)), count + 1
+    about = world.top_center
+    about[0, 0], about[0, 1], about[0, 2], about[1, 0] = center.x, center.y, center.z, size
+    top.counts[0] = count
+    build_tree(top)
+
+
+@inline
+def prepare(world: World, view: View, scratch: Scratch) -> int:
+    scratch.view.eye = view.eye
+    place(world.solids, view, scratch.placed, scratch.lamps)
+    for index in range(len(scratch.phases)):
+        set_phase(scratch.phases[index], world.solids.finishes[index].checker_rate, view.eye)
+    return 0
+
+
+@routine
+def draw(world: World, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
+    across = (view.width + TILE - 1) // TILE
+    left, top = part % across * TILE, part // across * TILE
+    right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
+    candidates = _bodies_in_view(view, scratch, left - SIDE, top - SIDE)
+    geometry = DISTANCE if len(canvas.depth) else 0
+    if len(canvas.ids) + len(canvas.normals):
+        geometry = DISTANCE | DETAILS
+    samples, is_adaptive = abs(view.samples), view.samples < -1 and len(canvas.pixels) > 0
+    if is_adaptive:
+        for y in range(0, bottom - top + 2, SIDE):
+            for x in range(0, right - left + 2, SIDE):
+                pixels = _pixels(
+                    world, view, scratch, left + x - 1, top + y - 1, 1, candidates, COLOR
+                )
+                _store_square(
+                    scratch.preview, y * PREVIEW_SIDE + x, PREVIEW_SIDE, SIDE, SIDE, pixels
+                )
+
+    for y in range(top, bottom, SIDE):
+        for x in range(left, right, SIDE):
+            at, columns, rows = view.first_pixel + y * view.width + x, right - x, bottom - y
+            # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
+            shares_ray = samples == 1 and len(canvas.pixels) > 0
+            if len(canvas.pixels):
+                is_even = False
+                if is_adaptive:
+                    pixels, is_even = _previewed(
+                        scratch.preview, x - left + 1, y - top + 1, columns, rows
+                    )
+                if not is_even:
+                    wanted = COLOR | geometry if shares_ray else COLOR
+                    pixels = _pixels(world, view, scratch, x, y, samples, candidates, wanted)
+                _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
+            if geometry:
+                if not shares_ray:
+                    _pixels(world, view, scratch, x, y, 1, candidates, geometry)
+                _store_geometry(view, canvas, scratch.result, at, columns, rows)
+
+
+@inline
+def _bodies_in_view(view: View, scratch: Scratch, left: int, top: int) -> int:
+    """A bit for each of a few objects whose sphere meets the cone through a tile and its rim."""
+    if view.is_orthographic or len(scratch.placed) > FEW_BODIES:
+        return EVERY
+    side = TILE + 2 * SIDE
+    axis = unit(view.forward + across_picture(view, left + side / 2, top + side / 2))
+    cosine = 1.0
+    for corner in range(4):
+        offset = across_picture(view, left + side * (corner & 1), top + side * (corner >> 1))
+        cosine = minimum(cosine, dot(axis, unit(view.forward + offset)))
+    sine, candidates = sqrt(1 - cosine * cosine), 0
+    for index in range(len(scratch.placed)):
+        placed = scratch.placed[index]
+        gap = length(cross(placed.center, axis)) * cosine - dot(placed.center, axis) * sine
+        if placed.kind == PLANE or cosine <= 0 or gap < placed.radius * 1.001 + placed.slop:
+            candidates |= 1 << index
+    return candidates
+
+
+@routine
+def _pixels(
+    world: World,
+    view: View,
+    scratch: Scratch,
+    x: int,
+    y: int,
+    samples: int,
+    candidates: int,
+    wanted: int,
+) -> Ints:
+    """Trace one square. If geometry is wanted, `scratch.result.distance` is left as depth."""
+    air = world.solids.air
+    if air.is_transparent or air.fog_rate:
+        wanted |= DISTANCE
+    total, covered, one = splat(Vec3(0, 0, 0), WIDTH), splat(0.0, WIDTH), splat(1.0, WIDTH)
+    pixel_size = 1 / (minimum(view.focal_x, view.focal_y) * sqrt(samples))
+    for number in range(samples):
+        right, down = sample_offset(number, samples)
+        column, row = (
+            (ramp(WIDTH) & (SIDE - 1)) + (x + 0.5 + right),
+            (ramp(WIDTH) >> 2) + (y + 0.5 + down),
+        )
+        offset = across_picture(view, column, row)
+        if view.is_orthographic:
+            cosine, forward = one, view.forward
+            launch(
+                world, scratch.paths[0], offset + forward * view.near, forward, pixel_size, 1e-12
+            )
+        else:
+            slanted = offset + view.forward
+            cosine = 1 / length(slanted)
+            cone = pixel_size * view.near, cosine * pixel_size
+            launch(world, scratch.paths[0], slanted * view.near, slanted * cosine, *cone)
+        trace(world, scratch, candidates, wanted)
+        light = scratch.result.light
+        if wanted != COLOR:
+            depth = scratch.result.distance = scratch.result.distance * cosine + view.near
+            if not wanted & COLOR:
+                return splat(0, WIDTH)
+            if air.fog_rate:
+                light = fogged(air, light, depth)
+            if air.is_transparent:
+                light, covered = select(depth < INF, (light, covered + 1), (Vec3(0, 0, 0), covered))
+        # Cutting off each sample keeps the edges of bright things smooth.
+        total += lesser(light, 1.0)
+    if air.is_transparent:
+        alpha = truncate(covered * (255 / samples) + 0.5)
+        return encoded(total / greater(covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
+    return encoded(total * (1 / samples), air.encoding)
+
+
+@inline
+def _previewed(preview: Array, x: int, y: int, columns: int, rows: int) -> tuple[Ints, bool]:
+    """A square of the preview, and whether each of its pixels is much like its four neighbours."""
+    column, row = (
+        minimum(ramp(WIDTH) & (SIDE - 1), columns - 1),
+        minimum(ramp(WIDTH) >> 2, rows - 1),
+    )
+    at = (row + y) * PREVIEW_SIDE + column + x
+    pixels, contrast = preview[at], splat(0, WIDTH)
+    for step in (1, -1, PREVIEW_SIDE, -PREVIEW_SIDE):
+        other = preview[at + step]
+        for shift in (0, 8, 16, 24):
+            contrast = maximum(contrast, abs((pixels >> shift & 255) - (other >> shift & 255)))
+    return pixels, not any_of(contrast > _CONTRAST)
+
+
+@inline
+def _store_square(array: Array, at: int, pitch: int, columns: int, rows: int, packet: Any) -> None:
+    """As much of a square packet as lies within so many columns and rows."""
+    for row in range(SIDE):
+        if row < rows:
+            store_some(array, at + row * pitch, columns, quarter(packet, row))
+
+
+@inline
+def _store_geometry(
+    view: View, canvas: Canvas, result: Result, at: int, columns: int, rows: int
+) -> None:
+    ids, normals = first_details(result)
+    if len(canvas.depth):
+        _store_square(canvas.depth, at, view.width, columns, rows, result.distance)
+    if len(canvas.ids):
+        _store_square(canvas.ids, at, view.width, columns, rows, ids)
+    for row in range(minimum(rows, SIDE) if len(canvas.normals) else 0):
+        normal = Vec3(quarter(normals.x, row), quarter(normals.y, row), quarter(normals.z, row))
+        store_vectors(canvas.normals, at + row * view.width, columns, normal)

@@ -1,0 +1,176 @@
+"""The nearest hit among a scene's objects, or the light that gets past them."""
+
+import numpy as np
+
+from raylume.simd import (
+    Floats,
+    Ints,
+    any_of,
+    dot,
+    greatest,
+    inline,
+    lane_bits,
+    largest,
+    lesser,
+    local,
+    lowest_bit,
+    ramp,
+    routine,
+    row_of,
+    select,
+    smallest,
+    splat,
+    sqrt,
+    to_bits,
+    with_sign,
+)
+from raylume.solids.attributes import finish_of
+from raylume.solids.data import BOX, MESH, PLANE, SPHERE, Placed
+from raylume.trace.data import FEW_BODIES, STACK_SIZE, WIDTH, Probe, Ray, Scratch, World
+from raylume.trace.triangles import keep_hits, meet_mesh
+from raylume.trace.walking import DONE, Beam, beam_of_all, beam_of_one, lane_of, next_leaf
+
+EVERY = -1
+"""All bits set: every object, or every lane."""
+
+
+@routine
+def meet_scene(
+    world: World, scratch: Scratch, probe: Probe, candidates: int, is_shadow: bool
+) -> None:
+    """Among few objects, only those whose bit is set in `candidates` are tried."""
+    placed = scratch.placed
+    if world.has_trees and len(placed) > FEW_BODIES:
+        _meet_many(world, scratch, probe, is_shadow)
+        return
+    candidates &= (1 << len(placed)) - 1
+    while candidates:
+        _meet_body(world, placed[lowest_bit(candidates)], probe, EVERY, is_shadow)
+        candidates &= candidates - 1
+
+
+@inline
+def _meet_body(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
+    if placed.kind == SPHERE:
+        _meet_sphere(world, placed, probe, is_shadow)
+    elif placed.kind == BOX:
+        _meet_box(world, placed, probe, is_shadow)
+    elif placed.kind == PLANE:
+        _meet_plane(world, placed, probe, is_shadow)
+    elif world.has_trees and placed.kind == MESH:
+        meet_mesh(world, placed, probe, lanes, is_shadow)
+
+
+@inline
+def _keep_nearer(
+    world: World, placed: Placed, probe: Probe, distance: Floats, side: Ints, is_shadow: bool
+) -> None:
+    is_hit, finish = (
+        (distance > 0) & (distance < probe.distance),
+        finish_of(world.solids, placed.first_slot),
+    )
+    keep_hits(probe, is_hit, distance, side + placed.first_slot, finish, is_shadow)
+
+
+@inline
+def _meet_sphere(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
+    to_center = placed.center - probe.origin
+    closest = dot(to_center, probe.direction)
+    # Form the offset as a vector: subtracting two large squares loses distant spheres in float32.
+    offset = to_center - probe.direction * closest
+    half_chord_squared = placed.radius * placed.radius - dot(offset, offset)
+    finish = finish_of(world.solids, placed.first_slot)
+    is_hollow = world.has_glass and (finish.glass > 0 or finish.opacity < 1 or finish.blends > 0)
+    ahead = probe.distance if is_hollow else lesser(closest, probe.distance)
+    if any_of(lesser(half_chord_squared, ahead) > 0):
+        half_chord = sqrt(half_chord_squared)  # NaN for a miss, which no comparison passes
+        distance = closest - half_chord
+        if is_hollow:
+            distance = select(distance > 0, distance, closest + half_chord)
+        _keep_nearer(world, placed, probe, distance, 0, is_shadow)
+
+
+@inline
+def _meet_plane(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
+    toward = dot(probe.direction, placed.size)
+    distance = dot(placed.center - probe.origin, placed.size) / toward
+    if finish_of(world.solids, placed.first_slot).is_one_sided:
+        distance = select(toward < 0, distance, -1.0)
+    _keep_nearer(world, placed, probe, distance, 0, is_shadow)
+
+
+@inline
+def _meet_box(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
+    """A box is three slabs. A ray enters it at its last way in, and leaves at its first way out."""
+    offset, direction = probe.origin - placed.center, probe.direction
+    is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
+    if is_one_sided or any_of(lesser(largest(abs(offset) - placed.size), probe.distance) > 0):
+        rate = 1 / (direction + 1e-20)  # Finite even along an axis.
+        middle, half = offset * -rate, placed.size * abs(rate)
+        enter, leave = largest(middle - half), smallest(middle + half)
+        is_outside = (enter > 0) | (is_one_sided != 0)
+        times, distance, outward = select(
+            is_outside, (middle - half, enter, -rate), (middle + half, leave, rate)
+        )
+        on_x, on_y = times.x == distance, times.y == distance
+        toward = select(on_x, outward.x, select(on_y, outward.y, outward.z))
+        side = select(on_x, 1, select(on_y, 3, 5))
+        distance = select(enter <= leave, distance, -1.0)
+    else:  # In a room only the way out matters, and comparing products leaves one division.
+        gap = with_sign(placed.size, direction) - offset
+        first = gap.x, direction.x, splat(1, WIDTH)
+        first = select(
+            abs(gap.y * first[1]) < abs(first[0] * direction.y), (gap.y, direction.y, 3), first
+        )
+        first = select(
+            abs(gap.z * first[1]) < abs(first[0] * direction.z), (gap.z, direction.z, 5), first
+        )
+        distance, toward, side = first[0] / first[1], first[1], first[2]
+    _keep_nearer(world, placed, probe, distance, side + (to_bits(toward) >> 31), is_shadow)
+
+
+@routine
+def _meet_many(world: World, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
+    """Walk the tree of objects with the whole packet or, if it scatters, with each ray in turn."""
+    for index in world.planes:
+        _meet_body(world, scratch.placed[index], probe, EVERY, is_shadow)
+    lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - row_of(world.top_center, 0)
+    if not lanes:
+        return
+    rays, size = (
+        Ray(probe.origin + eye, probe.direction),
+        4 * (world.top_center[1, 0] + largest(abs(eye))),
+    )
+    beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), size)
+    if is_narrow and _walk_objects(world, scratch, probe, beam, lanes, 2 * WIDTH, is_shadow):
+        return
+    while lanes:
+        beam = beam_of_one(lane_of(rays, lowest_bit(lanes)), size)
+        _walk_objects(
+            world, scratch, probe, beam, lanes & -lanes, len(scratch.placed) + 1, is_shadow
+        )
+        lanes &= lanes - 1
+
+
+@routine
+def _walk_objects(
+    world: World,
+    scratch: Scratch,
+    probe: Probe,
+    beam: Beam,
+    lanes: int,
+    budget: int,
+    is_shadow: bool,
+) -> bool:
+    """False if that takes more than `budget` leaves."""
+    tree, stack = world.top, local(np.int64, STACK_SIZE)
+    is_mine = ((splat(lanes, WIDTH) >> ramp(WIDTH)) & 1) != 0
+    stack[0], top = 0, 1
+    for _ in range(budget):
+        limit = greatest(select(is_mine, probe.distance, 0.0))
+        leaf, top = next_leaf(tree.nodes, beam, stack, top if limit else 0, limit)
+        if leaf == DONE:
+            return True
+        for index in tree.order[tree.leaves[leaf, 0] : tree.leaves[leaf, 1]]:
+            _meet_body(world, scratch.placed[index], probe, lanes, is_shadow)
+    return False

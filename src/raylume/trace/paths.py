@@ -1,0 +1,136 @@
+"""Whitted's method as a loop: follow a packet from mirror to mirror; stack what enters glass."""
+
+from raylume.simd import (
+    INF,
+    Floats,
+    Ints,
+    Vec3,
+    all_of,
+    any_of,
+    dot,
+    greater,
+    greatest,
+    inline,
+    lesser,
+    routine,
+    select,
+    splat,
+)
+from raylume.solids.data import NONE
+from raylume.solids.lighting import FAR, faded, glint, sky_light, toward_lamp
+from raylume.trace.data import COLOR, DISTANCE, IDLE, SKY, WIDTH, Path, Result, Scratch, World
+from raylume.trace.intersect import EVERY, meet_scene
+from raylume.trace.surfaces import FAINT, meet_only_surface, meet_surface
+
+
+@inline
+def launch(
+    world: World, path: Path, origin: Vec3, direction: Vec3, beam_width: Floats, spread: Floats
+) -> None:
+    probe = path.probe
+    probe.origin, probe.direction, probe.distance, probe.slot = origin, direction, FAR, SKY
+    path.weight, path.beam_width, path.spread, path.depth = 1.0, beam_width, spread, 0
+    if world.has_glass:
+        path.tint = Vec3(1, 1, 1)
+
+
+@inline
+def trace(world: World, scratch: Scratch, candidates: int, wanted: int) -> None:
+    """Follow the path that was launched, and leave what is `wanted` in `scratch.result`."""
+    path, result, stacked = scratch.paths[0], scratch.result, 0
+    result.light = Vec3(0, 0, 0)
+    while True:
+        if path.depth < world.solids.air.max_depth:
+            meet_scene(world, scratch, path.probe, candidates, False)
+        if wanted & DISTANCE:
+            result.distance = select(path.probe.slot >= 0, path.probe.distance, INF)
+            if wanted == DISTANCE:
+                return
+        inward = scratch.paths[stacked + 1]
+        if world.has_glass:
+            inward.weight = 0.0
+        _meet_surfaces(world, scratch, inward, wanted)
+        if not wanted & COLOR:
+            return
+        path.depth, candidates, wanted = path.depth + 1, EVERY, COLOR
+        if world.has_glass and _goes_on(inward):
+            inward.beam_width, inward.spread, inward.depth = (
+                path.beam_width,
+                path.spread,
+                path.depth,
+            )
+            stacked += 1
+        if not _goes_on(path):
+            if not (world.has_glass and stacked):
+                return
+            scratch.paths[0] = scratch.paths[stacked]
+            stacked -= 1
+
+
+@inline
+def _goes_on(path: Path) -> bool:
+    is_live = path.weight > FAINT
+    if not any_of(is_live):
+        return False
+    path.probe.distance, path.probe.slot = select(is_live, (FAR, SKY), (0.0, IDLE))
+    return True
+
+
+@inline
+def _meet_surfaces(world: World, scratch: Scratch, inward: Path, wanted: int) -> None:
+    """Take each material among the hits in turn. Most packets meet just one."""
+    path = scratch.paths[0]
+    left = path.probe.slot
+    slot = greatest(left)
+    has_hits = slot >= 0
+    if has_hits and all_of((left == slot) | (left == IDLE)):
+        meet_only_surface(world, scratch, slot, inward, wanted)
+        slot = IDLE
+    while slot >= 0:
+        meet_surface(world, scratch, slot, inward, wanted)
+        left = select(left == slot, IDLE, left)
+        slot = greatest(left)
+    if not wanted & COLOR:
+        return
+    if world.has_lighting and has_hits:
+        _add_lamps(world, scratch)
+    if slot == SKY:
+        sky = sky_light(world.solids, path.probe.direction, path.spread)
+        seen = (sky * path.tint if world.has_glass else sky) * path.weight
+        scratch.result.light += select(path.probe.slot == SKY, seen, 0.0)
+        path.weight = select(path.probe.slot == SKY, 0.0, path.weight)
+
+
+@routine
+def _add_lamps(world: World, scratch: Scratch) -> None:
+    air, lit, shadow, probe = world.solids.air, scratch.lit, scratch.shadow, scratch.paths[0].probe
+    is_hit, is_unlit = probe.slot >= 0, lit.is_unlit != 0
+    diffuse, glints = splat(air.ambient, WIDTH), splat(Vec3(0, 0, 0), WIDTH)
+    unshadowed, has_highlights = splat(1.0, WIDTH), any_of(is_hit & (lit.highlight > 0))
+    for lamp in scratch.lamps:
+        to_lamp, distance = toward_lamp(lamp, lit.point)
+        cosine = greater(dot(lit.normal, to_lamp), 0.0)
+        matters = is_hit & ((cosine > 0) | is_unlit)
+        if not any_of(matters):
+            continue
+        share = splat(1.0, WIDTH)
+        if lamp.has_shadows and air.shadow_strength:
+            shadow.origin, shadow.direction = lit.point, to_lamp
+            shadow.distance, shadow.light = select(matters, distance, 0.0), 1.0
+            meet_scene(world, scratch, shadow, EVERY, True)
+            share = 1 - (1 - shadow.light) * air.shadow_strength
+            unshadowed = lesser(unshadowed, share)
+        share = faded(lamp, share, distance)
+        diffuse += lamp.color * (share * cosine)
+        if has_highlights:  # The path already points along the mirror direction.
+            glints += lamp.color * (
+                share * glint(probe.direction, to_lamp, lit.shininess) * lesser(cosine * 8, 1.0)
+            )
+    seen = lit.color * select(is_unlit, unshadowed, diffuse) + glints * lit.highlight
+    scratch.result.light += select(is_hit, seen, 0.0)
+
+
+@inline
+def first_details(result: Result) -> tuple[Ints, Vec3]:
+    """The ids and the normals that `trace` left."""
+    return select(result.distance < INF, (result.ids, result.normal), (NONE, Vec3(0, 0, 0)))

@@ -1,0 +1,252 @@
+"""Rays against a mesh."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raylume.simd import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    Vec3,
+    any_of,
+    component,
+    greater,
+    greatest,
+    inline,
+    lane_bits,
+    lesser,
+    load,
+    local,
+    lowest_bit,
+    maximum,
+    ramp,
+    routine,
+    select,
+    splat,
+    store,
+    total,
+)
+from raylume.solids.attributes import finish_of, is_solid_at
+from raylume.solids.data import Finish, Placed
+from raylume.solids.placing import to_own_axes
+from raylume.trace.data import STACK_SIZE, WIDTH, Leaf, Probe, Ray, World
+from raylume.trace.walking import DONE, beam_of_all, beam_of_one, entering, lane_of, next_leaf
+
+_LEAVES_A_RAY = 3
+"""A packet that has visited this many leaves for each of its rays goes on one ray at a time."""
+
+
+class Shear(NamedTuple):
+    """Rays, in axes turned and sheared so that each runs along z (Woop, Benthin and Wald, 2013)."""
+
+    axis_x: int
+    axis_y: int
+    axis_z: int
+    slope_x: Floats
+    slope_y: Floats
+    rate_z: Floats
+    origin: Vec3
+
+
+@inline
+def _shear(ray: Ray, leading: Vec3) -> Shear:
+    size = abs(leading)
+    z = 0 if size.x >= maximum(size.y, size.z) else 1 if size.y >= size.z else 2
+    x, y = (z + 1) % 3, (z + 2) % 3
+    rate = 1 / component(ray.direction, z)
+    slope_x, slope_y = component(ray.direction, x) * rate, component(ray.direction, y) * rate
+    depth = component(ray.origin, z)
+    origin = Vec3(component(ray.origin, x), component(ray.origin, y), depth)
+    return Shear(x, y, z, slope_x, slope_y, rate, origin)
+
+
+@inline
+def _sheared(shear: Shear, point: Vec3) -> Vec3:
+    offset = point - shear.origin
+    return Vec3(offset.x - shear.slope_x * offset.z, offset.y - shear.slope_y * offset.z, offset.z)
+
+
+@inline
+def _is_inside(a: Vec3, b: Vec3, c: Vec3) -> Mask:
+    """Whether the z axis passes through a sheared triangle, from either side.
+
+    Triangles that share an edge compare the same two products, so one of them always takes the ray.
+    """
+    ab, ba, bc, cb, ca, ac = a.x * b.y, b.x * a.y, b.x * c.y, c.x * b.y, c.x * a.y, a.x * c.y
+    return ((ab >= ba) & (bc >= cb) & (ca >= ac)) | ((ab <= ba) & (bc <= cb) & (ca <= ac))
+
+
+@inline
+def _crossing(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, Floats, Mask]:
+    """The distance, the weights of b and c, and whether the ray sees the front."""
+    ab, ac = b - a, c - a
+    area = ab.x * ac.y - ab.y * ac.x
+    per_area = 1 / area
+    u, v = (a.y * ac.x - a.x * ac.y) * per_area, (a.x * ab.y - a.y * ab.x) * per_area
+    # Nearly edge on, the weights are mostly rounding; held in range, the hit stays on the triangle.
+    u = greater(lesser(u, 1.0), 0.0)
+    v = greater(lesser(v, 1 - u), 0.0)
+    distance = select(area != 0, (a.z + ab.z * u + ac.z * v) * shear.rate_z, -1.0)
+    return distance, u, v, area * shear.rate_z < 0
+
+
+@inline
+def _corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
+    rows = leaf.corners[corner]
+    return _sheared(
+        shear, Vec3(rows[shear.axis_x, place], rows[shear.axis_y, place], rows[shear.axis_z, place])
+    )
+
+
+@inline
+def _four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
+    rows = leaf.corners[corner]
+    x, y, z = (
+        load(rows[shear.axis_x], 0, 4),
+        load(rows[shear.axis_y], 0, 4),
+        load(rows[shear.axis_z], 0, 4),
+    )
+    return _sheared(shear, Vec3(x, y, z))
+
+
+@routine
+def meet_mesh(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
+    """Only the rays whose bit is set in `lanes` need be traced."""
+    lanes &= lane_bits(probe.distance > 0)
+    if not lanes:
+        return
+    rays = Ray(
+        to_own_axes(placed, probe.origin - placed.center), to_own_axes(placed, probe.direction)
+    )
+    if not lanes & (lanes - 1) or not _meet_together(world, placed, rays, probe, lanes, is_shadow):
+        _meet_apart(world, placed, rays, probe, lanes, is_shadow)
+
+
+@inline
+def _meet_together(
+    world: World, placed: Placed, rays: Ray, probe: Probe, lanes: int, is_shadow: bool
+) -> bool:
+    """One triangle at a time, against all the rays. False if they are too far apart for that."""
+    is_live, tree = probe.distance > 0, world.trees[placed.model]
+    leader = lane_of(rays, lowest_bit(lanes))
+    beam, is_narrow = beam_of_all(rays, is_live, leader, 1.0)
+    if not is_narrow:
+        return False
+    stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
+    stack[0], limit, nodes = 0, greatest(probe.distance), world.nodes[tree.nodes :]
+    number, top = next_leaf(nodes, beam, stack, 1, limit)
+    if number == DONE:
+        return True
+    shear = _shear(rays, leader.direction)
+    for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
+        leaf = world.leaves[tree.leaves + number]
+        _bound_triangles(leaf, bounds)
+        places = entering(beam, bounds, limit)[1]
+        while places:
+            place, places = lowest_bit(places), places & (places - 1)
+            a, b, c = (
+                _corner(leaf, shear, 0, place),
+                _corner(leaf, shear, 1, place),
+                _corner(leaf, shear, 2, place),
+            )
+            is_inside = _is_inside(a, b, c)
+            if any_of(is_inside):
+                _take(
+                    world,
+                    placed,
+                    probe,
+                    leaf,
+                    place,
+                    is_inside,
+                    _crossing(shear, a, b, c),
+                    is_shadow,
+                )
+                limit = greatest(probe.distance)
+        number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
+        if number == DONE:
+            return True
+    return False
+
+
+@inline
+def _take(
+    world: World,
+    placed: Placed,
+    probe: Probe,
+    leaf: Leaf,
+    place: int,
+    is_hit: Mask,
+    crossing: Any,
+    is_shadow: bool,
+) -> None:
+    """Keep a triangle's hits where they are the nearest and its material lets them count."""
+    distance, u, v, is_front = crossing
+    slot, face = placed.first_slot + leaf.materials[place], leaf.faces[place]
+    finish = finish_of(world.solids, slot)
+    is_hit &= (distance > 0) & (distance < probe.distance)
+    if finish.is_one_sided:
+        is_hit &= is_front
+    if finish.has_holes and any_of(is_hit):
+        is_hit &= is_solid_at(world.solids, placed, slot, face, splat(u, WIDTH), splat(v, WIDTH))
+    keep_hits(probe, is_hit, distance, slot, finish, is_shadow)
+    if not is_shadow:
+        probe.face, probe.u, probe.v = select(is_hit, (face, u, v), (probe.face, probe.u, probe.v))
+
+
+@inline
+def _bound_triangles(leaf: Leaf, planes: Array) -> None:
+    for axis in range(3):
+        a, b, c = (
+            load(leaf.corners[0, axis], 0, 4),
+            load(leaf.corners[1, axis], 0, 4),
+            load(leaf.corners[2, axis], 0, 4),
+        )
+        store(planes, 4 * axis, lesser(lesser(a, b), c))
+        store(planes, 4 * axis + 12, greater(greater(a, b), c))
+
+
+@routine
+def _meet_apart(
+    world: World, placed: Placed, rays: Ray, probe: Probe, lanes: int, is_shadow: bool
+) -> None:
+    """One ray at a time, against four triangles."""
+    tree, stack = world.trees[placed.model], local(np.int64, STACK_SIZE)
+    while lanes:
+        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
+        ray = lane_of(rays, lane)
+        beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
+        stack[0], top, limit = 0, 1, probe.distance[lane]
+        while limit > 0:
+            number, top = next_leaf(world.nodes[tree.nodes :], beam, stack, top, limit)
+            if number == DONE:
+                break
+            leaf = world.leaves[tree.leaves + number]
+            a, b, c = (
+                _four_corners(leaf, shear, 0),
+                _four_corners(leaf, shear, 1),
+                _four_corners(leaf, shear, 2),
+            )
+            is_inside = _is_inside(a, b, c)
+            if not any_of(is_inside):
+                continue
+            distance, u, v, is_front = _crossing(shear, a, b, c)
+            places = lane_bits(is_inside & (distance > 0) & (distance < limit))
+            while places:
+                place, places = lowest_bit(places), places & (places - 1)
+                crossing = distance[place], u[place], v[place], is_front[place]
+                _take(world, placed, probe, leaf, place, ramp(WIDTH) == lane, crossing, is_shadow)
+                limit = probe.distance[lane]
+
+
+@inline
+def keep_hits(
+    probe: Probe, is_hit: Mask, distance: Floats, slot: Ints, finish: Finish, is_shadow: bool
+) -> None:
+    if is_shadow:
+        # Taking the least, not the product, lets a ray meet the same glass twice at no harm.
+        probe.light = select(is_hit, lesser(probe.light, finish.lets_through), probe.light)
+        probe.distance = select(probe.light > 0, probe.distance, 0.0)
+    else:
+        probe.distance, probe.slot = select(is_hit, (distance, slot), (probe.distance, probe.slot))
