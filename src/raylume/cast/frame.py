@@ -64,7 +64,7 @@ def prepare(level: Level, view: View, scratch: Scratch) -> int:
     sight.forward = Vec3(view.forward.x, view.forward.y, 0) / level_part
     sight.right = Vec3(sight.forward.y, -sight.forward.x, 0)
     sight.focal_x, sight.focal_y, sight.center_x = view.focal_x, view.focal_y, view.center_x
-    sight.per_column, sight.per_row = 1 / view.focal_x, 1 / view.focal_y
+    sight.per_column, sight.per_row = view.per_column, view.per_row
     sight.horizon = view.center_y + view.focal_y * view.forward.z / level_part
     sight.near, sight.height = view.near, view.height
     project_sprites(level, view, scratch)

@@ -3,7 +3,7 @@
 from raylume.drawing.atlas import OPAQUE
 from raylume.scenes.scene import ENCODINGS
 from raylume.scenes.textures import Color
-from raylume.simd import Floats, Ints, Vec3, inline, lesser, select, sqrt, to_bits
+from raylume.simd import Floats, Ints, Vec3, inline, select, sqrt, to_bits
 
 SRGB, GAMMA_2, LINEAR = range(len(ENCODINGS))
 
@@ -32,8 +32,8 @@ def decoded(levels: Vec3, encoding: int) -> Vec3:
 
 @inline
 def encoded(light: Vec3, encoding: int) -> Ints:
-    """An opaque pixel. Light past 1 is cut off."""
-    levels = lesser(light, 1.0)
+    """An opaque pixel, from light between 0 and 1."""
+    levels = light
     if encoding == SRGB:
         levels = Vec3(_to_srgb(levels.x), _to_srgb(levels.y), _to_srgb(levels.z))
     elif encoding == GAMMA_2:

@@ -13,6 +13,8 @@ class View(Record):
     forward: Vec3d
     focal_x: f64  # pixels to a world unit at depth 1, or at any depth if orthographic
     focal_y: f64
+    per_column: f64  # their reciprocals
+    per_row: f64
     center_x: f64  # where the view axis meets the picture
     center_y: f64
     near: f64
@@ -44,6 +46,7 @@ def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
         across, down = span / 2 / camera.tan_x, view.height / 2 / camera.tan_y
         view.focal_x = across if camera.tan_x > 0 else down
         view.focal_y = down if camera.tan_y > 0 else across
+    view.per_column, view.per_row = 1 / view.focal_x, 1 / view.focal_y
     view.center_x = view.width * (0.5 + camera.offset_x) + camera.shift_x
     view.center_y = view.height * (0.5 + camera.offset_y) + camera.shift_y
 
@@ -51,6 +54,6 @@ def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
 @inline
 def across_picture(view: View, column: Floats, row: Floats) -> Vec3:
     """From the view axis to a point of the picture, on the plane at depth 1."""
-    right = (column - view.center_x) * (1 / view.focal_x)
-    down = (row - view.center_y) * (1 / view.focal_y)
+    right = (column - view.center_x) * view.per_column
+    down = (row - view.center_y) * view.per_row
     return view.right * right - view.up * down

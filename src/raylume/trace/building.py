@@ -81,8 +81,8 @@ def build_tree(build: Build) -> None:
                 node.planes[axis, child] = part.box[axis] if child < count else INF
                 node.planes[3 + axis, child] = part.box[4 + axis] if child < count else -INF
             if child >= count:
-                continue
-            if part.stop - part.first <= _LEAF_SIZE:
+                node.children[child] = ~0  # Harmless, should a ray full of NaN enter an empty box.
+            elif part.stop - part.first <= _LEAF_SIZE:
                 leaf = build.counts[2]
                 build.leaves[leaf, 0], build.leaves[leaf, 1] = part.first, part.stop
                 node.children[child], build.counts[2] = ~leaf, leaf + 1

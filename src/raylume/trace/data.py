@@ -4,12 +4,15 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from raylume import limits
 from raylume.simd import Array, Floats, Ints, Record, Vec3, i32, packet_field
 from raylume.solids.data import Solids
 
 WIDTH = 16
 SIDE = 4
 """A packet is a square of SIDE by SIDE pixels."""
+BLOCK = 16
+"""The side of the square of pixels that one survey covers."""
 TILE = 64
 FEW_BODIES = 12
 """Up to this many objects are tried one by one; more get a tree of their own."""
@@ -122,10 +125,21 @@ class Lit(Record):
     is_unlit: IntLanes
 
 
+class Survey(Record):
+    """For each of a block's first `count` segments: the face that all its rays reach unless they
+    meet something else first, or NONE, and a bit for each other object that they may meet."""
+
+    count: i32
+    slots: Annotated[Array, np.int32, limits.RAY_DEPTH]
+    candidates: Annotated[Array, np.int32, limits.RAY_DEPTH]
+
+
 class Result(Record):
     """What a packet's rays bring back, and what they met first."""
 
     light: Vec3Lanes
+    sum: Vec3Lanes  # over the samples so far
+    covered: FloatLanes
     distance: FloatLanes
     ids: IntLanes
     normal: Vec3Lanes
@@ -137,6 +151,7 @@ class Scratch(NamedTuple):
     lamps: Array
     phases: Array  # for each material, where the eye is in its checker
     paths: Array  # the one being traced, and behind it a stack of those that went into glass
+    survey: Any
     shadow: Any
     lit: Any
     result: Any

@@ -5,7 +5,7 @@ from typing import Any
 from raylume.drawing.atlas import OPAQUE
 from raylume.drawing.encoding import encoded
 from raylume.drawing.samples import sample_offset
-from raylume.drawing.view import View, across_picture
+from raylume.drawing.view import View
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
     INF,
@@ -13,8 +13,6 @@ from raylume.simd import (
     Ints,
     Vec3,
     any_of,
-    cross,
-    dot,
     greater,
     inline,
     largest,
@@ -31,14 +29,14 @@ from raylume.simd import (
     store_some,
     store_vectors,
     truncate,
-    unit,
 )
 from raylume.solids.checker import set_phase
-from raylume.solids.data import PLANE
+from raylume.solids.data import NONE, PLANE
 from raylume.solids.lighting import fogged
 from raylume.solids.placing import half_extents, place
 from raylume.trace.building import build_tree, set_item
 from raylume.trace.data import (
+    BLOCK,
     COLOR,
     DETAILS,
     DISTANCE,
@@ -50,8 +48,8 @@ from raylume.trace.data import (
     Scratch,
     World,
 )
-from raylume.trace.intersect import EVERY
 from raylume.trace.paths import first_details, launch, trace
+from raylume.trace.survey import camera_rays, survey
 
 PREVIEW_SIDE = TILE + SIDE
 _CONTRAST = 10
@@ -100,112 +98,99 @@ def draw(world: World, view: View, canvas: Canvas, scratch: Scratch, part: int) 
     across = (view.width + TILE - 1) // TILE
     left, top = part % across * TILE, part // across * TILE
     right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
-    candidates = _bodies_in_view(view, scratch, left - SIDE, top - SIDE)
-    geometry = DISTANCE if len(canvas.depth) else 0
-    if len(canvas.ids) + len(canvas.normals):
-        geometry = DISTANCE | DETAILS
-    samples, is_adaptive = abs(view.samples), view.samples < -1 and len(canvas.pixels) > 0
-    if is_adaptive:
+    if view.samples < -1 and len(canvas.pixels):
+        scratch.survey.count = 0
         for y in range(0, bottom - top + 2, SIDE):
             for x in range(0, right - left + 2, SIDE):
-                pixels = _pixels(
-                    world, view, scratch, left + x - 1, top + y - 1, 1, candidates, COLOR
-                )
+                pixels = _pixels(world, view, scratch, left + x - 1, top + y - 1, 1, COLOR)
                 _store_square(
                     scratch.preview, y * PREVIEW_SIDE + x, PREVIEW_SIDE, SIDE, SIDE, pixels
                 )
 
-    for y in range(top, bottom, SIDE):
-        for x in range(left, right, SIDE):
-            at, columns, rows = view.first_pixel + y * view.width + x, right - x, bottom - y
-            # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
-            shares_ray = samples == 1 and len(canvas.pixels) > 0
-            if len(canvas.pixels):
-                is_even = False
-                if is_adaptive:
-                    pixels, is_even = _previewed(
-                        scratch.preview, x - left + 1, y - top + 1, columns, rows
-                    )
-                if not is_even:
-                    wanted = COLOR | geometry if shares_ray else COLOR
-                    pixels = _pixels(world, view, scratch, x, y, samples, candidates, wanted)
-                _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
-            if geometry:
-                if not shares_ray:
-                    _pixels(world, view, scratch, x, y, 1, candidates, geometry)
-                _store_geometry(view, canvas, scratch.result, at, columns, rows)
+    for block_y in range(top, bottom, BLOCK):
+        for block_x in range(left, right, BLOCK):
+            survey(
+                world,
+                view,
+                scratch,
+                block_x,
+                block_y,
+                world.solids.air.max_depth if len(canvas.pixels) else 1,
+            )
+            for y in range(block_y, minimum(block_y + BLOCK, bottom), SIDE):
+                for x in range(block_x, minimum(block_x + BLOCK, right), SIDE):
+                    _draw_square(world, view, canvas, scratch, x, y)
 
 
 @inline
-def _bodies_in_view(view: View, scratch: Scratch, left: int, top: int) -> int:
-    """A bit for each of a few objects whose sphere meets the cone through a tile and its rim."""
-    if view.is_orthographic or len(scratch.placed) > FEW_BODIES:
-        return EVERY
-    side = TILE + 2 * SIDE
-    axis = unit(view.forward + across_picture(view, left + side / 2, top + side / 2))
-    cosine = 1.0
-    for corner in range(4):
-        offset = across_picture(view, left + side * (corner & 1), top + side * (corner >> 1))
-        cosine = minimum(cosine, dot(axis, unit(view.forward + offset)))
-    sine, candidates = sqrt(1 - cosine * cosine), 0
-    for index in range(len(scratch.placed)):
-        placed = scratch.placed[index]
-        gap = length(cross(placed.center, axis)) * cosine - dot(placed.center, axis) * sine
-        if placed.kind == PLANE or cosine <= 0 or gap < placed.radius * 1.001 + placed.slop:
-            candidates |= 1 << index
-    return candidates
+def _draw_square(
+    world: World, view: View, canvas: Canvas, scratch: Scratch, x: int, y: int
+) -> None:
+    at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
+    samples, geometry = abs(view.samples), DISTANCE if len(canvas.depth) else 0
+    if len(canvas.ids) + len(canvas.normals):
+        geometry = DISTANCE | DETAILS
+    # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
+    shares_ray = samples == 1 and len(canvas.pixels) > 0
+    if len(canvas.pixels):
+        is_even = False
+        if view.samples < -1:
+            pixels, is_even = _previewed(scratch.preview, x % TILE + 1, y % TILE + 1, columns, rows)
+        if not is_even:
+            pixels = _pixels(
+                world, view, scratch, x, y, samples, COLOR | geometry if shares_ray else COLOR
+            )
+        _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
+    if geometry:
+        found = scratch.survey
+        if found.count and found.slots[0] == NONE and not found.candidates[0]:
+            scratch.result.distance = INF
+        elif not shares_ray:
+            _pixels(world, view, scratch, x, y, 1, geometry)
+        _store_geometry(view, canvas, scratch.result, at, columns, rows)
 
 
 @routine
 def _pixels(
-    world: World,
-    view: View,
-    scratch: Scratch,
-    x: int,
-    y: int,
-    samples: int,
-    candidates: int,
-    wanted: int,
+    world: World, view: View, scratch: Scratch, x: int, y: int, samples: int, wanted: int
 ) -> Ints:
     """Trace one square. If geometry is wanted, `scratch.result.distance` is left as depth."""
-    air = world.solids.air
+    air, result = world.solids.air, scratch.result
     if air.is_transparent or air.fog_rate:
         wanted |= DISTANCE
-    total, covered, one = splat(Vec3(0, 0, 0), WIDTH), splat(0.0, WIDTH), splat(1.0, WIDTH)
-    pixel_size = 1 / (minimum(view.focal_x, view.focal_y) * sqrt(samples))
+    result.sum, result.covered = Vec3(0, 0, 0), 0.0
+    pixel_size = maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
     for number in range(samples):
         right, down = sample_offset(number, samples)
-        column, row = (
+        ray = camera_rays(
+            view,
             (ramp(WIDTH) & (SIDE - 1)) + (x + 0.5 + right),
             (ramp(WIDTH) >> 2) + (y + 0.5 + down),
         )
-        offset = across_picture(view, column, row)
-        if view.is_orthographic:
-            cosine, forward = one, view.forward
-            launch(
-                world, scratch.paths[0], offset + forward * view.near, forward, pixel_size, 1e-12
-            )
-        else:
-            slanted = offset + view.forward
-            cosine = 1 / length(slanted)
-            cone = pixel_size * view.near, cosine * pixel_size
-            launch(world, scratch.paths[0], slanted * view.near, slanted * cosine, *cone)
-        trace(world, scratch, candidates, wanted)
-        light = scratch.result.light
+        cosine = 1 / length(ray.direction)
+        width, spread = (
+            (pixel_size, 1e-12) if view.is_orthographic else (pixel_size * view.near, pixel_size)
+        )
+        launch(world, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
+        trace(world, scratch, wanted)
+        light = result.light
         if wanted != COLOR:
-            depth = scratch.result.distance = scratch.result.distance * cosine + view.near
+            depth = result.distance = result.distance * cosine + view.near
             if not wanted & COLOR:
                 return splat(0, WIDTH)
             if air.fog_rate:
                 light = fogged(air, light, depth)
             if air.is_transparent:
-                light, covered = select(depth < INF, (light, covered + 1), (Vec3(0, 0, 0), covered))
+                light = select(depth < INF, light, 0.0)
+                result.covered += select(depth < INF, 1.0, 0.0)
         # Cutting off each sample keeps the edges of bright things smooth.
-        total += lesser(light, 1.0)
+        result.sum += greater(lesser(light, 1.0), 0.0)
     if air.is_transparent:
-        alpha = truncate(covered * (255 / samples) + 0.5)
-        return encoded(total / greater(covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
-    return encoded(total * (1 / samples), air.encoding)
+        alpha = truncate(result.covered * (255 / samples) + 0.5)
+        return (
+            encoded(result.sum / greater(result.covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
+        )
+    return encoded(result.sum * (1 / samples), air.encoding)
 
 
 @inline

@@ -5,6 +5,7 @@ import numpy as np
 from raylume.simd import (
     Floats,
     Ints,
+    Vec3,
     any_of,
     dot,
     greatest,
@@ -22,6 +23,7 @@ from raylume.simd import (
     splat,
     sqrt,
     to_bits,
+    width_of,
     with_sign,
 )
 from raylume.solids.attributes import finish_of
@@ -79,24 +81,41 @@ def _meet_sphere(world: World, placed: Placed, probe: Probe, is_shadow: bool) ->
     # Form the offset as a vector: subtracting two large squares loses distant spheres in float32.
     offset = to_center - probe.direction * closest
     half_chord_squared = placed.radius * placed.radius - dot(offset, offset)
-    finish = finish_of(world.solids, placed.first_slot)
-    is_hollow = world.has_glass and (finish.glass > 0 or finish.opacity < 1 or finish.blends > 0)
-    ahead = probe.distance if is_hollow else lesser(closest, probe.distance)
+    shows_inside = is_hollow(world, placed)
+    ahead = probe.distance if shows_inside else lesser(closest, probe.distance)
     if any_of(lesser(half_chord_squared, ahead) > 0):
         half_chord = sqrt(half_chord_squared)  # NaN for a miss, which no comparison passes
         distance = closest - half_chord
-        if is_hollow:
+        if shows_inside:
             distance = select(distance > 0, distance, closest + half_chord)
         _keep_nearer(world, placed, probe, distance, 0, is_shadow)
 
 
 @inline
+def is_hollow(world: World, placed: Placed) -> bool:
+    """Whether a sphere can be seen from inside."""
+    finish = finish_of(world.solids, placed.first_slot)
+    return world.has_glass and (finish.glass > 0 or finish.opacity < 1 or finish.blends > 0)
+
+
+@inline
+def plane_distance(placed: Placed, origin: Vec3, direction: Vec3, is_one_sided: int) -> Floats:
+    toward = dot(direction, placed.size)
+    distance = dot(placed.center - origin, placed.size) / toward
+    return select(toward < 0, distance, -1.0) if is_one_sided else distance
+
+
+@inline
 def _meet_plane(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
-    toward = dot(probe.direction, placed.size)
-    distance = dot(placed.center - probe.origin, placed.size) / toward
-    if finish_of(world.solids, placed.first_slot).is_one_sided:
-        distance = select(toward < 0, distance, -1.0)
-    _keep_nearer(world, placed, probe, distance, 0, is_shadow)
+    is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
+    _keep_nearer(
+        world,
+        placed,
+        probe,
+        plane_distance(placed, probe.origin, probe.direction, is_one_sided),
+        0,
+        is_shadow,
+    )
 
 
 @inline
@@ -114,19 +133,25 @@ def _meet_box(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> No
         )
         on_x, on_y = times.x == distance, times.y == distance
         toward = select(on_x, outward.x, select(on_y, outward.y, outward.z))
-        side = select(on_x, 1, select(on_y, 3, 5))
+        side = select(on_x, 1, select(on_y, 3, 5)) + (to_bits(toward) >> 31)
         distance = select(enter <= leave, distance, -1.0)
-    else:  # In a room only the way out matters, and comparing products leaves one division.
-        gap = with_sign(placed.size, direction) - offset
-        first = gap.x, direction.x, splat(1, WIDTH)
-        first = select(
-            abs(gap.y * first[1]) < abs(first[0] * direction.y), (gap.y, direction.y, 3), first
-        )
-        first = select(
-            abs(gap.z * first[1]) < abs(first[0] * direction.z), (gap.z, direction.z, 5), first
-        )
-        distance, toward, side = first[0] / first[1], first[1], first[2]
-    _keep_nearer(world, placed, probe, distance, side + (to_bits(toward) >> 31), is_shadow)
+    else:
+        distance, side = way_out(placed, offset, direction)
+    _keep_nearer(world, placed, probe, distance, side, is_shadow)
+
+
+@inline
+def way_out(box: Placed, offset: Vec3, direction: Vec3) -> tuple[Floats, Ints]:
+    """The distance and the side, from inside. Comparing products leaves one division."""
+    gaps = with_sign(box.size, direction) - offset
+    first = gaps.x, direction.x, splat(1, width_of(gaps))
+    first = select(
+        abs(gaps.y * first[1]) < abs(first[0] * direction.y), (gaps.y, direction.y, 3), first
+    )
+    gap, toward, side = select(
+        abs(gaps.z * first[1]) < abs(first[0] * direction.z), (gaps.z, direction.z, 5), first
+    )
+    return gap / toward, side + (to_bits(toward) >> 31)
 
 
 @routine

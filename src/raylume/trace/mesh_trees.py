@@ -41,7 +41,7 @@ def tree_of(geometry: Geometry) -> MeshTree:
         uvs = np.empty((0, 2), np.float32) if geometry.uvs is None else geometry.uvs
         _build_over_triangles(build, geometry.points, geometry.faces, uvs, facets)
         _, node_count, leaf_count = build.counts
-        leaves = Leaf.zeros(leaf_count)
+        leaves = Leaf.zeros(max(leaf_count, 1))
         materials = geometry.face_materials
         _fill_leaves(
             leaves,
@@ -85,7 +85,7 @@ def _build_over_triangles(
 def _fill_leaves(
     leaves: Array, build: Build, points: Array, faces: Array, materials: Array
 ) -> None:
-    for number in range(len(leaves)):
+    for number in range(build.counts[2]):
         leaf, first, stop = leaves[number], build.leaves[number, 0], build.leaves[number, 1]
         for place in range(4):
             face = build.order[minimum(first + place, stop - 1)]

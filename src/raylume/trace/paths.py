@@ -7,6 +7,7 @@ from raylume.simd import (
     Vec3,
     all_of,
     any_of,
+    component,
     dot,
     greater,
     greatest,
@@ -16,11 +17,12 @@ from raylume.simd import (
     select,
     splat,
 )
-from raylume.solids.data import NONE
+from raylume.solids.checker import ANY_AXIS
+from raylume.solids.data import BOX, NONE
 from raylume.solids.lighting import FAR, faded, glint, sky_light, toward_lamp
 from raylume.trace.data import COLOR, DISTANCE, IDLE, SKY, WIDTH, Path, Result, Scratch, World
-from raylume.trace.intersect import EVERY, meet_scene
-from raylume.trace.surfaces import FAINT, meet_only_surface, meet_surface
+from raylume.trace.intersect import EVERY, meet_scene, plane_distance
+from raylume.trace.surfaces import FAINT, flat_normal, meet_only_surface, meet_surface
 
 
 @inline
@@ -35,12 +37,20 @@ def launch(
 
 
 @inline
-def trace(world: World, scratch: Scratch, candidates: int, wanted: int) -> None:
+def trace(world: World, scratch: Scratch, wanted: int) -> None:
     """Follow the path that was launched, and leave what is `wanted` in `scratch.result`."""
     path, result, stacked = scratch.paths[0], scratch.result, 0
-    result.light = Vec3(0, 0, 0)
+    result.light, surveyed = Vec3(0, 0, 0), scratch.survey.count
     while True:
-        if path.depth < world.solids.air.max_depth:
+        expected, candidates = NONE, EVERY if path.depth < world.solids.air.max_depth else 0
+        if path.depth < surveyed:
+            expected, candidates = (
+                scratch.survey.slots[path.depth],
+                scratch.survey.candidates[path.depth],
+            )
+        if expected != NONE:
+            _reach_face(world, scratch, expected)
+        if candidates:
             meet_scene(world, scratch, path.probe, candidates, False)
         if wanted & DISTANCE:
             result.distance = select(path.probe.slot >= 0, path.probe.distance, INF)
@@ -49,50 +59,73 @@ def trace(world: World, scratch: Scratch, candidates: int, wanted: int) -> None:
         inward = scratch.paths[stacked + 1]
         if world.has_glass:
             inward.weight = 0.0
-        _meet_surfaces(world, scratch, inward, wanted)
+        only = expected if expected != NONE and not candidates else _only_slot(path.probe.slot)
+        _meet_surfaces(world, scratch, only, inward, wanted)
         if not wanted & COLOR:
             return
-        path.depth, candidates, wanted = path.depth + 1, EVERY, COLOR
-        if world.has_glass and _goes_on(inward):
+        path.depth, wanted, surveyed = path.depth + 1, COLOR, surveyed if only == expected else 0
+        if world.has_glass and _goes_on(inward, False):
             inward.beam_width, inward.spread, inward.depth = (
                 path.beam_width,
                 path.spread,
                 path.depth,
             )
             stacked += 1
-        if not _goes_on(path):
+        if not _goes_on(path, path.depth < surveyed and scratch.survey.slots[path.depth] != NONE):
             if not (world.has_glass and stacked):
                 return
             scratch.paths[0] = scratch.paths[stacked]
-            stacked -= 1
+            stacked, surveyed = stacked - 1, 0
 
 
 @inline
-def _goes_on(path: Path) -> bool:
+def _reach_face(world: World, scratch: Scratch, slot: int) -> None:
+    """Every ray is known to get this far. Idle ones go along, as that is cheaper than masking."""
+    probe, placed = scratch.paths[0].probe, scratch.placed[world.solids.slots[slot].body]
+    normal, axis = flat_normal(placed, slot)
+    if axis == ANY_AXIS:
+        probe.distance = plane_distance(placed, probe.origin, probe.direction, 0)
+    else:
+        wall = component(
+            placed.center + normal * placed.size if placed.kind == BOX else placed.center, axis
+        )
+        probe.distance = (wall - component(probe.origin, axis)) / component(probe.direction, axis)
+    probe.slot = slot
+
+
+@inline
+def _only_slot(slots: Ints) -> int:
+    """What every live ray has met, or IDLE if they differ."""
+    slot = greatest(slots)
+    return slot if all_of((slots == slot) | (slots == IDLE)) else IDLE
+
+
+@inline
+def _goes_on(path: Path, has_next_face: bool) -> bool:
     is_live = path.weight > FAINT
     if not any_of(is_live):
         return False
-    path.probe.distance, path.probe.slot = select(is_live, (FAR, SKY), (0.0, IDLE))
+    if not has_next_face:
+        path.probe.distance, path.probe.slot = select(is_live, (FAR, SKY), (0.0, IDLE))
     return True
 
 
 @inline
-def _meet_surfaces(world: World, scratch: Scratch, inward: Path, wanted: int) -> None:
+def _meet_surfaces(world: World, scratch: Scratch, only: int, inward: Path, wanted: int) -> None:
     """Take each material among the hits in turn. Most packets meet just one."""
-    path = scratch.paths[0]
-    left = path.probe.slot
-    slot = greatest(left)
-    has_hits = slot >= 0
-    if has_hits and all_of((left == slot) | (left == IDLE)):
-        meet_only_surface(world, scratch, slot, inward, wanted)
-        slot = IDLE
-    while slot >= 0:
-        meet_surface(world, scratch, slot, inward, wanted)
-        left = select(left == slot, IDLE, left)
+    path, slot = scratch.paths[0], only
+    if only >= 0:
+        meet_only_surface(world, scratch, only, inward, wanted)
+    elif only == IDLE:
+        left = path.probe.slot
         slot = greatest(left)
+        while slot >= 0:
+            meet_surface(world, scratch, slot, inward, wanted)
+            left = select(left == slot, IDLE, left)
+            slot = greatest(left)
     if not wanted & COLOR:
         return
-    if world.has_lighting and has_hits:
+    if world.has_lighting and only != SKY:
         _add_lamps(world, scratch)
     if slot == SKY:
         sky = sky_light(world.solids, path.probe.direction, path.spread)

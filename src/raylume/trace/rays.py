@@ -25,7 +25,6 @@ from raylume.simd import (
 )
 from raylume.trace.data import DETAILS, DISTANCE, WIDTH, Scratch, World
 from raylume.trace.frame import prepare
-from raylume.trace.intersect import EVERY
 from raylume.trace.paths import first_details, launch, trace
 
 
@@ -52,7 +51,7 @@ def trace_rays(
         if not all_of(is_valid):
             return first + lowest_bit(lane_bits(~is_valid)) + 1
         launch(world, scratch.paths[0], origin, direction * (1 / size), 1e-9, 1e-9)
-        trace(world, scratch, EVERY, DISTANCE | DETAILS)
+        trace(world, scratch, DISTANCE | DETAILS)
         ids, normals = first_details(scratch.result)
         store_some(batch.distance, first, count, scratch.result.distance)
         store_some(batch.ids, first, count, ids)

@@ -21,6 +21,7 @@ from raylume.trace.data import (
     Probe,
     Result,
     Scratch,
+    Survey,
     Tree,
     World,
 )
@@ -80,6 +81,7 @@ class TraceStage(Stage):
             Lamp.zeros(len(self._packer.lights)),
             np.zeros((len(self._packer.materials), 4), np.float32),
             Path.zeros(self._max_depth + 2),
+            Survey.zeros(),
             Probe.zeros(),
             Lit.zeros(),
             Result.zeros(),

@@ -9,6 +9,7 @@ from raylume.simd import (
     Mask,
     Vec3,
     any_of,
+    component,
     dot,
     greater,
     inline,
@@ -42,17 +43,17 @@ def meet_only_surface(world: World, scratch: Scratch, slot: int, inward: Path, w
     placed = scratch.placed[world.solids.slots[slot].body]
     is_flat = placed.kind == BOX or placed.kind == PLANE
     if is_flat and not (world.has_trees and finish_of(world.solids, slot).texture != NONE):
-        normal, axis = _flat_normal(placed, slot)
-        _shade(
-            world,
-            scratch,
-            slot,
-            True,
-            Patch(normal, normal, 0.0, Vec3(1, 1, 1), 1.0),
-            axis,
-            inward,
-            wanted,
-        )
+        normal, axis = flat_normal(placed, slot)
+        patch = Patch(normal, normal, 0.0, Vec3(1, 1, 1), 1.0)
+        # With the axis a constant, the compiler drops two thirds of the vector arithmetic.
+        if axis == 0:
+            _shade(world, scratch, slot, True, patch, 0, inward, wanted)
+        elif axis == 1:
+            _shade(world, scratch, slot, True, patch, 1, inward, wanted)
+        elif axis == 2:
+            _shade(world, scratch, slot, True, patch, 2, inward, wanted)
+        else:
+            meet_surface(world, scratch, slot, inward, wanted)
     else:
         meet_surface(world, scratch, slot, inward, wanted)
 
@@ -70,7 +71,7 @@ def meet_surface(world: World, scratch: Scratch, slot: int, inward: Path, wanted
         if placed.kind == SPHERE:
             normal = unit(select(lanes, point - placed.center, 0.0))
         else:
-            flat, axis = _flat_normal(placed, slot)
+            flat, axis = flat_normal(placed, slot)
             normal = splat(flat, WIDTH)
         patch = Patch(
             normal, normal, splat(0.0, WIDTH), splat(Vec3(1, 1, 1), WIDTH), splat(1.0, WIDTH)
@@ -83,12 +84,42 @@ def meet_surface(world: World, scratch: Scratch, slot: int, inward: Path, wanted
 
 
 @inline
-def _flat_normal(placed: Placed, slot: int) -> tuple[Vec3, int]:
+def flat_normal(placed: Placed, slot: int) -> tuple[Vec3, int]:
     """And the world's axis that it lies along, if any."""
     if placed.kind == BOX:
         return row_of(_SIDES, slot - placed.first_slot), (slot - placed.first_slot) >> 1
     size = abs(placed.size)
     return placed.size, 0 if size.x == 1 else 1 if size.y == 1 else 2 if size.z == 1 else ANY_AXIS
+
+
+@inline
+def clearance(placed: Placed, axis: int, point: Vec3, distance: Floats, cosine: Floats) -> Floats:
+    """Rays leave from this far against the normal: as far as rounding may have put them off it."""
+    reach = distance + largest(abs(point)) if axis == ANY_AXIS else distance
+    return with_sign(reach * ROUNDING + placed.slop, cosine)
+
+
+@inline
+def along(vector: Vec3, normal: Vec3, axis: int) -> Floats:
+    """`dot`, for a normal that may be known to lie along an axis."""
+    return (
+        dot(vector, normal)
+        if axis == ANY_AXIS
+        else component(vector, axis) * component(normal, axis)
+    )
+
+
+@inline
+def _backed(vector: Vec3, normal: Vec3, axis: int, amount: Floats) -> Vec3:
+    """`vector - normal * amount`, likewise."""
+    moved = vector - normal * amount
+    if axis == ANY_AXIS:
+        return moved
+    return Vec3(
+        moved.x if axis == 0 else vector.x,
+        moved.y if axis == 1 else vector.y,
+        moved.z if axis == 2 else vector.z,
+    )
 
 
 @inline
@@ -114,7 +145,7 @@ def _shade(
     solids, path, result = world.solids, scratch.paths[0], scratch.result
     probe, material = path.probe, solids.slots[slot].material
     placed, finish = scratch.placed[solids.slots[slot].body], solids.finishes[material]
-    cosine = dot(probe.direction, patch.true_normal)
+    cosine = along(probe.direction, patch.true_normal, flat_axis)
     if wanted & DETAILS:
         result.normal = select(lanes, patch.normal * with_sign(1.0, -cosine), result.normal)
         result.ids = select(lanes, _ids_of(world, slot, probe, lanes), result.ids)
@@ -123,10 +154,8 @@ def _shade(
 
     (point, beam_width), wave = _arrival(path), splat(0.0, WIDTH)
     path.beam_width = select(lanes, beam_width, path.beam_width)
-    # Rays leave from just clear of the surface, by as much as rounding may have put them off it.
-    reach = probe.distance + largest(abs(point)) if placed.kind == PLANE else probe.distance
-    margin = with_sign(reach * ROUNDING + placed.slop, cosine)
-    probe.origin = select(lanes, point - patch.true_normal * margin, probe.origin)
+    margin = clearance(placed, flat_axis, point, probe.distance, cosine)
+    probe.origin = select(lanes, _backed(point, patch.true_normal, flat_axis, margin), probe.origin)
     if placed.kind == SPHERE:
         path.spread = select(lanes, path.spread + beam_width * (2 / placed.radius), path.spread)
     if finish.checker_rate:
@@ -143,7 +172,7 @@ def _shade(
 
     mirror, weight = finish.mirror + finish.mirror_swing * wave, select(lanes, path.weight, 0.0)
     color = (finish.color + finish.color_swing * wave) * patch.paint
-    kept = weight - weight * mirror * (1 - finish.mirror_adds)
+    kept = weight if finish.mirror_adds else weight - weight * mirror
     if world.has_glass:
         opacity = patch.alpha * finish.opacity
         passes, mirror = (1 - mirror) * (1 - opacity * (1 - finish.glass)), mirror * opacity
@@ -183,14 +212,16 @@ def _shade(
             result.light += (
                 path.tint * finish.emission if world.has_glass else finish.emission
             ) * weight
-    else:
+    elif world.has_trees or world.has_glass or dot(finish.color_swing, finish.color_swing):
         result.light += color * kept
+    else:
+        result.light += finish.color * kept
 
     path.weight = select(lanes, weight * mirror, path.weight)
-    if any_of(mirror > 0) or (world.has_lighting and finish.highlight > 0):
-        turn = dot(probe.direction, patch.normal) if world.has_trees else cosine
+    if finish.mirror or world.has_glass or (world.has_lighting and finish.highlight > 0):
+        turn = along(probe.direction, patch.normal, flat_axis)
         probe.direction = select(
-            lanes, probe.direction - (patch.normal + patch.normal) * turn, probe.direction
+            lanes, _backed(probe.direction, patch.normal, flat_axis, turn + turn), probe.direction
         )
 
 

@@ -47,7 +47,7 @@ class Shear(NamedTuple):
     slope_x: Floats
     slope_y: Floats
     rate_z: Floats
-    origin: Vec3
+    origin: Vec3  # sheared too
 
 
 @inline
@@ -58,14 +58,18 @@ def _shear(ray: Ray, leading: Vec3) -> Shear:
     rate = 1 / component(ray.direction, z)
     slope_x, slope_y = component(ray.direction, x) * rate, component(ray.direction, y) * rate
     depth = component(ray.origin, z)
-    origin = Vec3(component(ray.origin, x), component(ray.origin, y), depth)
+    origin = Vec3(
+        component(ray.origin, x) - slope_x * depth,
+        component(ray.origin, y) - slope_y * depth,
+        depth,
+    )
     return Shear(x, y, z, slope_x, slope_y, rate, origin)
 
 
 @inline
 def _sheared(shear: Shear, point: Vec3) -> Vec3:
     offset = point - shear.origin
-    return Vec3(offset.x - shear.slope_x * offset.z, offset.y - shear.slope_y * offset.z, offset.z)
+    return Vec3(offset.x - shear.slope_x * point.z, offset.y - shear.slope_y * point.z, offset.z)
 
 
 @inline

@@ -34,7 +34,7 @@ from raylume.simd import (
 from raylume.trace.data import Ray
 
 DONE = -1
-_PADDING = 4e-7
+_PADDING = 6e-7
 _TINY = 1e-24
 
 

@@ -323,7 +323,15 @@ _reduction(language.greatest, _GREATER, "smax")
 _reduction(language.total, _plain("fadd"), "add")
 
 
+def _narrowed(builder: Any, mask: Any) -> Any:
+    """Four lanes in one integer. NEON has no instruction that collects sign bits."""
+    return builder.bitcast(builder.trunc(mask, ir.VectorType(ir.IntType(16), 4)), I64)
+
+
 def _signs(builder: Any, mask: Any) -> Any:
+    if is_neon() and mask.type.count == 4:
+        bits = builder.and_(_narrowed(builder, mask), I64(0x0008_0004_0002_0001))
+        return builder.lshr(builder.mul(bits, I64(0x0001_0001_0001_0001)), I64(48))
     signs = builder.icmp_signed("<", mask, mask.type(None))
     return builder.zext(builder.bitcast(signs, ir.IntType(mask.type.count)), I64)
 
@@ -334,11 +342,8 @@ def _any_of(kind: Any) -> Meaning:
         if not _is_packet(mask):
             return mask
         folded = _fold(builder, mask, _plain("or_"), 4)
-        if is_neon():
-            # NEON has no instruction that collects sign bits; narrowing to 64 bits is as good.
-            halves = builder.trunc(folded, ir.VectorType(ir.IntType(16), 4))
-            return builder.icmp_unsigned("!=", builder.bitcast(halves, I64), I64(0))
-        return builder.icmp_unsigned("!=", _signs(builder, folded), I64(0))
+        bits = (_narrowed if is_neon() else _signs)(builder, folded)
+        return builder.icmp_unsigned("!=", bits, I64(0))
 
     return (types.boolean, emit) if element_of(kind) == "mask" else None
 

@@ -1,0 +1,158 @@
+"""What a whole block of pixels can meet, worked out once from the rays through its four corners.
+
+If all four meet the same wall or plane, so does every ray between them, and a flat mirror keeps
+the bundle together for the next segment. Packets then try only the objects that come near it.
+"""
+
+import numpy as np
+
+from raylume.drawing.view import View, across_picture
+from raylume.simd import (
+    Floats,
+    Vec3,
+    all_of,
+    any_of,
+    clamp,
+    dot,
+    greater,
+    greatest,
+    inline,
+    largest,
+    length,
+    lesser,
+    local,
+    maximum,
+    minimum,
+    ramp,
+    routine,
+    select,
+    splat,
+    sqrt,
+    total,
+    width_of,
+)
+from raylume.solids.attributes import finish_of
+from raylume.solids.checker import ANY_AXIS
+from raylume.solids.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Placed
+from raylume.solids.lighting import FAR
+from raylume.solids.placing import to_own_axes
+from raylume.trace.data import BLOCK, FEW_BODIES, STACK_SIZE, Ray, Scratch, World
+from raylume.trace.intersect import is_hollow, plane_distance, way_out
+from raylume.trace.surfaces import clearance, flat_normal
+from raylume.trace.walking import DONE, beam_of_all, lane_of, next_leaf
+
+
+@routine
+def survey(world: World, view: View, scratch: Scratch, left: int, top: int, segments: int) -> None:
+    found = scratch.survey
+    found.count = 0
+    if len(scratch.placed) > FEW_BODIES:
+        return
+    rays = camera_rays(view, (ramp(4) & 1) * BLOCK + left, (ramp(4) >> 1) * BLOCK + top)
+    while found.count < segments:
+        slot, reach = _common_face(world, scratch, rays)
+        found.slots[found.count], found.candidates[found.count] = (
+            slot,
+            _near(world, scratch, rays, slot, reach),
+        )
+        found.count += 1
+        if slot == NONE or not finish_of(world.solids, slot).mirror:
+            return
+        placed = scratch.placed[world.solids.slots[slot].body]
+        normal, point = flat_normal(placed, slot)[0], rays.origin + rays.direction * reach
+        cosine = dot(rays.direction, normal)
+        margin = clearance(placed, ANY_AXIS, point, reach * length(rays.direction), cosine)
+        rays = Ray(point - normal * margin, rays.direction - normal * (2 * cosine))
+
+
+@inline
+def camera_rays(view: View, column: Floats, row: Floats) -> Ray:
+    """From the near plane. A direction advances 1 along the view axis."""
+    offset = across_picture(view, column, row)
+    if view.is_orthographic:
+        return Ray(offset + view.forward * view.near, splat(view.forward, width_of(offset)))
+    return Ray((offset + view.forward) * view.near, offset + view.forward)
+
+
+@inline
+def _common_face(world: World, scratch: Scratch, rays: Ray) -> tuple[int, Floats]:
+    """The plane or the wall of a room that all the corners meet first, if any, and how far on."""
+    slots, reach = splat(NONE, 4), splat(FAR, 4)
+    for placed in scratch.placed:
+        is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
+        if placed.kind == PLANE:
+            distance, side = (
+                plane_distance(placed, rays.origin, rays.direction, is_one_sided),
+                splat(0, 4),
+            )
+        elif placed.kind == BOX and not is_one_sided and _holds(placed, rays.origin):
+            distance, side = way_out(placed, rays.origin - placed.center, rays.direction)
+        else:
+            continue
+        is_nearer = (distance > 0) & (distance < reach)
+        slots, reach = select(is_nearer, (side + placed.first_slot, distance), (slots, reach))
+    return (slots[0], reach) if all_of(slots == slots[0]) else (NONE, splat(FAR, 4))
+
+
+@inline
+def _holds(box: Placed, points: Vec3) -> bool:
+    return not any_of(largest(abs(points - box.center) - box.size) > 0)
+
+
+@inline
+def _near(world: World, scratch: Scratch, rays: Ray, slot: int, reach: Floats) -> int:
+    """A bit for each object, besides the common face's own, that some ray may meet."""
+    origin, direction = _mean(rays.origin), _mean(rays.direction)
+    # The bundle lies within a cone about its middle ray.
+    offset, lean = rays.origin - origin, rays.direction - direction
+    width, spread = sqrt(greatest(dot(offset, offset))), sqrt(greatest(dot(lean, lean)))
+    speed, longest = length(direction), greatest(reach)
+    own, candidates = world.solids.slots[slot].body if slot != NONE else NONE, 0
+    for index in range(len(scratch.placed)):
+        placed = scratch.placed[index]
+        if index == own or placed.kind == HIDDEN:
+            continue
+        if placed.kind == PLANE:
+            start = dot(rays.origin - placed.center, placed.size)
+            end = start + dot(rays.direction, placed.size) * reach
+            is_near = not (all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0))
+        else:
+            to_center, radius = placed.center - origin, placed.radius * 1.001 + placed.slop + width
+            last = minimum(longest, (length(to_center) + radius) / maximum(speed - spread, 1e-9))
+            gap = to_center - direction * clamp(
+                dot(to_center, direction) / (speed * speed), 0.0, last
+            )
+            is_near = length(gap) <= radius + last * spread and not _is_ruled_out(
+                world, placed, rays
+            )
+        candidates |= int(is_near) << index
+    return candidates
+
+
+@inline
+def _is_ruled_out(world: World, placed: Placed, rays: Ray) -> bool:
+    """A closer look, for an object whose bounding sphere is in the way."""
+    if placed.kind == SPHERE:
+        offset = rays.origin - placed.center
+        return not is_hollow(world, placed) and all_of(
+            dot(offset, offset) < placed.radius * placed.radius * 0.9999
+        )
+    if world.has_trees and placed.kind == MESH:
+        own = Ray(
+            to_own_axes(placed, rays.origin - placed.center), to_own_axes(placed, rays.direction)
+        )
+        beam, stack = (
+            beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0],
+            local(np.int64, STACK_SIZE),
+        )
+        stack[0] = 0
+        return (
+            next_leaf(world.nodes[world.trees[placed.model].nodes :], beam, stack, 1, FAR)[0]
+            == DONE
+        )
+    return False
+
+
+@inline
+def _mean(vectors: Vec3) -> Vec3:
+    return Vec3(total(vectors.x), total(vectors.y), total(vectors.z)) * 0.25
