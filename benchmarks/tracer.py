@@ -117,7 +117,7 @@ global_settings { assumed_gamma 1 max_trace_level 5 }
 background { rgb <0.3, 0.5, 0.9> }
 camera { location <0, 2.5, 7> right -x * 16 / 9 angle 60 look_at <0, 1, 0> }
 light_source { <5, 10, 6> rgb 1 }
-plane { y, 0 pigment { checker rgb 0.1 rgb 0.9 } finish { ambient 0.1 diffuse 1 reflection 0.3 } }
+plane { y, 0 pigment { checker rgb 0.9 rgb 0.1 } finish { ambient 0.1 diffuse 1 reflection 0.3 } }
 """
 POV_BALL = "sphere {{ <{}, {}, {}>, 1 pigment {{ rgb <{}, {}, {}> }} finish {{ {} }} }}\n"
 POV_FINISH = "ambient 0.1 diffuse 1 reflection 0.3 specular 0.6 roughness 0.02"

@@ -77,7 +77,7 @@ class WasmRunner:
         return np.ndarray(native.shape, native.dtype, buffer, self.program.address_of(native))
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

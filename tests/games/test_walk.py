@@ -87,3 +87,29 @@ def test_a_real_window_walks_looks_resizes_and_closes(tmp_path, write):
         assert window.screenshot().shape == (200, 400, 3)
         window.do("key", "Escape", "sleep", 0.2, "key", "Escape")
         assert window.process.wait(20) == 0
+
+
+def test_a_scene_is_orbited_and_sharpens_at_rest():
+    scene = rl.Scene([rl.Sphere((0, 0, 0), 1, rl.Material("red", unlit=True))], [], sky="black")
+    session = Session(scene, None, None, (120, 90))
+    session.devices["width"], session.devices["height"], session.devices["seconds"] = (
+        120,
+        90,
+        1 / 60,
+    )
+    session.devices["mouse_x"] = 300
+    moving = session.frame()[10:-10].copy()
+    eye = session.painter.cameras[0]["eye"]
+    assert np.linalg.norm(eye) == pytest.approx(np.linalg.norm(scene.camera.eye))
+    assert np.linalg.norm(eye - scene.camera.eye) > 1
+    while (picture := session.frame()) is not None:
+        rested = picture[10:-10].copy()
+    assert len(np.unique(moving[..., 0])) == 2
+    assert len(np.unique(rested[..., 0])) > 10
+
+
+def test_a_preview_window_shows_while_rendering(tmp_path):
+    options = "--size", "400x300", "--samples", 400, "--preview", "-o", "a.png"
+    with real_window(tmp_path, "render", "example:whitted", *options) as window:
+        assert window.process.wait(200) == 0
+    assert (tmp_path / "a.png").exists()

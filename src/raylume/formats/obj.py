@@ -63,7 +63,7 @@ def _words(text: bytes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _numbers(text: bytes, count: int, dtype: type, lines: np.ndarray) -> np.ndarray:
-    def parsed(text: bytes) -> np.ndarray | None:
+    def parsed(text: bytes) -> Any:
         try:
             return np.fromstring(text, dtype, sep=" ") if text.strip() else np.empty(0, dtype)
         except ValueError:

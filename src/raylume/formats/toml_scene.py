@@ -131,6 +131,9 @@ _CLASSES: dict[type, Any] = {
     BoxTable: Box,
     PointLightTable: PointLight,
     SunTable: Sun,
+    CameraTable: Camera,
+    SkyTable: Sky,
+    FogTable: Fog,
 }
 
 
@@ -155,14 +158,14 @@ def build_scene(file: TomlFile) -> Scene:
     for index, light in enumerate(table.lights or ()):
         with file.at("lights", index):
             settings["lights"][index] = _CLASSES[type(light)](**light.given())
-    for key, kind in (("camera", Camera), ("sky", Sky), ("fog", Fog)):
+    for key in ("camera", "sky", "fog"):
         if isinstance(entry_table := settings.get(key), Table):
             with file.at(key):
                 given = entry_table.given()
                 panorama = (
                     {"panorama": file.texture(given["panorama"])} if "panorama" in given else {}
                 )
-                settings[key] = kind(**given | panorama)
+                settings[key] = _CLASSES[type(entry_table)](**given | panorama)
     with file.at_whichever(settings):
         return Scene(objects, **settings)
 

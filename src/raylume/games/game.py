@@ -12,3 +12,4 @@ class Viewer(NamedTuple):
     hud: Any
     help: str
     captures_mouse: bool = True
+    sharpens: bool = False  # for scenes in which nothing moves

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from raylume.cast.stage import CastStage
+from raylume.drawing.samples import sample_offset
 from raylume.games.controls import MENU, Controls, Devices, read_controls
 from raylume.games.hud import (
     CENTERED,
@@ -16,7 +18,9 @@ from raylume.games.hud import (
     write_codes,
     write_number,
 )
+from raylume.games.orbit import orbit_viewer
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
+from raylume.games.sharpening import PASSES, Rest, accumulate, count_rest
 from raylume.games.walk_grid import grid_viewer
 from raylume.rendering.engines import new_stage
 from raylume.rendering.painter import Painter
@@ -46,6 +50,8 @@ class Play(NamedTuple):
     world: Packed
     canvas: Any
     help: Array
+    rest: Any
+    sums: Array  # empty unless the picture is sharpened at rest
     state: Any
     step: Any
     pose: Any
@@ -62,12 +68,21 @@ def tick(play: Play) -> None:
         play.step(play.state, play.controls, STEP)
         order.time += STEP
     report.width = report.height = 0
-    if steps:
-        play.pose(play.state, play.world, play.cameras[0])
-        count_frame(pacing)
-        adapt_scale(pacing, devices, order.width * order.height)
-        order.width, order.height = picture_size(pacing, devices, pacing.scale)
-        report.width, report.height, order.next_task[0] = order.width, order.height, 0
+    if not steps:
+        return
+    camera = play.cameras[0]
+    play.pose(play.state, play.world, camera)
+    resting = count_rest(play.rest, camera, devices) if len(play.sums) else -1
+    if resting >= PASSES:
+        return
+    if len(play.sums):
+        camera.shift_x, camera.shift_y = (
+            sample_offset((resting * 7 + 8) % PASSES, PASSES) if resting > 0 else (0.0, 0.0)
+        )
+    count_frame(pacing)
+    adapt_scale(pacing, devices, order.width * order.height)
+    order.width, order.height = picture_size(pacing, devices, pacing.scale if resting < 0 else 1.0)
+    report.width, report.height, order.next_task[0] = order.width, order.height, 0
 
 
 @kernel
@@ -76,6 +91,8 @@ def overlay(play: Play) -> None:
     screen = Screen(
         play.canvas.pixels, columns, rows, HUD_HEIGHT * columns / rows, float(HUD_HEIGHT)
     )
+    if len(play.sums) and play.rest.frames >= 0:
+        accumulate(play.canvas.pixels, play.sums, columns * rows, play.rest.frames)
     play.hud(play.state, screen)
     write_number(screen, "# FPS", play.pacing.frame_rate + 0.5, 4, 4, Pen(WHITE, 0.67, LEFT_EDGE))
     if play.order.time < _HELP_SECONDS:
@@ -91,7 +108,10 @@ class Session:
         stage = new_stage(scene, engine)
         camera = camera or scene.camera
         self.world = stage.world()
-        viewer = grid_viewer(self.world.value, camera)
+        if isinstance(stage, CastStage):
+            viewer = grid_viewer(self.world.value, camera)
+        else:
+            viewer = orbit_viewer(scene, camera)
         self.painter = Painter(stage, 1, *largest)
         self.painter.camera_bytes[:] = camera.record
         self.canvas = Packed(Canvas.blank(largest[0] * largest[1], ("color",)))
@@ -107,6 +127,8 @@ class Session:
                 self.world,
                 self.canvas,
                 np.frombuffer(viewer.help.encode(), np.uint8),
+                Rest.zeros(),
+                np.zeros((2 * largest[0] * largest[1] + 16) * viewer.sharpens, np.int32),
                 *viewer[:4],
             )
         )

@@ -44,6 +44,11 @@ def heading(yaw: float) -> Vec3:
 
 
 @inline
+def gaze(walker: Walker) -> Vec3:
+    return heading(walker.yaw) * cos(walker.pitch) + Vec3(0, 0, sin(walker.pitch))
+
+
+@inline
 def turn_head(walker: Walker, controls: Controls, dt: float, steepest: float) -> None:
     walker.yaw -= controls.turn * TURN_SPEED * dt + controls.look_x
     tilt = controls.tilt * TURN_SPEED / 2 * dt + controls.look_y
@@ -103,8 +108,7 @@ def slid_door(opening: float, is_wanted_open: bool, dt: float) -> float:
 @inline
 def look_from(camera: CameraRecord, walker: Walker) -> None:
     camera.eye = walker.position
-    ahead = heading(walker.yaw) * cos(walker.pitch) + Vec3(0, 0, sin(walker.pitch))
-    camera.target = walker.position + ahead
+    camera.target = walker.position + gaze(walker)
 
 
 def walker_at(camera: Camera) -> Any:

@@ -3,6 +3,8 @@
 import itertools
 import os
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +85,8 @@ def run(session: Session, window: Window) -> None:
         devices["seconds"], last = now - last, now
         if (fresh := session.frame()) is not None:
             window.show(picture := fresh)
+        else:
+            pygame.display.flip()
         clock.tick(60)
 
 
@@ -120,3 +124,22 @@ def _save_screenshot(rgba: np.ndarray) -> None:
         print(f"saved {path}")
     except RaylumeError as error:  # A game should not end over a screenshot.
         print(error)
+
+
+@contextmanager
+def preview(size: tuple[int, int]) -> Iterator[Callable[[np.ndarray], None]]:
+    """Yields a function that shows work in progress. Closing the window interrupts the work."""
+    scale, shown_at = min(1, 1280 / size[0], 800 / size[1]), 0.0
+
+    def show(rgba: np.ndarray) -> None:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > 0.1:
+            if any(event.type == pygame.QUIT for event in pygame.event.get()):
+                raise KeyboardInterrupt
+            window.show(rgba)
+            shown_at = time.monotonic()
+
+    with Window(
+        "raylume: preview", (max(1, int(size[0] * scale)), max(1, int(size[1] * scale)))
+    ) as window:
+        yield show

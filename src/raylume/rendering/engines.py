@@ -6,12 +6,12 @@ from weakref import WeakKeyDictionary
 from raylume import checks
 from raylume.drawing.stage import Stage
 from raylume.errors import RaylumeError
+from raylume.formats import load
 from raylume.formats.loading import is_trimesh
 from raylume.rendering.painter import Painter
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_scene import scene_of_level
 from raylume.scenes.scene import Scene
-from raylume.simd import load
 
 ENGINES = ("cast", "trace", "raster")
 _IDLE_PAINTERS = 8

@@ -13,7 +13,7 @@ from raylume.rendering.engines import studio_of
 from raylume.rendering.threads import available_cores, helping
 from raylume.simd import Packed
 
-_CHUNK = 1 << 14
+_CHUNK = 1 << 15
 
 
 class Hits(NamedTuple):

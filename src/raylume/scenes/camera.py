@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from raylume import checks
-from raylume.checks import Point
 from raylume.errors import RaylumeError
 from raylume.simd import Record, Vec3d, f64
 
@@ -43,9 +42,9 @@ class Camera:
     side of the picture, so that what is framed stays whole at any shape.
     """
 
-    eye: Point
-    target: Point
-    up: Point | None = None
+    eye: Any
+    target: Any
+    up: Any = None
     fov: float | None = None
     fov_y: float | None = None
     near: float = 0.0

@@ -113,7 +113,10 @@ class _Quads:
         if not len(corners):
             return []
         faces = (np.arange(len(corners))[:, None, None] * 4 + _SQUARE_FACES).reshape(-1, 3)
-        per_face = {"face_materials": materials.repeat(2), "face_ids": ids.repeat(2)}
+        per_face: dict[str, Any] = {
+            "face_materials": materials.repeat(2),
+            "face_ids": ids.repeat(2),
+        }
         return [
             Mesh(corners.reshape(-1, 3), faces, self.materials, uvs=uvs.reshape(-1, 2), **per_face)
         ]

@@ -82,11 +82,16 @@ class Scene(Fixed):
     def framing(self) -> Camera:
         """A view of everything, from the front and a little to the right and above."""
         low, high = self.bounds
-        middle, up = (low + high) / 2, np.array(self.up)
-        right = np.array([1.0, 0, 0]) if abs(up[0]) < 0.9 else np.array([0, 1.0, 0])
-        back = np.array(checks.direction(np.cross(right, up) + 0.45 * right + 0.35 * up, "up"))
+        middle, (right, away, up) = (low + high) / 2, level_axes(self.up)
+        back = np.array(checks.direction(0.45 * right + 0.35 * up - away, "up"))
         side = np.array(checks.direction(np.cross(up, back), "up"))
         corners = CUBE_CORNERS * np.maximum((high - low) / 2, 1e-9 * abs(middle).max() + 1e-12)
         off_axis = np.abs(corners @ np.transpose([side, np.cross(back, side)])).max(axis=1)
         distance = (off_axis / math.tan(math.radians(_FRAMING_FOV / 2)) + corners @ back).max()
         return Camera(middle + back * distance * 1.02, middle, fov=_FRAMING_FOV, fits=True)
+
+
+def level_axes(up: Any) -> np.ndarray:
+    """Three rows at right angles: toward +x as nearly as may be, away from the viewer, and up."""
+    away = checks.direction(np.cross(up, (1, 0, 0) if abs(up[0]) < 0.9 else (0, 1, 0)), "up")
+    return np.array([np.cross(away, up), away, up])

@@ -181,5 +181,9 @@ def quarter(packet: Any, number: int) -> Any:
     """One of the four quarters of a packet, as a narrower one."""
 
 
+def interleaved(vectors: Vec3) -> Floats:
+    """x, y and z of the first lane, then of the second...: a packet three times as wide."""
+
+
 def width_of(packet: Any) -> Any:
     """The number of lanes, as a constant."""

@@ -17,6 +17,7 @@ from raylume.simd.language import (
     from_bits,
     greater,
     inline,
+    interleaved,
     lesser,
     load,
     maximum,
@@ -82,7 +83,10 @@ def store_some_where(array: Array, at: int, where: Mask, packet: Any) -> None:
 def store_vectors(array: Array, at: int, count: int, vectors: Vec3) -> None:
     """As `store_some`, into the rows of an (N, 3) array."""
     flat = array.flat
-    for lane in range(minimum(count, width_of(vectors))):
+    if count >= width_of(vectors):
+        store(flat, 3 * at, interleaved(vectors))
+        return
+    for lane in range(count):
         first = 3 * (at + lane)
         flat[first], flat[first + 1] = vectors.x[lane], vectors.y[lane]
         flat[first + 2] = vectors.z[lane]

@@ -31,7 +31,7 @@ from raylume.solids.data import (
 )
 
 _KINDS = {Sphere: SPHERE, Box: BOX, Mesh: MESH, Plane: PLANE}
-_MESH_ARRAYS = {
+_MESH_ARRAYS: dict[str, np.ndarray] = {
     "faces": np.empty((0, 3), np.int32),
     "points": np.empty((0, 3), np.float32),
     "normals": np.empty((0, 3), np.float32),
@@ -77,7 +77,8 @@ class SolidsPacker:
     def _bodies(self, atlas: AtlasBuilder) -> tuple[np.ndarray, np.ndarray, list[Material]]:
         models = {geometry: number for number, geometry in enumerate(self.geometries)}
         materials: dict[int, tuple[int, Material]] = {}
-        rows, slots, billboards = [], [], 0
+        slots: list[tuple[int, int]] = []
+        rows, billboards = [], 0
         for index, shape in enumerate(self.shapes):
             kind = next(_KINDS[kind] for kind in type(shape).__mro__ if kind in _KINDS)
             model = billboard = lightmap = NONE

@@ -15,6 +15,7 @@ from raylume.simd import (
     Floats,
     Record,
     Vec3,
+    clamp,
     greater,
     i32,
     inline,
@@ -33,13 +34,16 @@ from raylume.trace.data import STACK_SIZE, TREE_DEPTH, Build, Node
 _BINS = 16
 _LEAF_SIZE = 4
 _MANY = 96
-"""With fewer boxes than this, only the longest axis is tried, in half as many bins."""
+"""With fewer boxes than this, half as many bins are used."""
+_GOOD_SPLIT = 0.58
+"""If the longest axis cuts the cost to this share, the other two are not tried."""
 _DEEPEST_GUESS = TREE_DEPTH - 28
 """Below this, ranges are cut in half, so no arrangement of boxes can outgrow the stack."""
 
 
 class Range(Record):
     box: Annotated[Array, np.float32, 8]
+    middles: Annotated[Array, np.float32, 8]  # the bounds of its boxes' centres, doubled
     first: i32
     stop: i32
     node: i32
@@ -130,9 +134,15 @@ def _largest(parts: Array) -> int:
 @inline
 def _measure(build: Build, part: Range, first: int, stop: int) -> None:
     low, high = splat(INF, 4), splat(-INF, 4)
+    least_middle, greatest_middle = low, high
     for box in build.boxes[first:stop]:
-        low, high = _grown(low, high, box)
+        (low, high), middle = _grown(low, high, box), load(box, 0, 4) + load(box, 4, 4)
+        least_middle, greatest_middle = (
+            lesser(least_middle, middle),
+            greater(greatest_middle, middle),
+        )
     _set_box(part.box, low, high)
+    _set_box(part.middles, least_middle, greatest_middle)
     part.first, part.stop = first, stop
 
 
@@ -140,15 +150,17 @@ def _measure(build: Build, part: Range, first: int, stop: int) -> None:
 def _split(build: Build, left: Range, right: Range, in_half: bool) -> None:
     """Move some of `left`'s boxes to `right`."""
     first, stop = left.first, left.stop
-    low, high = _corners(left.box)
+    origin, high = _corners(left.middles)
     bin_count = _BINS if stop - first >= _MANY else _BINS // 2
-    side = high - low
-    origin, scale = low * 2, (bin_count * 0.4999) / greater(side, 1e-30)
+    side = high - origin
+    scale = (bin_count * 0.999) / greater(side, 1e-30)
     longest = 0 if side[0] >= maximum(side[1], side[2]) else 1 if side[1] >= side[2] else 2
 
     best_cost, best_axis, best_cut = INF, 0, 0
-    for axis in range(3):
-        if not in_half and (axis == longest or stop - first >= _MANY):
+    good_cost = _GOOD_SPLIT * _area(*_corners(left.box)) * ((stop - first + 3) >> 2)
+    for turn in range(3):
+        axis = (longest + turn) % 3
+        if not in_half and best_cost > good_cost:
             cost, cut = _best_cut(
                 build.boxes[first:stop], axis, origin[axis], scale[axis], bin_count
             )
@@ -165,7 +177,7 @@ def _split(build: Build, left: Range, right: Range, in_half: bool) -> None:
 
 @inline
 def _bin_of(box: Array, axis: int, origin: float, scale: float) -> int:
-    return truncate((box[axis] + box[4 + axis] - origin) * scale) & (_BINS - 1)
+    return clamp(truncate((box[axis] + box[4 + axis] - origin) * scale), 0, _BINS - 1)
 
 
 @inline

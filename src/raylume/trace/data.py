@@ -89,11 +89,16 @@ class Ray(NamedTuple):
     direction: Vec3
 
 
-class Probe(Record):
-    """A packet of rays and their nearest hits so far. It lives in memory: registers are too few."""
+class Rays(Record):
+    """As `Ray`, but in memory, where one lane is quick to read."""
 
     origin: Vec3Lanes
     direction: Vec3Lanes
+
+
+class Probe(Rays):
+    """A packet of rays and their nearest hits so far. It lives in memory: registers are too few."""
+
     distance: FloatLanes  # 0 for a lane that is idle, or in full shadow
     slot: IntLanes
     face: IntLanes

@@ -34,7 +34,7 @@ from raylume.trace.patches import Patch, mesh_patch, textured_patch
 FAINT = 1 / 1024
 
 
-_SIDES = np.float32([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)])
+_SIDES = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)], np.float32)
 
 
 @inline

@@ -24,14 +24,13 @@ from raylume.simd import (
     ramp,
     routine,
     select,
-    splat,
     store,
     total,
 )
 from raylume.solids.attributes import finish_of, is_solid_at
 from raylume.solids.data import Finish, Placed
 from raylume.solids.placing import to_own_axes
-from raylume.trace.data import STACK_SIZE, WIDTH, Leaf, Probe, Ray, World
+from raylume.trace.data import STACK_SIZE, WIDTH, Leaf, Probe, Rays, World
 from raylume.trace.walking import DONE, beam_of_all, beam_of_one, entering, lane_of, next_leaf
 
 _LEAVES_A_RAY = 3
@@ -51,7 +50,7 @@ class Shear(NamedTuple):
 
 
 @inline
-def _shear(ray: Ray, leading: Vec3) -> Shear:
+def _shear(ray: Any, leading: Vec3) -> Shear:
     size = abs(leading)
     z = 0 if size.x >= maximum(size.y, size.z) else 1 if size.y >= size.z else 2
     x, y = (z + 1) % 3, (z + 2) % 3
@@ -85,15 +84,16 @@ def _is_inside(a: Vec3, b: Vec3, c: Vec3) -> Mask:
 @inline
 def _crossing(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, Floats, Mask]:
     """The distance, the weights of b and c, and whether the ray sees the front."""
-    ab, ac = b - a, c - a
-    area = ab.x * ac.y - ab.y * ac.x
-    per_area = 1 / area
-    u, v = (a.y * ac.x - a.x * ac.y) * per_area, (a.x * ab.y - a.y * ab.x) * per_area
-    # Nearly edge on, the weights are mostly rounding; held in range, the hit stays on the triangle.
-    u = greater(lesser(u, 1.0), 0.0)
-    v = greater(lesser(v, 1 - u), 0.0)
-    distance = select(area != 0, (a.z + ab.z * u + ac.z * v) * shear.rate_z, -1.0)
-    return distance, u, v, area * shear.rate_z < 0
+    by_a, by_b, by_c = b.x * c.y - c.x * b.y, c.x * a.y - a.x * c.y, a.x * b.y - b.x * a.y
+    # Nearly edge on, these are mostly rounding; without their signs the hit stays on the triangle.
+    per_area = 1 / (abs(by_a) + abs(by_b) + abs(by_c))
+    u, v = abs(by_b) * per_area, abs(by_c) * per_area
+    return (
+        (a.z + (b.z - a.z) * u + (c.z - a.z) * v) * shear.rate_z,
+        u,
+        v,
+        (by_a + by_b + by_c) * shear.rate_z < 0,
+    )
 
 
 @inline
@@ -121,16 +121,16 @@ def meet_mesh(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow:
     lanes &= lane_bits(probe.distance > 0)
     if not lanes:
         return
-    rays = Ray(
-        to_own_axes(placed, probe.origin - placed.center), to_own_axes(placed, probe.direction)
-    )
+    rays = local(Rays, 1)[0]
+    rays.origin = to_own_axes(placed, probe.origin - placed.center)
+    rays.direction = to_own_axes(placed, probe.direction)
     if not lanes & (lanes - 1) or not _meet_together(world, placed, rays, probe, lanes, is_shadow):
         _meet_apart(world, placed, rays, probe, lanes, is_shadow)
 
 
 @inline
 def _meet_together(
-    world: World, placed: Placed, rays: Ray, probe: Probe, lanes: int, is_shadow: bool
+    world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
     is_live, tree = probe.distance > 0, world.trees[placed.model]
@@ -157,21 +157,30 @@ def _meet_together(
             )
             is_inside = _is_inside(a, b, c)
             if any_of(is_inside):
-                _take(
-                    world,
-                    placed,
-                    probe,
-                    leaf,
-                    place,
-                    is_inside,
-                    _crossing(shear, a, b, c),
-                    is_shadow,
-                )
-                limit = greatest(probe.distance)
+                crossing = _crossing(shear, a, b, c)
+                is_hit = is_inside & (crossing[0] > 0) & (crossing[0] < probe.distance)
+                is_hit = _counts(world, placed, leaf, place, is_hit, crossing)
+                _take(world, placed, probe, leaf, place, is_hit, crossing, is_shadow)
+        limit = greatest(probe.distance)
         number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
         if number == DONE:
             return True
     return False
+
+
+@inline
+def _counts(
+    world: World, placed: Placed, leaf: Leaf, place: int, is_hit: Mask, crossing: Any
+) -> Mask:
+    """Which hits on a triangle its material lets count: not its back or its holes, it may be."""
+    _, u, v, is_front = crossing
+    slot = placed.first_slot + leaf.materials[place]
+    finish = finish_of(world.solids, slot)
+    if finish.is_one_sided:
+        is_hit &= is_front
+    if finish.has_holes and any_of(is_hit):
+        is_hit &= is_solid_at(world.solids, placed, slot, leaf.faces[place], u, v)
+    return is_hit
 
 
 @inline
@@ -185,18 +194,12 @@ def _take(
     crossing: Any,
     is_shadow: bool,
 ) -> None:
-    """Keep a triangle's hits where they are the nearest and its material lets them count."""
-    distance, u, v, is_front = crossing
-    slot, face = placed.first_slot + leaf.materials[place], leaf.faces[place]
-    finish = finish_of(world.solids, slot)
-    is_hit &= (distance > 0) & (distance < probe.distance)
-    if finish.is_one_sided:
-        is_hit &= is_front
-    if finish.has_holes and any_of(is_hit):
-        is_hit &= is_solid_at(world.solids, placed, slot, face, splat(u, WIDTH), splat(v, WIDTH))
-    keep_hits(probe, is_hit, distance, slot, finish, is_shadow)
+    (distance, u, v, _), slot = crossing, placed.first_slot + leaf.materials[place]
+    keep_hits(probe, is_hit, distance, slot, finish_of(world.solids, slot), is_shadow)
     if not is_shadow:
-        probe.face, probe.u, probe.v = select(is_hit, (face, u, v), (probe.face, probe.u, probe.v))
+        probe.face, probe.u, probe.v = select(
+            is_hit, (leaf.faces[place], u, v), (probe.face, probe.u, probe.v)
+        )
 
 
 @inline
@@ -213,7 +216,7 @@ def _bound_triangles(leaf: Leaf, planes: Array) -> None:
 
 @routine
 def _meet_apart(
-    world: World, placed: Placed, rays: Ray, probe: Probe, lanes: int, is_shadow: bool
+    world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> None:
     """One ray at a time, against four triangles."""
     tree, stack = world.trees[placed.model], local(np.int64, STACK_SIZE)
@@ -235,13 +238,18 @@ def _meet_apart(
             is_inside = _is_inside(a, b, c)
             if not any_of(is_inside):
                 continue
-            distance, u, v, is_front = _crossing(shear, a, b, c)
-            places = lane_bits(is_inside & (distance > 0) & (distance < limit))
+            crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+            is_hit = is_inside & (distance > 0) & (distance < limit)
+            places = lane_bits(is_hit)
             while places:
                 place, places = lowest_bit(places), places & (places - 1)
-                crossing = distance[place], u[place], v[place], is_front[place]
-                _take(world, placed, probe, leaf, place, ramp(WIDTH) == lane, crossing, is_shadow)
-                limit = probe.distance[lane]
+                if (
+                    distance[place] < limit
+                    and _counts(world, placed, leaf, place, is_hit, crossing)[place]
+                ):
+                    own = distance[place], u[place], v[place], True
+                    _take(world, placed, probe, leaf, place, ramp(WIDTH) == lane, own, is_shadow)
+                    limit = probe.distance[lane] if is_shadow else distance[place]
 
 
 @inline

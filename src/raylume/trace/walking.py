@@ -4,7 +4,7 @@ One test of the beam against a node's four boxes stands in for a whole packet. A
 just the thinnest beam, so rays that scatter take the same walk one at a time.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,12 +30,13 @@ from raylume.simd import (
     splat,
     store,
     to_bits,
+    with_sign,
 )
 from raylume.trace.data import Ray
 
 DONE = -1
 _PADDING = 6e-7
-_TINY = 1e-24
+_TINY = 1e-20
 
 
 class Side(NamedTuple):
@@ -43,7 +44,7 @@ class Side(NamedTuple):
 
     first_plane: int
     last_plane: int
-    first_origin: Floats
+    first_origin: Floats  # times the rate
     last_origin: Floats
     first_rate: Floats
     last_rate: Floats
@@ -62,13 +63,15 @@ def _side(axis: int, low: float, high: float, slowest: float, fastest: float) ->
     """For origins from `low` to `high`, and directions from `slowest` to `fastest`."""
     is_forward = fastest >= 0
     leading, trailing = select(is_forward, (fastest, slowest), (slowest, fastest))
+    first_rate = 1 / with_sign(greater(abs(leading), _TINY), select(is_forward, 1.0, -1.0))
+    last_rate = 1 / with_sign(greater(abs(trailing), _TINY), select(trailing >= 0, 1.0, -1.0))
     return Side(
         select(is_forward, axis, axis + 3),
         select(is_forward, axis + 3, axis),
-        splat(select(is_forward, high, low), 4),
-        splat(select(is_forward, low, high), 4),
-        splat(1 / select(abs(leading) < _TINY, select(is_forward, _TINY, -_TINY), leading), 4),
-        splat(1 / select(abs(trailing) < _TINY, select(trailing >= 0, _TINY, -_TINY), trailing), 4),
+        splat(select(is_forward, high, low) * first_rate, 4),
+        splat(select(is_forward, low, high) * last_rate, 4),
+        splat(first_rate, 4),
+        splat(last_rate, 4),
         is_forward & (slowest < 0),
     )
 
@@ -84,8 +87,8 @@ def _beam(low: Vec3, high: Vec3, slowest: Vec3, fastest: Vec3, tree_size: float)
 
 
 @inline
-def lane_of(ray: Ray, lane: int) -> Ray:
-    origin, direction = ray
+def lane_of(ray: Any, lane: int) -> Ray:
+    origin, direction = ray.origin, ray.direction
     return Ray(
         Vec3(origin.x[lane], origin.y[lane], origin.z[lane]),
         Vec3(direction.x[lane], direction.y[lane], direction.z[lane]),
@@ -98,9 +101,9 @@ def beam_of_one(ray: Ray, tree_size: float) -> Beam:
 
 
 @inline
-def beam_of_all(ray: Ray, is_live: Mask, leader: Ray, tree_size: float) -> tuple[Beam, bool]:
+def beam_of_all(ray: Any, is_live: Mask, leader: Ray, tree_size: float) -> tuple[Beam, bool]:
     """The beam of the live lanes, of which `leader` is one, and whether it is usefully narrow."""
-    origin, direction = select(is_live, ray, leader)
+    origin, direction = select(is_live, Ray(ray.origin, ray.direction), leader)
     slowest, fastest = _least(direction), _greatest(direction)
     is_narrow = largest(fastest - slowest) < 0.3 * largest(abs(leader.direction))
     return _beam(_least(origin), _greatest(origin), slowest, fastest, tree_size), is_narrow
@@ -118,8 +121,8 @@ def _greatest(vectors: Vec3) -> Vec3:
 
 @inline
 def _times(side: Side, planes: Array) -> tuple[Floats, Floats]:
-    first = (load(planes, 4 * side.first_plane, 4) - side.first_origin) * side.first_rate
-    return first, (load(planes, 4 * side.last_plane, 4) - side.last_origin) * side.last_rate
+    first = load(planes, 4 * side.first_plane, 4) * side.first_rate - side.first_origin
+    return first, load(planes, 4 * side.last_plane, 4) * side.last_rate - side.last_origin
 
 
 @inline

@@ -294,6 +294,22 @@ def _quarter(kind: Any, index: Any) -> Meaning:
     return PacketType(kind.element, width), emit
 
 
+@rule(language.interleaved)
+def _interleaved(kind: Any) -> Meaning:
+    width = kind.component.width
+    order = [axis * width + lane for lane in range(width) for axis in range(3)]
+
+    def emit(context: Any, builder: Any, vectors: Any) -> Any:
+        (x, y, z), both = (
+            split(builder, vectors),
+            ir.VectorType(I32, 2 * width)(list(range(2 * width))),
+        )
+        pairs = builder.shuffle_vector(x, y, both), builder.shuffle_vector(z, z, both)
+        return builder.shuffle_vector(*pairs, ir.VectorType(I32, 3 * width)(order))
+
+    return PacketType("float", 3 * width), emit
+
+
 def _fold(builder: Any, packet: Any, combine: Emit, down_to: int) -> Any:
     """Combine the two halves of a packet until `down_to` lanes are left."""
     while (half := packet.type.count // 2) >= down_to:
