@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import grid  # noqa: F401
+import rasteriser  # noqa: F401
 import tracer  # noqa: F401
 from harness import WORKLOADS, Bench, Missing
 

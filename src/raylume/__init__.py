@@ -2,6 +2,7 @@
 
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
+from raylume.formats.quake.packed import pack
 from raylume.rendering import cast_rays, render
 from raylume.scenes.camera import Camera
 from raylume.scenes.frame import Frame
@@ -10,6 +11,7 @@ from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
 from raylume.scenes.lights import PointLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sky
 from raylume.scenes.meshes import Mesh
+from raylume.scenes.quake import QuakeMap
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Box, Plane, Sphere
 
@@ -25,6 +27,7 @@ __all__ = [
     "Mesh",
     "Plane",
     "PointLight",
+    "QuakeMap",
     "RaylumeError",
     "RaylumeWarning",
     "Scene",
@@ -36,5 +39,6 @@ __all__ = [
     "Wall",
     "cast_rays",
     "load",
+    "pack",
     "render",
 ]

@@ -22,6 +22,7 @@ TEXTURE_SIDE = 16_384
 TEXTURE_PIXELS = 1 << 26
 SCENE_TEXELS = 1 << 28
 FILE_BYTES = 1 << 31
+UNPACKED_BYTES = 1 << 29
 TEXT_BYTES = 1 << 27  # a level, a scene description or a Tiled map
 
 

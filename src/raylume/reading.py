@@ -8,14 +8,17 @@ from raylume import limits
 from raylume.errors import RaylumeError
 
 
-def read_bytes(path: Path, limit: int = limits.FILE_BYTES, first: int = -1) -> bytes:
-    """A file's content, or its `first` bytes."""
+def read_bytes(
+    path: Path, limit: int = limits.FILE_BYTES, first: int = -1, start: int = 0
+) -> bytes:
+    """A file's content, or its `first` bytes from `start` on."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # A pipe or a device might never end.
             raise RaylumeError(f"{path}: not an ordinary file")
         limits.enforce(status.st_size, limit, f"{path}: size in bytes")
         with path.open("rb") as file:
+            file.seek(start)
             return file.read(first)
     except (OSError, ValueError) as error:
         raise RaylumeError(f"{path}: cannot read: {getattr(error, 'strerror', error)}") from error

@@ -48,6 +48,7 @@ class Level(NamedTuple):
     fog_start: float
     fog_rate: float  # 256ths a world unit; 0 for none
     up: Vec3
+    update: Any
     count_parts: Any
     prepare: Any
     draw: Any

@@ -18,33 +18,30 @@ from raylume.cast.layers import draw_layers
 from raylume.cast.rows import aim_at_sky, draw_rows
 from raylume.cast.sprites import draw_sprites, project_sprites
 from raylume.cast.walls import cast_columns
+from raylume.drawing.fog import fogged_pixels
 from raylume.drawing.view import View
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
-    INF,
     Floats,
     Ints,
     Vec3,
-    clamp,
     inline,
     load,
     load_some,
     minimum,
-    mix_bytes,
     routine,
     select,
     splat,
     sqrt,
     store_some,
     store_vectors,
-    truncate,
 )
 
 ORTHOGRAPHIC, STEEP, ROLLED, UNDERGROUND = range(1, 5)
 
 
 @inline
-def count_parts(width: int, height: int) -> int:
+def count_parts(width: int, height: int, threads: int) -> int:
     return (width + SLAB - 1) // SLAB
 
 
@@ -101,9 +98,8 @@ def _add_fog(level: Level, canvas: Canvas, scratch: Scratch) -> None:
         first = slab.first_pixel + row * slab.pitch
         for x in range(0, width, WIDTH):
             depth = load(scratch.depth[row], x, WIDTH)
-            amount = truncate(clamp((depth - level.fog_start) * level.fog_rate, 0, 256))
             clear = load_some(canvas.pixels, first + x, width - x, splat(0, WIDTH))
-            fogged = mix_bytes(clear, level.fog_color, select(depth < INF, amount, 0))
+            fogged = fogged_pixels(clear, depth, level.fog_color, level.fog_start, level.fog_rate)
             store_some(canvas.pixels, first + x, width - x, fogged)
 
 

@@ -22,7 +22,7 @@ from raylume.cast.data import (
 )
 from raylume.cast.walls import crossings, direction_of, flat_footprint
 from raylume.drawing.atlas import mip_for, mip_level
-from raylume.drawing.texels import Span, put_span, put_texels
+from raylume.drawing.texels import NO_WRAP, Span, put_span, put_texels
 from raylume.scenes.frame import Canvas
 from raylume.scenes.grid import GridLevel
 from raylume.simd import (
@@ -165,7 +165,11 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
             u, u_step = _in_texels(at_x, step_x, mip.width)
             v, v_step = _in_texels(~at_y, -step_y, mip.height)
             put_span(
-                pixels, x, x + run, texels[mip.start :], Span(mip.height, u, v, u_step, v_step)
+                pixels,
+                x,
+                x + run,
+                texels[mip.start :],
+                Span(mip.height, NO_WRAP, u, v, u_step, v_step),
             )
             _lay_geometry(scratch, row, x, x + run, depth, tag)
         x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run

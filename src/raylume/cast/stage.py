@@ -8,7 +8,7 @@ from raylume.cast import data, frame
 from raylume.cast.data import MARGIN, NO_TEXTURE, OUTSIDE, SLAB, WIDTH, Block
 from raylume.drawing.atlas import OPAQUE, AtlasBuilder, Look
 from raylume.drawing.billboards import BillboardPacker
-from raylume.drawing.stage import Stage
+from raylume.drawing.stage import Stage, nothing_to_update
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_parts import Tiles
 from raylume.scenes.materials import Fog
@@ -52,6 +52,7 @@ class CastStage(Stage):
             fog_start=float(fog.start),
             fog_rate=256 / (fog.end - fog.start) if level.fog else 0.0,
             up=Vec3(*level.up),
+            update=nothing_to_update,
             count_parts=frame.count_parts,
             prepare=frame.prepare,
             draw=frame.draw,

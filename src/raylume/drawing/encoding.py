@@ -31,21 +31,28 @@ def decoded(levels: Vec3, encoding: int) -> Vec3:
 
 
 @inline
-def encoded(light: Vec3, encoding: int) -> Ints:
-    """An opaque pixel, from light between 0 and 1."""
-    levels = light
+def levels_of(light: Vec3, encoding: int) -> Vec3:
+    """Both run from 0 to 1."""
     if encoding == SRGB:
-        levels = Vec3(_to_srgb(levels.x), _to_srgb(levels.y), _to_srgb(levels.z))
-    elif encoding == GAMMA_2:
-        levels = sqrt(levels)
+        return Vec3(_to_srgb(light.x), _to_srgb(light.y), _to_srgb(light.z))
+    return sqrt(light) if encoding == GAMMA_2 else light
+
+
+@inline
+def packed(levels: Vec3) -> Ints:
+    """An opaque pixel, from levels between 0 and 255."""
     # Adding 2**23 leaves a float's whole part, rounded, in its lowest bits.
-    rounded = levels * 255 + 2.0**23
-    return (
-        to_bits(rounded.x) & 255
-        | (to_bits(rounded.y) & 255) << 8
-        | to_bits(rounded.z) << 16
-        | OPAQUE
+    red, green, blue = (
+        to_bits(levels.x + 2.0**23),
+        to_bits(levels.y + 2.0**23),
+        to_bits(levels.z + 2.0**23),
     )
+    return red | green << 8 | blue << 16 | OPAQUE
+
+
+@inline
+def encoded(light: Vec3, encoding: int) -> Ints:
+    return packed(levels_of(light, encoding) * 255)
 
 
 @inline

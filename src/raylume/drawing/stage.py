@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from raylume.scenes.movable import Movable
-from raylume.simd import Packed
+from raylume.simd import Packed, inline
 
 
 class Stage(ABC):
     """A scene, packed for one engine.
 
-    The packed tuple has the world's `up` and three functions among its fields:
+    The packed tuple has the world's `up` and four functions among its fields:
 
-    - `count_parts(width, height)`: how many pieces a picture is drawn in;
+    - `update(world)`: after a game has moved things;
+    - `count_parts(width, height, threads)`: how many pieces a picture is drawn in;
     - `prepare(world, view, scratch)`: once a picture on each thread. It returns 0, or the number
       of a reason in `refusals`;
     - `draw(world, view, canvas, scratch, part)`.
@@ -46,3 +47,8 @@ class Stage(ABC):
     @abstractmethod
     def scratch(self, width: int, height: int) -> Any:
         """Working memory for one thread, for pictures up to this size."""
+
+
+@inline
+def nothing_to_update(world: Any) -> None:
+    pass

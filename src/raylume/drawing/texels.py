@@ -6,10 +6,12 @@ from raylume.simd import (
     Array,
     Ints,
     inline,
+    load,
     minimum,
     packet_width,
     ramp,
     select,
+    store,
     store_gathered,
     width_of,
 )
@@ -18,13 +20,25 @@ _WIDTH = packet_width(2)
 
 
 class Span(NamedTuple):
-    """A straight line through a texture that is stored column by column. u and v are 16.16."""
+    """A straight line through a texture that is stored in runs `pitch` apart.
 
-    height: int
+    u counts runs and v counts along one, in 16.16 fixed point. Both are masked with `wrap`.
+    """
+
+    pitch: int
+    wrap: int
     u: int
     v: int
     u_step: int
     v_step: int
+
+
+NO_WRAP = -1
+
+
+@inline
+def _indices(span: Span, u: Ints, v: Ints) -> Ints:
+    return (u >> 16 & span.wrap) * span.pitch + (v >> 16 & span.wrap)
 
 
 @inline
@@ -33,10 +47,21 @@ def put_span(row: Array, x: int, stop: int, texels: Array, span: Span) -> None:
     u, v = ramp(_WIDTH) * span.u_step + span.u, ramp(_WIDTH) * span.v_step + span.v
     last = minimum(stop, len(row) - _WIDTH + 1)
     while x < last:
-        store_gathered(row, x, texels, (u >> 16) * span.height + (v >> 16))
+        store_gathered(row, x, texels, _indices(span, u, v))
         x, u, v = x + _WIDTH, u + span.u_step * _WIDTH, v + span.v_step * _WIDTH
     if x < stop:
-        put_texels(row, x, texels, (u >> 16) * span.height + (v >> 16))
+        put_texels(row, x, texels, _indices(span, u, v))
+
+
+@inline
+def put_exact_span(row: Array, x: int, stop: int, texels: Array, span: Span) -> None:
+    """As `put_span`, but what it spills on is put back, which is quicker than stopping short."""
+    if stop + _WIDTH <= len(row):
+        beyond = load(row, stop, _WIDTH)
+        put_span(row[: stop + _WIDTH], x, stop, texels, span)
+        store(row, stop, beyond)
+    else:
+        put_span(row[:stop], x, stop, texels, span)
 
 
 @inline

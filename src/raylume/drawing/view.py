@@ -22,6 +22,7 @@ class View(Record):
     width: i64
     height: i64
     first_pixel: i64  # where the picture begins in the canvas
+    parts: i64
     samples: i64  # negative to spend them on edges only
     time: f64
 

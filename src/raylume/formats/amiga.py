@@ -9,12 +9,12 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError, located
-from raylume.formats.polygons import fans, triangulate
+from raylume.formats.polygons import triangulate
 from raylume.reading import read_bytes, read_text
 from raylume.scenes.camera import Camera
 from raylume.scenes.lights import PointLight
 from raylume.scenes.materials import Checker, Material, Sky
-from raylume.scenes.meshes import Mesh
+from raylume.scenes.meshes import Mesh, fans
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Plane
 

@@ -15,6 +15,7 @@ _HEAD_BYTES = 1 << 16
 
 # The first pattern that is found in the start of a file names the module that reads it.
 _READERS = {
+    "quake": rb"\A([\x1d\x1e]\0\0\0|BSP2|2PSB|[IQV]BSP|PACK|RLMP)",
     "amiga": rb"\A\s*(3DG[123]|3DB1|GOUR)",
     "gltf": rb'\AglTF|\A\s*\{(?![^\0]*"(tilesets|tilewidth)")[^\0]*"(asset|accessors)"',
     "ply": rb"\Aply\s",
@@ -24,7 +25,7 @@ _READERS = {
     "toml_file": rb"""(?:\A|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
     "text_grid": rb"",
 }
-_BY_SUFFIX = {".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml_file"}
+_BY_SUFFIX = {".bsp": "quake", ".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml_file"}
 """For files whose start says nothing, such as a damaged binary STL."""
 
 
@@ -41,7 +42,8 @@ def _reader_of(file: Path) -> str:
 def load(path: Any, **options: Any) -> Any:
     """Read a level, a scene, a model or a map from a file, from "example:NAME" or from trimesh.
 
-    An Amiga object takes `view=`, the path of its view file.
+    An Amiga object takes `view=`, the path of its view file. A Quake map takes `map=` (which
+    one, in a PAK), `palette=`, `wad=`, `entities=False`, `grey=True`, `steady=True` and `step=`.
     """
     if is_trimesh(path):
         from raylume.formats.trimesh_models import scene_of

@@ -11,6 +11,8 @@ from raylume.formats.loading import is_trimesh
 from raylume.rendering.painter import Painter
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_scene import scene_of_level
+from raylume.scenes.quake.map import QuakeMap
+from raylume.scenes.quake.triangles import scene_of_map
 from raylume.scenes.scene import Scene
 
 ENGINES = ("cast", "trace", "raster")
@@ -27,12 +29,19 @@ def new_stage(scene: Any, engine: str | None) -> Stage:
 
             return CastStage(scene)
         scene = scene_of_level(scene)
+    if isinstance(scene, Scene | QuakeMap) and engine == "cast":
+        raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
+    if isinstance(scene, QuakeMap):
+        if engine != "trace":
+            from raylume.raster import MapStage
+
+            return MapStage(scene)
+        scene = scene_of_map(scene)
     if isinstance(scene, Scene):
-        if engine == "cast":
-            raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
+        from raylume.raster import MeshStage
         from raylume.trace import TraceStage
 
-        return TraceStage(scene)
+        return MeshStage(scene) if engine == "raster" else TraceStage(scene)
     raise checks.refusal("the scene", "a GridLevel, a Scene or a QuakeMap, as `load` gives", scene)
 
 

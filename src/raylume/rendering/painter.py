@@ -28,6 +28,7 @@ class Order(Record):
     height: i64
     samples: i64
     time: f64
+    threads: i64  # that share each picture
 
 
 class Worker(NamedTuple):
@@ -45,6 +46,7 @@ def begin_picture(world: Any, worker: Worker, camera: CameraRecord, first_pixel:
     order, view = worker.order, worker.view
     view.width, view.height, view.first_pixel = order.width, order.height, first_pixel
     view.samples, view.time = order.samples, order.time
+    view.parts = world.count_parts(order.width, order.height, order.threads)
     aim(view, camera, world.up)
     return world.prepare(world, view, worker.scratch)
 
@@ -53,7 +55,7 @@ def begin_picture(world: Any, worker: Worker, camera: CameraRecord, first_pixel:
 def draw_frame(world: Any, canvas: Canvas, worker: Worker) -> int:
     """Returns 0, or the number of the engine's reason to refuse a camera."""
     order, tally = worker.order, worker.tally
-    parts = world.count_parts(order.width, order.height)
+    parts = world.count_parts(order.width, order.height, order.threads)
     tally[2] = parts * order.pictures
     for _ in range(tally[0]):
         task = take_next(order.next_task)
@@ -75,7 +77,7 @@ class Painter:
 
     def __init__(self, stage: Stage, pictures: int, width: int, height: int) -> None:
         self.shape = pictures, height, width
-        self.order = Order.of(pictures=pictures, width=width, height=height, samples=1)
+        self.order = Order.of(pictures=pictures, width=width, height=height, samples=1, threads=1)
         self.cameras = CameraRecord.zeros(pictures)
         # Writing through these costs a tenth of what NumPy's fields do, which small frames feel.
         self.camera_bytes = memoryview(self.cameras.view(np.uint8))
@@ -116,6 +118,7 @@ class Painter:
     def _share(
         self, world: Packed, canvas: Packed, count: int, size: int, progress: Progress | None
     ) -> int:
+        self._ints[6] = count if self.shape[0] == 1 else 1
         self.workers += [self._new_worker() for _ in range(count - len(self.workers))]
         for worker in self.workers:
             worker.value.tally[1] = -1

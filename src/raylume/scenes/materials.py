@@ -28,7 +28,7 @@ class Material:
     colour gets what is left; with `mirror_adds` it keeps all of its own. Glass is tinted by the
     colour. An `unlit` surface ignores the angle of the light but still receives shadows.
     A texture's `alpha` is "cutout", "blend" or "ignore". On a plane it repeats every
-    `texture_size` units.
+    `texture_size` units. With `is_sky`, the tracer shows the sky in its place.
     """
 
     color: Any = None
@@ -48,6 +48,7 @@ class Material:
     one_sided: bool = False
     mirror_adds: bool = False
     casts_shadow: bool = True
+    is_sky: bool = False
 
     def __post_init__(self) -> None:
         settings = vars(self)
@@ -62,7 +63,7 @@ class Material:
             ranges | {"highlight": (0, 100), "texture_size": (1e-9, 1e12)}
         ).items():
             settings[name] = checks.number(settings[name], name, low, high)
-        for name in ("pixelated", "unlit", "one_sided", "mirror_adds", "casts_shadow"):
+        for name in ("pixelated", "unlit", "one_sided", "mirror_adds", "casts_shadow", "is_sky"):
             settings[name] = bool(settings[name])
         checks.one_of(self.alpha, "alpha", ("cutout", "blend", "ignore"))
         if len({c.size for c in (self.color, self.mirror) if isinstance(c, Checker)}) > 1:

@@ -233,3 +233,12 @@ def rotation_matrix(degrees: Any) -> np.ndarray:
             [-sy, sx * cy, cx * cy],
         ]
     )
+
+
+def fans(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For polygons whose corners lie end to end: each triangle's three corners, and its polygon."""
+    each = np.maximum(counts - 2, 0)
+    polygon = np.repeat(np.arange(len(counts)), each)
+    first = (np.cumsum(counts) - counts)[polygon]
+    step = np.arange(len(polygon)) - (np.cumsum(each) - each)[polygon]
+    return np.stack([first, first + step + 1, first + step + 2], axis=1), polygon

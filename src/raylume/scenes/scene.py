@@ -65,7 +65,9 @@ class Scene(Fixed):
         self.size = None if size is None else checks.picture_size(size)
         self.size_scale = checks.positive(size_scale, "size_scale")
         self.camera = (
-            self.framing() if camera is None else checks.instance(camera, "camera", Camera)
+            framing(self.bounds, self.up)
+            if camera is None
+            else checks.instance(camera, "camera", Camera)
         )
 
     def replace(self, **changes: Any) -> "Scene":
@@ -79,16 +81,17 @@ class Scene(Fixed):
         corners = corners if len(corners) else np.array([(-1.0,) * 3, (1.0,) * 3])
         return np.array([corners.min(axis=0), corners.max(axis=0)])
 
-    def framing(self) -> Camera:
-        """A view of everything, from the front and a little to the right and above."""
-        low, high = self.bounds
-        middle, (right, away, up) = (low + high) / 2, level_axes(self.up)
-        back = np.array(checks.direction(0.45 * right + 0.35 * up - away, "up"))
-        side = np.array(checks.direction(np.cross(up, back), "up"))
-        corners = CUBE_CORNERS * np.maximum((high - low) / 2, 1e-9 * abs(middle).max() + 1e-12)
-        off_axis = np.abs(corners @ np.transpose([side, np.cross(back, side)])).max(axis=1)
-        distance = (off_axis / math.tan(math.radians(_FRAMING_FOV / 2)) + corners @ back).max()
-        return Camera(middle + back * distance * 1.02, middle, fov=_FRAMING_FOV, fits=True)
+
+def framing(bounds: np.ndarray, up: Any) -> Camera:
+    """A view of a whole box, from the front and a little to the right and above."""
+    low, high = bounds
+    middle, (right, away, up) = (low + high) / 2, level_axes(up)
+    back = np.array(checks.direction(0.45 * right + 0.35 * up - away, "up"))
+    side = np.array(checks.direction(np.cross(up, back), "up"))
+    corners = CUBE_CORNERS * np.maximum((high - low) / 2, 1e-9 * abs(middle).max() + 1e-12)
+    off_axis = np.abs(corners @ np.transpose([side, np.cross(back, side)])).max(axis=1)
+    distance = (off_axis / math.tan(math.radians(_FRAMING_FOV / 2)) + corners @ back).max()
+    return Camera(middle + back * distance * 1.02, middle, fov=_FRAMING_FOV, fits=True)
 
 
 def level_axes(up: Any) -> np.ndarray:

@@ -30,6 +30,7 @@ from raylume.simd.language import (
     quarter,
     ramp,
     routine,
+    scale_bytes,
     select,
     splat,
     sqrt,

@@ -153,6 +153,10 @@ def mix_bytes(start: Ints, end: Ints, amount: Ints) -> Ints:
     """Blend each of the four bytes of two packed colours; `amount` runs from 0 to 256."""
 
 
+def scale_bytes(color: Ints, light: Ints) -> Ints:
+    """Multiply each of four bytes by another, in 128ths, up to 255."""
+
+
 def any_of(mask: Mask) -> Any:
     """Whether some lane is set."""
 

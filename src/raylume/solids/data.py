@@ -22,6 +22,8 @@ class Body(Record):
     first_slot: i32
     billboard: i32  # if not NONE, this sprite places it and picks its texture
     lightmap: i32
+    frame: i32  # it shows only during this one of a loop of tenths of a second
+    frames: i32
     u_scale: f32
     is_hidden: i32
 
@@ -56,6 +58,7 @@ class Finish(Record):
     is_unlit: i32
     is_one_sided: i32
     mirror_adds: i32
+    is_sky: i32
 
 
 class Lamp(Record):

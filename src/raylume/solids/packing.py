@@ -87,15 +87,26 @@ class SolidsPacker:
                 lightmap = atlas.add(Look(shape.lightmap, False)) if shape.lightmap else NONE
             if isinstance(shape, SpriteQuad):
                 billboard, billboards = billboards, billboards + 1
-            rows.append((kind, getattr(shape, "id", index), model, len(slots), billboard, lightmap))
+            rows.append(
+                (
+                    kind,
+                    getattr(shape, "id", index),
+                    model,
+                    len(slots),
+                    billboard,
+                    lightmap,
+                    getattr(shape, "frame", 0),
+                    getattr(shape, "frames", 1),
+                )
+            )
             slots += [
                 (index, materials.setdefault(id(m), (len(materials), m))[0])
                 for m in shape.materials
             ]
             limits.enforce(len(slots), 16 * limits.OBJECTS, "objects times their materials")
         bodies = Body.zeros(len(rows))
-        names = "kind", "id", "model", "first_slot", "billboard", "lightmap"
-        for name, column in zip(names, np.reshape(rows, (-1, 6)).T, strict=True):
+        names = "kind", "id", "model", "first_slot", "billboard", "lightmap", "frame", "frames"
+        for name, column in zip(names, np.reshape(rows, (-1, len(names))).T, strict=True):
             bodies[name] = column
         return bodies, np.array(slots, Slot.dtype), [material for _, material in materials.values()]
 
@@ -146,6 +157,7 @@ def _finish(material: Material, encoding: int, atlas: AtlasBuilder) -> tuple[Any
         material.unlit,
         material.one_sided,
         material.mirror_adds,
+        material.is_sky,
     )
 
 

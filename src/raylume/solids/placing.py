@@ -2,7 +2,7 @@
 
 from raylume.drawing.billboards import billboard_texture
 from raylume.drawing.view import View
-from raylume.simd import Array, Vec3, cross, dot, inline, largest, length, routine, unit
+from raylume.simd import Array, Vec3, cross, dot, floor, inline, largest, length, routine, unit
 from raylume.solids.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Body, Placed, Solids
 
 ROUNDING = 1e-6
@@ -14,6 +14,20 @@ def half_extents(solids: Solids, body: Body) -> Vec3:
     """Of a box along the world's axes that holds an object, about its position."""
     half = solids.meshes.models[body.model].half_size if body.kind == MESH else Vec3(1, 1, 1)
     return abs(body.axis_x) * half.x + abs(body.axis_y) * half.y + abs(body.axis_z) * half.z
+
+
+@inline
+def is_shown(body: Body, view: View) -> bool:
+    return not body.is_hidden and (
+        body.frames == 1 or int(floor(view.time * 10)) % body.frames == body.frame
+    )
+
+
+@inline
+def center_of(solids: Solids, body: Body, axis_y: Vec3) -> Vec3:
+    if body.billboard == NONE:
+        return body.position
+    return solids.billboards[body.billboard].position + axis_y * 0.5
 
 
 @inline
@@ -30,13 +44,11 @@ def axes_of(solids: Solids, view: View, body: Body) -> tuple[Vec3, Vec3, Vec3, i
 
 
 @routine
-def place(solids: Solids, view: View, placed: Array, lamps: Array) -> None:
+def place(solids: Solids, view: View, placed: Array) -> None:
     for index in range(len(placed)):
         body, out = solids.bodies[index], placed[index]
         x, y, z, out.texture = axes_of(solids, view, body)
-        center = body.position - view.eye
-        if body.billboard != NONE:
-            center = solids.billboards[body.billboard].position + y * 0.5 - view.eye
+        center = center_of(solids, body, y) - view.eye
         out.kind, out.model, out.first_slot = body.kind, body.model, body.first_slot
         out.center, out.size = center, z if body.kind == PLANE else Vec3(x.x, y.y, z.z)
         if body.kind == PLANE:  # Its nearest point serves best, however far off the given one is.
@@ -44,7 +56,7 @@ def place(solids: Solids, view: View, placed: Array, lamps: Array) -> None:
         volume = dot(x, cross(y, z))
         radius = x.x if body.kind == SPHERE else length(half_extents(solids, body))
         out.radius = radius
-        if body.is_hidden or (body.kind == MESH and volume == 0):
+        if not is_shown(body, view) or (body.kind == MESH and volume == 0):
             out.kind = HIDDEN
         out.slop = ROUNDING * (largest(abs(out.center)) + (0 if body.kind == PLANE else radius))
         if body.kind != SPHERE and body.kind != BOX:
@@ -54,6 +66,9 @@ def place(solids: Solids, view: View, placed: Array, lamps: Array) -> None:
                 cross(x, y) / volume,
             )
 
+
+@routine
+def place_lamps(solids: Solids, view: View, lamps: Array) -> None:
     for index in range(len(lamps)):
         lamps[index] = solids.lamps[index]
         lamp, at = lamps[index], solids.lamps[index].place

@@ -33,7 +33,7 @@ from raylume.simd import (
 from raylume.solids.checker import set_phase
 from raylume.solids.data import NONE, PLANE
 from raylume.solids.lighting import fogged
-from raylume.solids.placing import half_extents, place
+from raylume.solids.placing import half_extents, place, place_lamps
 from raylume.trace.building import build_tree, set_item
 from raylume.trace.data import (
     BLOCK,
@@ -57,7 +57,7 @@ _CONTRAST = 10
 
 
 @inline
-def count_parts(width: int, height: int) -> int:
+def count_parts(width: int, height: int, threads: int) -> int:
     return ((width + TILE - 1) // TILE) * ((height + TILE - 1) // TILE)
 
 
@@ -87,7 +87,8 @@ def update(world: World) -> None:
 @inline
 def prepare(world: World, view: View, scratch: Scratch) -> int:
     scratch.view.eye = view.eye
-    place(world.solids, view, scratch.placed, scratch.lamps)
+    place(world.solids, view, scratch.placed)
+    place_lamps(world.solids, view, scratch.lamps)
     for index in range(len(scratch.phases)):
         set_phase(scratch.phases[index], world.solids.finishes[index].checker_rate, view.eye)
     return 0

@@ -30,7 +30,7 @@ from raylume.simd import (
 from raylume.solids.attributes import finish_of, is_solid_at
 from raylume.solids.data import Finish, Placed
 from raylume.solids.placing import to_own_axes
-from raylume.trace.data import STACK_SIZE, WIDTH, Leaf, Probe, Rays, World
+from raylume.trace.data import SKY, STACK_SIZE, WIDTH, Leaf, Probe, Rays, World
 from raylume.trace.walking import DONE, beam_of_all, beam_of_one, entering, lane_of, next_leaf
 
 _LEAVES_A_RAY = 3
@@ -261,4 +261,5 @@ def keep_hits(
         probe.light = select(is_hit, lesser(probe.light, finish.lets_through), probe.light)
         probe.distance = select(probe.light > 0, probe.distance, 0.0)
     else:
+        slot = select(finish.is_sky != 0, SKY, slot)
         probe.distance, probe.slot = select(is_hit, (distance, slot), (probe.distance, probe.slot))

@@ -190,6 +190,16 @@ def _mix_bytes(builder: Any, start: Any, end: Any, amount: Any) -> Any:
     return builder.bitcast(builder.or_(even, odd), start.type)
 
 
+def _scale_bytes(builder: Any, color: Any, light: Any) -> Any:
+    count = 4 * color.type.count
+    narrow, wide = ir.VectorType(I8, count), ir.VectorType(ir.IntType(16), count)
+    a, b = (builder.zext(builder.bitcast(value, narrow), wide) for value in (color, light))
+    product = builder.lshr(builder.add(builder.mul(a, b), wide([64] * count)), wide([7] * count))
+    capped = call_llvm(builder, "umin", wide, product, wide([255] * count))
+    return builder.bitcast(builder.trunc(capped, narrow), color.type)
+
+
+lanewise(language.scale_bytes, int=_scale_bytes)
 lanewise(language.truncate, gives="int", float=_truncate)
 lanewise(language.to_bits, gives="int", float=_to_bits)
 lanewise(language.from_bits, gives="float", int=_from_bits)

@@ -1,0 +1,180 @@
+"""The rasteriser."""
+
+import json
+import os
+import time
+import warnings
+
+import numpy as np
+from harness import Frames, best_ms, installed, process_ms, turn, workload
+from tracer import BUNNY_HITS, BUNNY_VIEW, SIZE, bunny
+
+import raylume as rl
+
+warnings.simplefilter("ignore", rl.RaylumeWarning)
+BARE = {"entities": False, "grey": True, "steady": True}
+
+
+def views(bench, *names):
+    listed = json.loads(bench.data("quake/reference/views.json").read_text())["views"]
+    for name in names:
+        view = next(view for view in listed if view["image"] == f"{name}.png")
+        yield name, bench.data(f"quake/{view['map']}"), view["eye"]
+
+
+@workload
+def quake(bench):
+    for name, path, eye in views(bench, "lqdm3", "e2m3", "based"):
+        world, cameras = rl.load(path, **BARE), turn(eye, fov=90)
+        for width, height in ((1920, 1080), (640, 480)):
+            ours = Frames(world, cameras, (width, height))
+            peer = bench.command(
+                "quake", map=path, width=width, height=height, **dict(zip("xyz", eye, strict=True))
+            )
+            bench.report(f"Quake {name} {width}x{height}", ours, "TyrQuake", peer, 2)
+            exact = rl.render(
+                rl.load(path, step="exact", **BARE), cameras[-1], size=(width, height)
+            )
+            assert (ours.frame.rgb == exact.rgb).all(axis=2).mean() > 0.8 < exact.rgb.std()
+    bench.scaling("Quake based 3840x2160", world, cameras[::6], (3840, 2160))
+
+
+@workload
+def steps(bench):
+    """A step's worst error is its greatest distance, in texels, from the exact texture place."""
+    ((_, path, eye),) = views(bench, "lqdm3")
+    for size in ((1920, 1080), (640, 480)):
+        for step in ("exact", 8, 16, "auto"):
+            world, cameras = rl.load(path, step=step, **BARE), turn(eye, fov=90)
+            error = max(texel_error(world, camera, size, step) for camera in cameras[::5])
+            bench.report(
+                "step {} at {}x{}: off by {:.2f}".format(step, *size, error),
+                Frames(world, cameras, size),
+            )
+
+
+def texel_error(world, camera, size, step):
+    """From the picture's own depth: what a straight line between a piece's ends would miss by."""
+    frame = rl.render(world, camera, size=size, outputs=("depth", "ids"))
+    nearness, worst = 1 / frame.depth.astype(float), 0
+    rays = (np.arange(size[0]) + 0.5) / (size[0] / 2) - 1
+    for length in range(
+        3, {"exact": 0, "auto": 256}.get(step, step) + 1, 1 if step != "auto" else 5
+    ):
+        ends = np.s_[:, : 1 - length], np.s_[:, length - 1 :]
+        is_one_face = (frame.ids[ends[0]] == frame.ids[ends[1]]) & (frame.ids[ends[0]] >= 0)
+        (q0, q1), (x0, x1) = (
+            (nearness[end][is_one_face] for end in ends),
+            (np.broadcast_to(rays, nearness.shape)[end][is_one_face] for end in ends),
+        )
+        bend = np.abs(q1 - q0) / (q1 + q0) / 2
+        # The most that a texel covers at the mip level in use is its width on screen, or 1 unit.
+        texels = np.hypot(1 / q1 - 1 / q0, x1 / q1 - x0 / q0) * bend
+        allowed = bend * (length - 1) <= 0.5 if step == "auto" else slice(None)
+        worst = max(worst, texels[allowed].max(initial=0))
+    return worst
+
+
+@workload
+def quake_walk(bench):
+    """Run from each viewpoint, turning, with the lights flickering. Each view is then drawn again."""
+    for name in ("lq_e1m1", "lq_e3m4"):
+        world = rl.load(bench.data(f"quake/lq1/maps/{name}.bsp"))
+        frame, ratios, times = rl.render(world, size=SIZE), [], []
+        for start in world.viewpoints.values():
+            eye, yaw = (
+                np.array(start.eye),
+                np.degrees(np.arctan2(*np.subtract(start.target, start.eye)[1::-1])),
+            )
+            for tick in range(-1, 150):
+                camera = rl.Camera.from_angles(eye, yaw + tick * 1.5, fov=90)
+                first, *again = (frame_ms(world, camera, tick / 60, frame) for _ in range(3))
+                ratios += [first / min(again)] * (tick >= 0)
+                times.append(min(again))
+                is_clear = (
+                    frame.rgb.any()
+                    and rl.render(world, camera, size=(1, 1), outputs="depth").depth[0, 0] > 48
+                )
+                eye = eye + np.subtract(camera.target, camera.eye) * 5 * is_clear
+        label = f"{name} walk: worst {max(ratios):.2f}x warm, 99% {np.percentile(ratios, 99):.2f}x"
+        bench.report(label, lambda mean=float(np.mean(times)): mean)
+
+
+def frame_ms(world, camera, moment, frame):
+    began = time.thread_time()
+    rl.render(world, camera, size=frame.size, time=moment, threads=1, out=frame)
+    return (time.thread_time() - began) * 1e3
+
+
+@workload
+def quake_files(bench):
+    def loading(path):
+        return lambda: best_ms(lambda: rl.load(path))
+
+    largest = bench.data("quake/lq1/maps/lq_e1m5_dense.bsp")
+    bench.report(
+        "loading the largest map",
+        loading(largest),
+        "import numba",
+        process_ms("-c", "import numba"),
+        1,
+    )
+    for name in ("lqdm3", "based", "e2m3", "lq_e1m1", "lq_e3m4"):
+        path, packed = bench.data(f"quake/lq1/maps/{name}.bsp"), bench.folder / "map.rlm"
+        rl.pack(rl.load(path), packed)
+        share = packed.stat().st_size / sum(p.stat().st_size for p in path.parent.glob(f"{name}.*"))
+        bench.report(
+            f"loading {name}.rlm, {share:.2f} of the size",
+            loading(packed),
+            "its .bsp",
+            loading(path),
+            1 / 1.5,
+        )
+
+
+VERTEX_SHADER = """#version 330
+in vec3 point; in vec3 normal; out vec3 blended;
+void main() {
+    vec3 p = point - vec3(0, 0, 1.5);
+    gl_Position = vec4(p.xy * vec2(9.0 / 16, 1) / tan(radians(22.5)), -1.02 * p.z - 0.202, -p.z);
+    blended = normal;
+}"""
+FRAGMENT_SHADER = """#version 330
+in vec3 blended; out vec4 color;
+void main() { color = vec4(vec3(0.1 + 0.7 * max(dot(normalize(blended), vec3(0.577)), 0)), 1); }"""
+
+
+@workload
+def raster_mesh(bench):
+    vertices, faces = bunny(bench)
+    mesh = rl.Mesh(vertices, faces, rl.Material(one_sided=True), smooth=True)
+    scene = rl.Scene([mesh], [rl.Sun((-1, -1, -1))], ambient=0.1, transparent=True)
+    ours = Frames(scene, [BUNNY_VIEW], SIZE, engine="raster")
+
+    def llvmpipe():
+        os.environ["LP_NUM_THREADS"] = "0"
+        import moderngl
+
+        with moderngl.create_context(standalone=True, backend="egl") as gl:
+            program = gl.program(vertex_shader=VERTEX_SHADER, fragment_shader=FRAGMENT_SHADER)
+            columns = (
+                gl.buffer(np.hstack([vertices, mesh.geometry.normals])),
+                "3f 3f",
+                "point",
+                "normal",
+            )
+            shape, target = (
+                gl.vertex_array(program, [columns], gl.buffer(faces)),
+                gl.simple_framebuffer(SIZE),
+            )
+            target.use()
+            gl.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+            pixels = np.empty_like(ours.frame.rgba)
+            milliseconds = best_ms(
+                lambda: (target.clear(), shape.render(), target.read_into(pixels, components=4))
+            )
+        assert ((pixels[::-1, :, 3] > 0) == (ours.frame.rgba[..., 3] > 0)).mean() > 0.999
+        return milliseconds
+
+    bench.report("mesh, rasterised", ours, "llvmpipe", installed("moderngl", llvmpipe), 3)
+    assert abs((ours.frame.rgba[..., 3] > 0).sum() - BUNNY_HITS) < 100
