@@ -4,6 +4,7 @@ import json
 import os
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 from harness import Frames, best_ms, installed, process_ms, turn, workload
@@ -68,7 +69,7 @@ def texel_error(world, camera, size, step):
             (np.broadcast_to(rays, nearness.shape)[end][is_one_face] for end in ends),
         )
         bend = np.abs(q1 - q0) / (q1 + q0) / 2
-        # The most that a texel covers at the mip level in use is its width on screen, or 1 unit.
+        # A texel is one unit wide, on a texture that the mapper has not scaled.
         texels = np.hypot(1 / q1 - 1 / q0, x1 / q1 - x0 / q0) * bend
         allowed = bend * (length - 1) <= 0.5 if step == "auto" else slice(None)
         worst = max(worst, texels[allowed].max(initial=0))
@@ -77,7 +78,7 @@ def texel_error(world, camera, size, step):
 
 @workload
 def quake_walk(bench):
-    """Run from each viewpoint, turning, with the lights flickering. Each view is then drawn again."""
+    """Run from each viewpoint, turning, as the lights flicker. Each view is then drawn again."""
     for name in ("lq_e1m1", "lq_e3m4"):
         world = rl.load(bench.data(f"quake/lq1/maps/{name}.bsp"))
         frame, ratios, times = rl.render(world, size=SIZE), [], []
@@ -97,7 +98,7 @@ def quake_walk(bench):
                 )
                 eye = eye + np.subtract(camera.target, camera.eye) * 5 * is_clear
         label = f"{name} walk: worst {max(ratios):.2f}x warm, 99% {np.percentile(ratios, 99):.2f}x"
-        bench.report(label, lambda mean=float(np.mean(times)): mean)
+        bench.report(label, partial(np.mean, times))
 
 
 def frame_ms(world, camera, moment, frame):

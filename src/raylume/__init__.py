@@ -3,7 +3,7 @@
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
 from raylume.formats.quake.packed import pack
-from raylume.rendering import cast_rays, render
+from raylume.rendering import cast_rays, one_bit, render
 from raylume.scenes.camera import Camera
 from raylume.scenes.frame import Frame
 from raylume.scenes.grid import GridLevel
@@ -39,6 +39,7 @@ __all__ = [
     "Wall",
     "cast_rays",
     "load",
+    "one_bit",
     "pack",
     "render",
 ]

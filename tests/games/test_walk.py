@@ -17,9 +17,11 @@ def play(level, script, rate=60):
     """Hold some keys for some seconds, in turn. Returns the eye and the direction."""
     session = Session(level, None, None, (32, 24))
     session.devices["width"], session.devices["height"] = 32, 24
+    before = 0
     for keys, seconds in script:
         for _ in range(round(seconds * rate)):
             session.devices["held"], session.devices["seconds"] = keys, 1 / rate
+            session.devices["pressed"], before = keys & ~before, keys
             session.frame()
     camera = session.painter.cameras[0]
     return camera["eye"], camera["target"] - camera["eye"]
@@ -113,3 +115,15 @@ def test_a_preview_window_shows_while_rendering(tmp_path):
     with real_window(tmp_path, "render", "example:whitted", *options) as window:
         assert window.process.wait(200) == 0
     assert (tmp_path / "a.png").exists()
+
+
+def test_in_a_map_the_walker_falls_climbs_stairs_opens_the_door_and_stops_at_the_wall():
+    world = rl.load("example:keep")
+    np.testing.assert_allclose(play(world, [(0, 1)])[0], (0, 96, 46), atol=0.1)
+    np.testing.assert_allclose(
+        play(world, [(controls.FORWARD, 4), (0, 1)])[0], (0, 592, 98), atol=0.1
+    )
+    assert play(world, [(0, 0.2), (controls.FIRE, 0.3)])[0][2] > 46 + 40
+    eye = play(world, [(controls.BACK | controls.LEFT, 8)])[0]
+    np.testing.assert_allclose(eye, (-368, -368, 46), atol=0.1)
+    assert play(world, [(controls.MODE, 1 / 60), (controls.BACK, 3)])[0][1] < -500

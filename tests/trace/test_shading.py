@@ -194,7 +194,9 @@ def test_samples_adaptive_samples_and_a_transparent_background():
     assert share_within(even, adaptive, 0) > 0.999
 
 
-@pytest.mark.parametrize("name", ["mirror-room", "whitted", "cornell", "pyramids", "dungeon"])
+@pytest.mark.parametrize(
+    "name", ["mirror-room", "whitted", "cornell", "pyramids", "dungeon", "keep"]
+)
 def test_examples_match_their_golden_pictures(name, tmp_path):
     """RAYLUME_REGENERATE=1 writes them anew."""
     frame, path = (

@@ -1,29 +1,32 @@
 """The commands."""
 
+from functools import partial
+from pathlib import Path
+from typing import Any
+
 import typer
 
 import raylume as rl
-from raylume.cli import options
-from raylume.cli.describe import describe
+from raylume.cli.describe import describe, printable
 from raylume.cli.options import (
     Adaptive,
+    Aiming,
+    Dither,
     Engine,
-    Eye,
-    File,
-    Fov,
+    Opening,
     Output,
+    Playdate,
     Preview,
     Samples,
     Size,
-    Target,
     Threads,
     Time,
-    Transparent,
-    Up,
-    View,
+    size_for,
+    with_groups,
 )
 from raylume.cli.progress import watching
 from raylume.formats.examples import EXAMPLES, example_path
+from raylume.rendering.one_bit import PLAYDATE_SIZE, is_raw
 from raylume.scenes.frame import image_format
 
 app = typer.Typer(
@@ -36,76 +39,87 @@ app = typer.Typer(
 
 
 @app.command()
+@with_groups
 def render(
-    file: File,
+    opening: Opening,
     output: Output,
+    aiming: Aiming,
     size: Size = None,
-    eye: Eye = None,
-    target: Target = None,
-    fov: Fov = None,
     time: Time = 0.0,
     samples: Samples = 1,
     adaptive: Adaptive = False,
     engine: Engine = None,
     threads: Threads = None,
-    view: View = None,
-    up: Up = None,
-    transparent: Transparent = False,
+    dither: Dither = None,
+    playdate: Playdate = False,
     preview: Preview = False,
 ) -> None:
     """Draw a picture."""
-    image_format(output)
-    scene = options.open_scene(file, up, transparent, view=view)
-    shape, camera = (
-        options.size_for(scene, size),
-        options.camera_for(scene.camera, eye, target, fov),
-    )
-    frame = rl.Frame(shape[::-1], ("color",))
-    frame.rgba.fill(0)
-    with watching("rendering", shape if preview else None) as report:
-        rl.render(
-            scene,
-            camera,
-            size=shape,
-            time=time,
-            samples=samples,
-            adaptive=adaptive,
-            engine=engine,
-            threads=threads,
-            out=frame,
-            progress=lambda done: report(done, frame.rgba),
-        )
-    frame.save(output)
+    if not (playdate and is_raw(output)):
+        image_format(output)
+    scene = opening.scene()
+    shape = PLAYDATE_SIZE if playdate else size_for(scene, size)
+    frame, path = rl.Frame(shape[::-1], ("color",)), Path(output)
+    settings: dict[str, Any] = {
+        "time": time,
+        "samples": samples,
+        "adaptive": adaptive,
+        "engine": engine,
+        "threads": threads,
+    }
+    for label, camera in aiming.cameras(scene).items():
+        frame.rgba.fill(0)
+        with watching("rendering", shape if preview else None) as report:
+            rl.render(
+                scene,
+                camera,
+                size=shape,
+                out=frame,
+                progress=partial(report, rgba=frame.rgba),
+                **settings,
+            )
+        picture = rl.one_bit(frame, dither or "ordered") if dither or playdate else frame
+        picture.save(path.with_stem(path.stem + label))
 
 
-@app.command("view")
-def view_(
-    file: File,
+@app.command()
+@with_groups
+def view(
+    opening: Opening,
+    aiming: Aiming,
     size: Size = None,
-    eye: Eye = None,
-    target: Target = None,
-    fov: Fov = None,
     engine: Engine = None,
-    view: View = None,
-    up: Up = None,
+    dither: Dither = None,
+    playdate: Playdate = False,
 ) -> None:
     """Move about in a window."""
     from raylume.games.session import Session
     from raylume.hosts.window import LARGEST_PICTURE, Window, run
 
-    scene = options.open_scene(file, up, view=view)
-    session = Session(
-        scene, options.camera_for(scene.camera, eye, target, fov), engine, LARGEST_PICTURE
+    scene = opening.scene()
+    largest, dither = (
+        (PLAYDATE_SIZE, dither or "ordered") if playdate else (LARGEST_PICTURE, dither)
     )
-    with Window(f"raylume: {file}", options.size_for(scene, size)) as window:
+    session = Session(scene, aiming.camera(scene), engine, largest, dither)
+    with Window(
+        f"raylume: {opening.file}", (1200, 720) if playdate else size_for(scene, size)
+    ) as window:
         run(session, window)
 
 
 @app.command()
-def info(file: File, view: View = None) -> None:
+@with_groups
+def pack(opening: Opening, output: Output) -> None:
+    """Convert a Quake map to a compact .rlm file."""
+    rl.pack(opening.scene(), output)
+
+
+@app.command()
+@with_groups
+def info(opening: Opening) -> None:
     """Say what a file holds."""
-    for label, value in describe(options.open_scene(file, view=view)):
-        print(f"{label + ':':<18}{value}")
+    for label, value in describe(opening.scene()):
+        print(f"{label + ':':<18}{printable(value)}")
 
 
 @app.command()

@@ -4,13 +4,23 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from raylume.scenes.camera import Camera
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
 
 
 def _point(values: Any) -> str:
-    return ",".join(f"{value:g}" for value in values)
+    return ",".join(f"{value:.9g}" for value in values)
+
+
+def _options(camera: Camera) -> str:
+    return f"--eye {_point(camera.eye)} --target {_point(camera.target)}"
+
+
+def printable(value: object) -> str:
+    """Text from a file must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(value))
 
 
 def describe(scene: Any) -> Iterator[tuple[str, object]]:
@@ -30,6 +40,23 @@ def describe(scene: Any) -> Iterator[tuple[str, object]]:
         )
         yield "textures", len({m.texture for s in scene.objects for m in s.materials if m.texture})
         yield "lights", len(scene.lights)
+    else:
+        yield "kind", "Quake map"
+        yield "title", scene.title
+        for name in ("faces", "vertices", "leaves", "models"):
+            yield name, f"{len(getattr(scene.lumps, name)):,}"
+        yield "entities", len(scene.entities)
+        yield "textures", len(scene.textures)
+        yield "missing textures", ", ".join(scene.missing_textures) or "none"
+        yield (
+            "light",
+            "none"
+            if not len(scene.lumps.lighting)
+            else ("grey", "coloured")[scene.lumps.lighting.shape[1] > 1],
+        )
+        yield "visibility", "yes" if len(scene.lumps.visibility) else "none"
+        yield "switches", ", ".join(scene.switches) or "none"
+        yield from ((name, _options(camera)) for name, camera in scene.viewpoints.items())
     yield "bounds", " to ".join(map(_point, scene.bounds))
     yield "up", _point(scene.up)
-    yield "camera", f"--eye {_point(scene.camera.eye)} --target {_point(scene.camera.target)}"
+    yield "camera", _options(scene.camera)

@@ -1,5 +1,9 @@
 """Options that several commands take."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import wraps
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,6 +12,7 @@ import typer
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats import load
+from raylume.scenes.camera import Camera
 from raylume.scenes.scene import Scene
 
 
@@ -22,6 +27,20 @@ View = Annotated[str | None, option("An Amiga object's view file.", "FILE")]
 Up = Annotated[str | None, option("Which way is up in a model: x, y or z.", "AXIS")]
 Transparent = Annotated[bool, option("Leave out the sky.", None, "--transparent")]
 Adaptive = Annotated[bool, option("Spend the samples only on edges.", None, "--adaptive")]
+MapName = Annotated[str | None, option("Which map of a PAK archive.", "NAME", "--map")]
+Palette = Annotated[str | None, option("A Quake palette.lmp.", "FILE")]
+Wad = Annotated[str | None, option("A WAD with the textures that a map lacks.", "FILE")]
+WorldOnly = Annotated[
+    bool, option("Leave out a map's doors, items and monsters.", None, "--world-only")
+]
+Grey = Annotated[bool, option("Light a map without colour.", None, "--grey")]
+Steady = Annotated[bool, option("Hold every light of a map steady and on.", None, "--steady")]
+Step = Annotated[str | None, option("Pixels between divisions: auto, exact, 8 or 16.", "STEP")]
+Viewpoint = Annotated[str | None, option("One that `info` lists or, to render each, all.", "NAME")]
+Dither = Annotated[str | None, option("One bit a pixel: ordered or blue.", "PATTERN")]
+Playdate = Annotated[
+    bool, option("400x240 and one bit; .raw gives its frame buffer.", None, "--playdate")
+]
 Preview = Annotated[bool, option("Show the work in a window.", None, "--preview")]
 Eye = Annotated[str | None, option("Where the camera is.", "X,Y,Z")]
 Target = Annotated[str | None, option("The point that it looks at.", "X,Y,Z")]
@@ -32,15 +51,96 @@ Engine = Annotated[str | None, option("cast, trace or raster; by default the fil
 Threads = Annotated[int | None, option("By default, one for each core.", "N")]
 
 
-def open_scene(file: str, up: str | None = None, transparent: bool = False, **given: Any) -> Any:
-    """Load a file with the options that were given."""
-    scene = load(file, **{name: value for name, value in given.items() if value is not None})
-    if (up or transparent) and not isinstance(scene, Scene):
-        raise RaylumeError("--up and --transparent apply only to models and scenes")
-    if up:
-        axis = "xyz".index(checks.one_of(up.lower(), "--up", tuple("xyz")))
-        scene = scene.replace(up=np.eye(3)[axis], camera=None)
-    return scene.replace(transparent=True) if transparent else scene
+@dataclass
+class Opening:
+    """The file, and the options that say how to read it."""
+
+    file: File
+    view: View = None
+    up: Up = None
+    transparent: Transparent = False
+    map_name: MapName = None
+    palette: Palette = None
+    wad: Wad = None
+    world_only: WorldOnly = False
+    grey: Grey = False
+    steady: Steady = False
+    step: Step = None
+
+    def scene(self) -> Any:
+        given = {
+            name: getattr(self, name)
+            for name in ("view", "palette", "wad", "grey", "steady", "step")
+        }
+        given = {name: value for name, value in (given | {"map": self.map_name}).items() if value}
+        scene = load(self.file, **given | ({"entities": False} if self.world_only else {}))
+        if (self.up or self.transparent) and not isinstance(scene, Scene):
+            raise RaylumeError("--up and --transparent apply only to models and scenes")
+        if self.up:
+            axis = "xyz".index(checks.one_of(self.up.lower(), "--up", tuple("xyz")))
+            scene = scene.replace(up=np.eye(3)[axis], camera=None)
+        return scene.replace(transparent=True) if self.transparent else scene
+
+
+@dataclass
+class Aiming:
+    """The options that place the camera."""
+
+    eye: Eye = None
+    target: Target = None
+    fov: Fov = None
+    viewpoint: Viewpoint = None
+
+    def camera(self, scene: Any) -> Camera:
+        """A scene's camera, with what the options change. A new eye alone keeps its direction."""
+        camera = scene.camera
+        if self.viewpoint is not None:
+            camera = _viewpoints(scene)[
+                checks.one_of(self.viewpoint, "--viewpoint", _viewpoints(scene))
+            ]
+        changes: dict[str, Any] = {}
+        if self.fov is not None:
+            changes = {"fov": self.fov, "fov_y": None, "height": None, "fits": False}
+        if self.eye is not None:
+            changes["eye"] = checks.numbers(self.eye.split(","), "--eye")
+            changes["target"] = np.subtract(camera.target, camera.eye) + changes["eye"]
+        if self.target is not None:
+            changes |= {"target": checks.numbers(self.target.split(","), "--target"), "up": None}
+        return camera.replace(**changes) if changes else camera
+
+    def cameras(self, scene: Any) -> dict[str, Camera]:
+        """By what each adds to the output's name."""
+        if self.viewpoint != "all":
+            return {"": self.camera(scene)}
+        return {
+            f"-{name}": replace(self, viewpoint=name).camera(scene) for name in _viewpoints(scene)
+        }
+
+
+def _viewpoints(scene: Any) -> dict[str, Camera]:
+    return getattr(scene, "viewpoints", None) or {"default": scene.camera}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer a parameter whose type is one of the classes above as that class's fields."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def flat(**values: Any) -> None:
+        grouped = {
+            name: kind(*(values.pop(f.name) for f in fields(kind))) for name, kind in groups.items()
+        }
+        command(**grouped, **values)
+
+    ungrouped = [p for name, p in own.items() if name not in groups]
+    members = [p for kind in groups.values() for p in inspect.signature(kind).parameters.values()]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in ungrouped + members]
+    flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {p.name: p.annotation for p in parameters}
+    return flat
 
 
 def size_for(scene: Any, text: str | None) -> tuple[int, int]:
@@ -56,17 +156,3 @@ def size_for(scene: Any, text: str | None) -> tuple[int, int]:
     return checks.picture_size(
         [max(1, int(side * scale)) for side in checks.picture_size((width, height))]
     )
-
-
-def camera_for(camera: Any, eye: str | None, target: str | None, fov: float | None) -> Any:
-    """A scene's camera, with what the options change. A new eye alone keeps its direction."""
-    changes: dict[str, Any] = (
-        {} if fov is None else {"fov": fov, "fov_y": None, "height": None, "fits": False}
-    )
-    if eye is not None:
-        changes["eye"] = checks.numbers(eye.split(","), "--eye")
-        moves = zip(camera.target, camera.eye, changes["eye"], strict=True)
-        changes["target"] = [aim - old + new for aim, old, new in moves]
-    if target is not None:
-        changes |= {"target": checks.numbers(target.split(","), "--target"), "up": None}
-    return camera.replace(**changes)

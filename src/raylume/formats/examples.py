@@ -12,6 +12,7 @@ EXAMPLES = {
     "whitted": ("whitted.toml", "glass and chrome over a checked floor"),
     "cornell": ("cornell.toml", "the Cornell box, with a mirror ball and a glass one"),
     "pyramids": ("pyramids.geo", "in the Amiga tracer's format, with pyramids.view"),
+    "keep": ("keep/keep.bsp", "a Quake map with sky, water, a door and firelight"),
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume.cast.stage import CastStage
+from raylume.drawing.dither import Exposure, dither, expose, thresholds
 from raylume.drawing.samples import sample_offset
 from raylume.games.controls import MENU, Controls, Devices, read_controls
 from raylume.games.hud import (
@@ -22,6 +23,8 @@ from raylume.games.orbit import orbit_viewer
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
 from raylume.games.sharpening import PASSES, Rest, accumulate, count_rest
 from raylume.games.walk_grid import grid_viewer
+from raylume.games.walk_map import map_viewer
+from raylume.raster.map_stage import MapStage
 from raylume.rendering.engines import new_stage
 from raylume.rendering.painter import Painter
 from raylume.scenes.camera import Camera
@@ -51,6 +54,8 @@ class Play(NamedTuple):
     canvas: Any
     help: Array
     rest: Any
+    exposure: Any
+    pattern: Array  # empty unless the picture is dithered
     sums: Array  # empty unless the picture is sharpened at rest
     state: Any
     step: Any
@@ -93,6 +98,11 @@ def overlay(play: Play) -> None:
     )
     if len(play.sums) and play.rest.frames >= 0:
         accumulate(play.canvas.pixels, play.sums, columns * rows, play.rest.frames)
+    if len(play.pattern):
+        expose(
+            play.exposure, play.canvas.pixels[: columns * rows], 0.1 if play.exposure.white else 1.0
+        )
+        dither(play.canvas.pixels[: columns * rows], columns, play.exposure, play.pattern)
     play.hud(play.state, screen)
     write_number(screen, "# FPS", play.pacing.frame_rate + 0.5, 4, 4, Pen(WHITE, 0.67, LEFT_EDGE))
     if play.order.time < _HELP_SECONDS:
@@ -103,13 +113,20 @@ def overlay(play: Play) -> None:
 
 class Session:
     def __init__(
-        self, scene: Any, camera: Camera | None, engine: str | None, largest: tuple[int, int]
+        self,
+        scene: Any,
+        camera: Camera | None,
+        engine: str | None,
+        largest: tuple[int, int],
+        dithering: str | None = None,
     ) -> None:
         stage = new_stage(scene, engine)
         camera = camera or scene.camera
         self.world = stage.world()
         if isinstance(stage, CastStage):
             viewer = grid_viewer(self.world.value, camera)
+        elif isinstance(stage, MapStage):
+            viewer = map_viewer(scene, self.world.value, camera)
         else:
             viewer = orbit_viewer(scene, camera)
         self.painter = Painter(stage, 1, *largest)
@@ -128,6 +145,8 @@ class Session:
                 self.canvas,
                 np.frombuffer(viewer.help.encode(), np.uint8),
                 Rest.zeros(),
+                Exposure.zeros(),
+                np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
                 np.zeros((2 * largest[0] * largest[1] + 16) * viewer.sharpens, np.int32),
                 *viewer[:4],
             )

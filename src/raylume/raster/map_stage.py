@@ -39,7 +39,7 @@ from raylume.scenes.quake.styles import style_table
 from raylume.simd import Vec3
 from raylume.solids.packing import SolidsPacker
 
-_SMALLEST_CACHE, _CACHE_PER_PIXEL = 3 << 20, 6
+_SMALLEST_CACHE, _CACHE_PER_PIXEL, _LARGEST_CACHE = 2 << 20, 5, 12 << 20
 """In texels. The largest face fits at its smallest mip level, and a few turns of the view fit."""
 
 
@@ -108,7 +108,10 @@ class MapStage(Stage):
             open_ends=np.zeros((2, height + 2 * WIDTH), np.int32),
             gaps=np.zeros((height, width + 4), np.uint16),
             cached=Cached.zeros(len(faces), MIP_LEVELS),
-            cache=np.zeros(max(_SMALLEST_CACHE, _CACHE_PER_PIXEL * width * height), np.int32),
+            cache=_touched(
+                np.clip(_CACHE_PER_PIXEL * width * height, _SMALLEST_CACHE, _LARGEST_CACHE),
+                np.int32,
+            ),
             tiles=np.zeros((MIP_LEVELS + 1, TILE * (TILE + ROW_PADDING) + WIDTH), np.int32),
             luxels=np.zeros(
                 ((lit["width"] + 2) * (lit["height"] + 3)).max(initial=0) + 4 * WIDTH, np.int32
@@ -116,6 +119,11 @@ class MapStage(Stage):
             nearness=np.zeros(width * height + WIDTH, np.float32),
             props=mesh_scratch(self._world.props),
         )
+
+
+def _touched(count: int) -> np.ndarray:
+    """Written to now, so that no later frame waits for the system to find the memory."""
+    return np.full(count, 0, np.int32)
 
 
 def _tree(lumps: Lumps) -> tuple[np.ndarray, np.ndarray]:

@@ -96,7 +96,7 @@ class Sprite(Movable):
     def __init__(
         self,
         texture: Any,
-        position: tuple[float, float],
+        position: Any,
         *,
         height: float = 1.0,
         elevation: float = 0.0,

@@ -17,17 +17,17 @@ class Pak:
         header = read_bytes(path, first=12)
         if len(header) < 12 or not header.startswith(b"PACK"):
             raise RaylumeError(f"{path}: not a PAK archive")
-        table = self._read(*struct.unpack("<II", header[4:]), "its directory")
+        table = self._read("its directory", *struct.unpack("<II", header[4:]))
         entries = struct.iter_unpack("<56sII", table[: len(table) & -64])
         self.places = {text_of(name).lower(): place for name, *place in entries}
 
-    def _read(self, start: int, size: int, what: str) -> bytes:
+    def _read(self, what: str, start: int, size: int) -> bytes:
         if start + size > self.path.stat().st_size:
             raise RaylumeError(f"{self.path}: {what} runs past the end of the file")
         return read_bytes(self.path, first=size, start=start)
 
     def get(self, name: str) -> bytes | None:
-        return self._read(*self.places[name], name) if name in self.places else None  # type: ignore[call-arg]
+        return self._read(name, *self.places[name]) if name in self.places else None
 
 
 class GameFolder:

@@ -96,7 +96,10 @@ def parse_bsp(content: bytes) -> BspFile:
     )
     data, is_wide = memoryview(content), content.startswith(b"BSP2")
     places = np.frombuffer(data, "<i4", 30, 4).reshape(15, 2).tolist()
-    raw = {name: part(data, *place, name) for name, place in zip(_LUMP_NAMES, places, strict=True)}
+    raw = {
+        name: part(data, start, size, name)
+        for name, (start, size) in zip(_LUMP_NAMES, places, strict=True)
+    }
     rows = {name: rows_of(raw[name], layout, name) for name, layout in _layouts(is_wide).items()}
 
     def converted(name: str, dtype: np.dtype) -> np.ndarray:
@@ -127,6 +130,8 @@ def parse_bsp(content: bytes) -> BspFile:
         np.frombuffer(raw["visibility"], np.uint8).copy(),
         np.frombuffer(raw["lighting"], np.uint8)[:, None].copy(),
     )
+    if not len(clipnodes):  # Built without collision.
+        lumps.models["clipnode"] = standard.EMPTY
     textures = _textures(raw["textures"])
     if not textures:  # Built with no textures at all, yet its faces still name them by number.
         count = min(int(lumps.texinfo["texture"].max(initial=0)), len(lumps.texinfo)) + 1

@@ -27,7 +27,7 @@ class MapTexture(NamedTuple):
     def levels_or_placeholder(self) -> tuple[np.ndarray, ...]:
         """The placeholder is squares of the two greys that every Quake palette begins with."""
         squares = np.indices((32, 32)) // 16
-        placeholder = np.uint8(squares.sum(axis=0) % 2 * 4 + 6)
+        placeholder = (squares.sum(axis=0) % 2 * 4 + 6).astype(np.uint8)
         return self.levels or tuple(placeholder[:: 1 << n, :: 1 << n] for n in range(MIP_LEVELS))
 
 
