@@ -15,7 +15,7 @@ from raylume.simd import Vec3, kernel
 
 def play(level, script, rate=60):
     """Hold some keys for some seconds, in turn. Returns the eye and the direction."""
-    session = Session(level, None, None, (32, 24))
+    session = Session(level, (32, 24))
     session.devices["width"], session.devices["height"] = 32, 24
     before = 0
     for keys, seconds in script:
@@ -93,7 +93,7 @@ def test_a_real_window_walks_looks_resizes_and_closes(tmp_path, write):
 
 def test_a_scene_is_orbited_and_sharpens_at_rest():
     scene = rl.Scene([rl.Sphere((0, 0, 0), 1, rl.Material("red", unlit=True))], [], sky="black")
-    session = Session(scene, None, None, (120, 90))
+    session = Session(scene, (120, 90))
     session.devices["width"], session.devices["height"], session.devices["seconds"] = (
         120,
         90,

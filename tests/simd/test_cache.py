@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from numba.core.errors import TypingError
 from support import python
 
+from raylume.errors import RaylumeError
 from raylume.simd import kernel
 
 HELPER = (
@@ -63,7 +63,7 @@ def test_a_kernel_that_allocates_is_refused():
     def wasteful(count):
         return len(np.zeros(count))
 
-    with pytest.raises(TypingError):
+    with pytest.raises(RaylumeError):
         wasteful(3)
 
 

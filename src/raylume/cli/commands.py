@@ -11,13 +11,14 @@ from raylume.cli.describe import describe, printable
 from raylume.cli.options import (
     Adaptive,
     Aiming,
-    Dither,
     Engine,
+    GameName,
     Opening,
     Output,
-    Playdate,
     Preview,
     Samples,
+    Seed,
+    Showing,
     Size,
     Threads,
     Time,
@@ -44,21 +45,20 @@ def render(
     opening: Opening,
     output: Output,
     aiming: Aiming,
+    showing: Showing,
     size: Size = None,
     time: Time = 0.0,
     samples: Samples = 1,
     adaptive: Adaptive = False,
     engine: Engine = None,
     threads: Threads = None,
-    dither: Dither = None,
-    playdate: Playdate = False,
     preview: Preview = False,
 ) -> None:
     """Draw a picture."""
-    if not (playdate and is_raw(output)):
+    if not (showing.playdate and is_raw(output)):
         image_format(output)
     scene = opening.scene()
-    shape = PLAYDATE_SIZE if playdate else size_for(scene, size)
+    shape = PLAYDATE_SIZE if showing.playdate else size_for(scene, size)
     frame, path = rl.Frame(shape[::-1], ("color",)), Path(output)
     settings: dict[str, Any] = {
         "time": time,
@@ -78,33 +78,60 @@ def render(
                 progress=partial(report, rgba=frame.rgba),
                 **settings,
             )
-        picture = rl.one_bit(frame, dither or "ordered") if dither or playdate else frame
+        picture = frame if showing.pattern is None else rl.one_bit(frame, showing.pattern)
         picture.save(path.with_stem(path.stem + label))
 
 
 @app.command()
 @with_groups
 def view(
-    opening: Opening,
-    aiming: Aiming,
-    size: Size = None,
-    engine: Engine = None,
-    dither: Dither = None,
-    playdate: Playdate = False,
+    opening: Opening, aiming: Aiming, showing: Showing, size: Size = None, engine: Engine = None
 ) -> None:
     """Move about in a window."""
-    from raylume.games.session import Session
-    from raylume.hosts.window import LARGEST_PICTURE, Window, run
+    from raylume.hosts import window
 
     scene = opening.scene()
-    largest, dither = (
-        (PLAYDATE_SIZE, dither or "ordered") if playdate else (LARGEST_PICTURE, dither)
+    session = showing.session(
+        scene, window.LARGEST_PICTURE, camera=aiming.camera(scene), engine=engine
     )
-    session = Session(scene, aiming.camera(scene), engine, largest, dither)
-    with Window(
-        f"raylume: {opening.file}", (1200, 720) if playdate else size_for(scene, size)
-    ) as window:
-        run(session, window)
+    window.run(session, f"raylume: {opening.file}", showing.window_size(scene, size))
+
+
+@app.command()
+@with_groups
+def play(game: GameName, showing: Showing, size: Size = None, seed: Seed = None) -> None:
+    """Play a game in a window."""
+    from raylume.games.catalogue import find_game
+    from raylume.hosts import window
+
+    found = find_game(game)
+    window.run(
+        showing.session(found, window.LARGEST_PICTURE, seed=seed),
+        found.title,
+        showing.window_size(None, size),
+    )
+
+
+@app.command()
+@with_groups
+def export(
+    opening: Opening,
+    output: Output,
+    aiming: Aiming,
+    showing: Showing,
+    engine: Engine = None,
+    seed: Seed = None,
+) -> None:
+    """Make one web page of a game, or of anything that `view` opens."""
+    from raylume.games.catalogue import find_game, is_game
+    from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+
+    subject = find_game(opening.file) if is_game(opening.file) else opening.scene()
+    camera = None if is_game(opening.file) else aiming.camera(subject)
+    session = showing.session(
+        subject, LARGEST_PAGE_PICTURE, camera=camera, engine=engine, seed=seed
+    )
+    write_page(session, getattr(subject, "title", "") or Path(opening.file).name, output)
 
 
 @app.command()

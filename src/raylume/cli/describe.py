@@ -20,7 +20,9 @@ def _options(camera: Camera) -> str:
 
 def printable(value: object) -> str:
     """Text from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in str(value))
+    return "".join(
+        letter if letter.isprintable() or letter == "\n" else " " for letter in str(value)
+    )
 
 
 def describe(scene: Any) -> Iterator[tuple[str, object]]:

@@ -12,6 +12,7 @@ import typer
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats import load
+from raylume.rendering.one_bit import PLAYDATE_SIZE
 from raylume.scenes.camera import Camera
 from raylume.scenes.scene import Scene
 
@@ -40,6 +41,10 @@ Viewpoint = Annotated[str | None, option("One that `info` lists or, to render ea
 Dither = Annotated[str | None, option("One bit a pixel: ordered or blue.", "PATTERN")]
 Playdate = Annotated[
     bool, option("400x240 and one bit; .raw gives its frame buffer.", None, "--playdate")
+]
+GameName = Annotated[str, typer.Argument(help="pong, maze, ski, or a Python file of your own.")]
+Seed = Annotated[
+    int | None, typer.Option(help="The same seed gives the same game.", min=0, max=2**31)
 ]
 Preview = Annotated[bool, option("Show the work in a window.", None, "--preview")]
 Eye = Annotated[str | None, option("Where the camera is.", "X,Y,Z")]
@@ -115,6 +120,28 @@ class Aiming:
         return {
             f"-{name}": replace(self, viewpoint=name).camera(scene) for name in _viewpoints(scene)
         }
+
+
+@dataclass
+class Showing:
+    """The options for one-bit screens."""
+
+    dither: Dither = None
+    playdate: Playdate = False
+
+    @property
+    def pattern(self) -> str | None:
+        return self.dither or ("ordered" if self.playdate else None)
+
+    def session(self, subject: Any, largest: tuple[int, int], **settings: Any) -> Any:
+        from raylume.games.session import Session
+
+        return Session(
+            subject, PLAYDATE_SIZE if self.playdate else largest, dithering=self.pattern, **settings
+        )
+
+    def window_size(self, scene: Any, size: str | None) -> tuple[int, int]:
+        return size_for(scene, size or ("1200x720" if self.playdate else None))
 
 
 def _viewpoints(scene: Any) -> dict[str, Camera]:

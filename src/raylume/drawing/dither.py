@@ -95,3 +95,10 @@ def dither(pixels: Array, width: int, exposure: Exposure, pattern: Array) -> Non
             store_some(
                 row, x, width - x, select(level > load(steps, x % _SIDE, _WIDTH), _WHITE, OPAQUE)
             )
+
+
+@inline
+def threshold(pixels: Array) -> None:
+    for at in range(0, len(pixels), _WIDTH):
+        is_light = _brightness(load_some(pixels, at, len(pixels) - at, splat(0, _WIDTH))) > 96
+        store_some(pixels, at, len(pixels) - at, select(is_light, _WHITE, OPAQUE))

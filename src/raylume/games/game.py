@@ -1,10 +1,70 @@
 """What a game is made of."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 
-class Viewer(NamedTuple):
-    """A game with no menus and no end: a way to move about a scene."""
+from raylume import checks
+from raylume.games.controls import Controls
+from raylume.games.pacing import STEP
+from raylume.simd import Array, Record, f64, i64, inline
+from raylume.simd.language import Function
+
+PLAYING, WON, LOST = range(3)
+MOST_OPTIONS = 4
+
+
+class GameState(Record):
+    """The start of every game's state. It is all zeros, but for `seed` and `option`, at a reset."""
+
+    seed: i64
+    option: i64  # which of the game's `options` was chosen
+    is_demo: i64  # it is playing itself behind the title
+    outcome: i64  # set it to WON or LOST to end the game
+    score: i64
+    sounds: i64  # set a bit to play that sound
+    time: f64  # seconds since the reset
+    draws: i64  # from `random`
+
+
+@dataclass(frozen=True)
+class Game:
+    """A scene, a state and the `@inline` functions that work on them.
+
+    `reset(state)` starts a game, `step(state, controls, dt)` advances it, `pose(state, world,
+    camera)` puts the scene and the camera where the state says, and `hud(state, screen)` draws
+    over the picture. `options` are the title menu's ways to start; the one numbered `daily` has
+    the same seed for everyone on one day.
+    """
+
+    title: str
+    scene: Any
+    state: type[GameState]
+    reset: Any
+    step: Any
+    pose: Any
+    hud: Any
+    _: KW_ONLY
+    help: str = ""
+    options: tuple[str, ...] = ("play",)
+    daily: int = -1
+    sounds: tuple[np.ndarray, ...] = ()
+    engine: str | None = None
+    captures_mouse: bool = False
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.state, type) and issubclass(self.state, GameState)):
+            raise checks.refusal("a game's state", "a subclass of GameState", self.state)
+        for name in ("reset", "step", "pose", "hud"):
+            if not isinstance(getattr(self, name), Function):
+                raise checks.refusal(f"a game's {name}", "marked with @inline", getattr(self, name))
+        checks.whole(len(self.options), "the number of options", 1, MOST_OPTIONS)
+        checks.whole(len(self.sounds), "the number of sounds", 0, 31)
+
+
+class Activity(NamedTuple):
+    """What a session runs: a viewer, or a game wrapped in its menus."""
 
     state: Any
     step: Any
@@ -13,3 +73,57 @@ class Viewer(NamedTuple):
     help: str
     captures_mouse: bool = True
     sharpens: bool = False  # for scenes in which nothing moves
+
+
+class Report(Record):
+    """What a host must know after a tick. As in `Devices`, every field is a float64."""
+
+    width: f64  # of the picture to show; 0 if there is no new one
+    height: f64
+    captures_mouse: f64
+    quits: f64
+    sounds: f64  # bits; the host clears them
+    best: f64  # the best score; the host sets it at the start, and keeps it when it grows
+
+
+@inline
+def scrambled(a: int, b: int) -> int:
+    """32 bits that depend on every bit of two numbers' lowest 32, the same on every host."""
+    value = (a ^ (b & 0xFFFFFFFF) * 0x2C1B3C6D) & 0xFFFFFFFF
+    for factor in (0x297A2D39, 0x7FEB352D, 0x2C1B3C6D):
+        value = ((value ^ value >> 15) * factor + 0x9E3779B9) & 0xFFFFFFFF
+    return value ^ value >> 16
+
+
+@inline
+def random(state: GameState) -> float:
+    """The next of the seed's numbers, from 0 up to 1."""
+    state.draws += 1
+    return scrambled(state.seed, state.draws) * 2.0**-32
+
+
+@inline
+def restart(rules: Any, states: Array, index: int, seed: int, option: int) -> None:
+    """`rules` has the game's functions and, in `blank`, a state that is all zeros."""
+    states[index] = rules.blank
+    state = states[index]
+    state.seed, state.option = seed, option
+    rules.reset(state)
+
+
+@inline
+def advance(rules: Any, state: GameState, controls: Controls) -> None:
+    rules.step(state, controls, STEP)
+    state.time += STEP
+
+
+class Rules(NamedTuple):
+    blank: Any
+    reset: Any
+    step: Any
+    pose: Any
+    hud: Any
+
+    @classmethod
+    def of(cls, game: Game) -> "Rules":
+        return cls(game.state.zeros(), game.reset, game.step, game.pose, game.hud)

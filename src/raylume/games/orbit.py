@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raylume.games.controls import DUCK, FIRE, MODE, RUN, Controls, axis
-from raylume.games.game import Viewer
+from raylume.games.game import Activity
 from raylume.games.hud import RIGHT_EDGE, WHITE, Pen, Screen, write
 from raylume.games.walking import Walker, gaze, heading, turn_head, walker_at
 from raylume.scenes.camera import Camera, CameraRecord
@@ -70,7 +70,7 @@ def _hud(state: Orbit, screen: Screen) -> None:
     )
 
 
-def orbit_viewer(scene: Any, camera: Camera) -> Viewer:
+def orbit_viewer(scene: Any, camera: Camera) -> Activity:
     axes = level_axes(scene.up)
     local_camera = Camera(axes @ camera.eye, axes @ camera.target)
     distance = math.dist(camera.eye, camera.target)
@@ -83,6 +83,6 @@ def orbit_viewer(scene: Any, camera: Camera) -> Viewer:
         is_flying=0 if isinstance(scene, Scene) else MODE,
     )
     help = "drag to turn   wheel to zoom   WASD, space, C move   F orbit or fly"
-    return Viewer(
+    return Activity(
         state, _step, _pose, _hud, help, captures_mouse=False, sharpens=isinstance(scene, Scene)
     )

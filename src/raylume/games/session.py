@@ -1,14 +1,15 @@
-"""A game being played. Hosts call `tick`, draw the frame, call `overlay` and show the canvas."""
+"""A game or a viewer at work. Hosts call `tick`, draw the frame, call `overlay` and show it."""
 
+import secrets
 import time
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.cast.stage import CastStage
-from raylume.drawing.dither import Exposure, dither, expose, thresholds
+from raylume.drawing.dither import Exposure, dither, expose, threshold, thresholds
 from raylume.drawing.samples import sample_offset
-from raylume.games.controls import MENU, Controls, Devices, read_controls
+from raylume.games.controls import MENU, TOUCHES, Controls, Devices, Finger, read_controls
+from raylume.games.game import Game, Report
 from raylume.games.hud import (
     CENTERED,
     HUD_HEIGHT,
@@ -19,34 +20,24 @@ from raylume.games.hud import (
     write_codes,
     write_number,
 )
-from raylume.games.orbit import orbit_viewer
+from raylume.games.menus import with_menus
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
 from raylume.games.sharpening import PASSES, Rest, accumulate, count_rest
-from raylume.games.walk_grid import grid_viewer
-from raylume.games.walk_map import map_viewer
-from raylume.raster.map_stage import MapStage
+from raylume.games.viewers import viewer_for
 from raylume.rendering.engines import new_stage
 from raylume.rendering.painter import Painter
 from raylume.scenes.camera import Camera
 from raylume.scenes.frame import Canvas
-from raylume.simd import Array, Packed, Record, f64, kernel
+from raylume.simd import Array, Packed, kernel
 
 _HELP_SECONDS = 6.0
-
-
-class Report(Record):
-    """What a host must know after a tick. As in `Devices`, every field is a float64."""
-
-    width: f64  # of the picture to show; 0 if there is no new one
-    height: f64
-    captures_mouse: f64
-    quits: f64
 
 
 class Play(NamedTuple):
     devices: Any
     report: Any
     controls: Any
+    fingers: Array
     pacing: Any
     order: Any
     cameras: Array
@@ -54,9 +45,11 @@ class Play(NamedTuple):
     canvas: Any
     help: Array
     rest: Any
+    sums: Array  # empty unless the picture is sharpened at rest
     exposure: Any
     pattern: Array  # empty unless the picture is dithered
-    sums: Array  # empty unless the picture is sharpened at rest
+    is_viewer: int
+    counts_rays: int
     state: Any
     step: Any
     pose: Any
@@ -68,8 +61,9 @@ def tick(play: Play) -> None:
     order, pacing, devices, report = play.order, play.pacing, play.devices, play.report
     steps = steps_due(pacing, devices)
     for _ in range(steps):
-        read_controls(play.controls, devices)
-        report.quits = play.controls.pressed & MENU
+        read_controls(play.controls, devices, play.fingers)
+        if play.is_viewer and play.controls.pressed & MENU:
+            report.quits = True
         play.step(play.state, play.controls, STEP)
         order.time += STEP
     report.width = report.height = 0
@@ -92,63 +86,78 @@ def tick(play: Play) -> None:
 
 @kernel
 def overlay(play: Play) -> None:
-    columns, rows = play.order.width, play.order.height
-    screen = Screen(
-        play.canvas.pixels, columns, rows, HUD_HEIGHT * columns / rows, float(HUD_HEIGHT)
-    )
+    columns, rows, rate = play.order.width, play.order.height, play.pacing.frame_rate
+    pixels, small = play.canvas.pixels[: columns * rows], Pen(WHITE, 0.67, LEFT_EDGE)
     if len(play.sums) and play.rest.frames >= 0:
-        accumulate(play.canvas.pixels, play.sums, columns * rows, play.rest.frames)
+        accumulate(pixels, play.sums, len(pixels), play.rest.frames)
     if len(play.pattern):
-        expose(
-            play.exposure, play.canvas.pixels[: columns * rows], 0.1 if play.exposure.white else 1.0
-        )
-        dither(play.canvas.pixels[: columns * rows], columns, play.exposure, play.pattern)
+        expose(play.exposure, pixels, 0.1 if play.exposure.white else 1.0)
+        dither(pixels, columns, play.exposure, play.pattern)
+    screen = Screen(pixels, columns, rows, HUD_HEIGHT * columns / rows, float(HUD_HEIGHT))
     play.hud(play.state, screen)
-    write_number(screen, "# FPS", play.pacing.frame_rate + 0.5, 4, 4, Pen(WHITE, 0.67, LEFT_EDGE))
+    write_number(screen, "# fps", rate + 0.5, 4, 4, small)
+    if play.counts_rays:
+        write_number(screen, "# m rays/s", rate * len(pixels) / 1e6 + 0.5, 4, 12, small)
     if play.order.time < _HELP_SECONDS:
         write_codes(
             screen, play.help, screen.width / 2, HUD_HEIGHT - 12, Pen(WHITE, 0.67, CENTERED)
         )
+    if len(play.pattern):  # The HUD is in one bit too, but not dithered, so that it stays sharp.
+        threshold(pixels)
 
 
 class Session:
+    """Of a `Game`, or of a scene to move about in. Pictures are never larger than `largest`."""
+
     def __init__(
         self,
-        scene: Any,
-        camera: Camera | None,
-        engine: str | None,
+        subject: Any,
         largest: tuple[int, int],
+        *,
+        camera: Camera | None = None,
+        engine: str | None = None,
         dithering: str | None = None,
+        seed: int | None = None,
     ) -> None:
-        stage = new_stage(scene, engine)
-        camera = camera or scene.camera
-        self.world = stage.world()
-        if isinstance(stage, CastStage):
-            viewer = grid_viewer(self.world.value, camera)
-        elif isinstance(stage, MapStage):
-            viewer = map_viewer(scene, self.world.value, camera)
-        else:
-            viewer = orbit_viewer(scene, camera)
-        self.painter = Painter(stage, 1, *largest)
+        self.game = subject if isinstance(subject, Game) else None
+        scene = self.game.scene if self.game else subject
+        stage, camera = (
+            new_stage(scene, self.game.engine if self.game else engine),
+            camera or scene.camera,
+        )
+        self.world, self.painter = stage.world(), Painter(stage, 1, *largest)
         self.painter.camera_bytes[:] = camera.record
         self.canvas = Packed(Canvas.blank(largest[0] * largest[1], ("color",)))
-        self.devices, self.report = Devices.zeros(), Report.of(captures_mouse=viewer.captures_mouse)
+        self.canvas.value.pixels.fill(0)
+        self.devices = Devices.of(
+            day=time.time() // 86400, seed=secrets.randbits(30) if seed is None else seed
+        )
+        self.devices["width"], self.devices["height"] = largest
+        self.is_seeded, self.report = seed is not None, Report.zeros()
+        if self.game:
+            activity = with_menus(self.game, self.devices, self.report)
+        else:
+            activity = viewer_for(scene, self.world.value, camera)
+        self.report["captures_mouse"] = activity.captures_mouse
         self.play = Packed(
             Play(
                 self.devices,
                 self.report,
                 Controls.zeros(),
+                Finger.zeros(TOUCHES),
                 Pacing.of(scale=1, widest=largest[0], tallest=largest[1]),
                 self.painter.order,
                 self.painter.cameras,
                 self.world,
                 self.canvas,
-                np.frombuffer(viewer.help.encode(), np.uint8),
+                np.frombuffer(activity.help.encode(), np.uint8),
                 Rest.zeros(),
+                np.zeros((2 * largest[0] * largest[1] + 16) * activity.sharpens, np.int32),
                 Exposure.zeros(),
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
-                np.zeros((2 * largest[0] * largest[1] + 16) * viewer.sharpens, np.int32),
-                *viewer[:4],
+                int(self.game is None),
+                int(stage.takes_samples),
+                *activity[:4],
             )
         )
 

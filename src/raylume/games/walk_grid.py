@@ -6,7 +6,7 @@ import numpy as np
 
 from raylume.cast.data import MARGIN, Level
 from raylume.games.controls import CONFIRM, FIRE, MAP, POINTER, USE, Controls
-from raylume.games.game import Viewer
+from raylume.games.game import Activity
 from raylume.games.hud import GREY, Screen
 from raylume.games.minimap import UNMAPPED, draw_minimap
 from raylume.games.walking import DOOR_PASSABLE, heading, look_from, slid_door, walk, walker_at
@@ -81,6 +81,6 @@ def _hud(state: Walk, screen: Screen) -> None:
         draw_minimap(screen, state.walker, _map_color, state.level)
 
 
-def grid_viewer(level: Level, camera: Camera) -> Viewer:
+def grid_viewer(level: Level, camera: Camera) -> Activity:
     state = Walk(walker_at(camera), level, np.full(len(level.blocks), -1.0), np.zeros(1, np.int64))
-    return Viewer(state, _step, _pose, _hud, "WASD move   mouse or arrows turn   E open   M map")
+    return Activity(state, _step, _pose, _hud, "WASD move   mouse or arrows turn   E open   M map")

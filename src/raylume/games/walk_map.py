@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume.games.controls import FIRE, MODE, RUN, Controls
-from raylume.games.game import Viewer
+from raylume.games.game import Activity
 from raylume.games.hud import RIGHT_EDGE, WHITE, Pen, Screen, write
 from raylume.games.hulls import Hulls, sweep
 from raylume.games.orbit import fly
@@ -180,7 +180,7 @@ def _hud(state: Walk, screen: Screen) -> None:
     )
 
 
-def map_viewer(source: QuakeMap, world: MapWorld, camera: Camera) -> Viewer:
+def map_viewer(source: QuakeMap, world: MapWorld, camera: Camera) -> Activity:
     """The map's own camera may hang in the air, so a walk begins at the player's start."""
     lumps, brushes = source.lumps, source.brushes
     camera = source.viewpoints.get("start1", camera) if camera == source.camera else camera
@@ -200,6 +200,6 @@ def map_viewer(source: QuakeMap, world: MapWorld, camera: Camera) -> Viewer:
     )
     player["walker"]["position"][2] += 1  # Starts lie exactly on the floor.
     state = Walk(player, tracks, hulls, lumps.leaves["contents"].copy(), world)
-    return Viewer(
+    return Activity(
         state, _step, _pose, _hud, "WASD move   mouse turns   space jumps   F walk or fly"
     )

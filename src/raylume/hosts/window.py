@@ -12,23 +12,17 @@ import numpy as np
 from PIL import Image
 
 from raylume.errors import RaylumeError
-from raylume.games.controls import KEYS, MENU, POINTER
 from raylume.games.session import Session
+from raylume.games.sound import SAMPLE_RATE
+from raylume.hosts.scores import best_score, keep_score
 from raylume.scenes.frame import save_image
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
+from raylume.hosts.window_input import Input
+
 LARGEST_PICTURE = 3840, 2160
-_SDL_NAMES = {"Enter": "RETURN", "ShiftLeft": "LSHIFT", "ShiftRight": "RSHIFT"}
-
-
-def _scancode(name: str) -> int:
-    plain = name.removeprefix("Key").removeprefix("Arrow").upper()
-    return int(getattr(pygame, "KSCAN_" + _SDL_NAMES.get(name, plain)))
-
-
-_BITS = {_scancode(name): bit for name, bit in KEYS.items()}
 
 
 class Window:
@@ -67,19 +61,35 @@ class Window:
         pygame.display.flip()
 
 
-def run(session: Session, window: Window) -> None:
+def run(session: Session, title: str, size: tuple[int, int]) -> None:
     """Play until the window is closed. F12 saves a screenshot."""
-    devices, clock, last = session.devices, pygame.time.Clock(), time.perf_counter()
-    held: dict[Any, int] = {}
-    picture = None
-    while not session.report["quits"]:
+    game, report = session.game, session.report
+    kept = report["best"] = best_score(game.title) if game else 0
+    try:
+        with Window(title, size) as window:
+            for frame, _ in enumerate(_frames(session, window)):
+                if game and frame % 120 == 0 and report["best"] > kept:
+                    keep_score(game.title, kept := int(report["best"]))
+    finally:
+        if game:
+            keep_score(game.title, int(report["best"]))
+
+
+def _frames(session: Session, window: Window) -> Iterator[None]:
+    devices, report, clock, last = (
+        session.devices,
+        session.report,
+        pygame.time.Clock(),
+        time.perf_counter(),
+    )
+    player, sounds, picture = Input(session), _sounds(session), None
+    while not report["quits"]:
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
                 return
             if event.type == pygame.KEYDOWN and event.key == pygame.K_F12 and picture is not None:
                 _save_screenshot(picture)
-            _take_event(event, session, held)
-        devices["held"] = sum(set(held.values()))
+            player.take(event)
         devices["width"], devices["height"] = window.surface.get_size()
         now = time.perf_counter()
         devices["seconds"], last = now - last, now
@@ -87,33 +97,24 @@ def run(session: Session, window: Window) -> None:
             window.show(picture := fresh)
         else:
             pygame.display.flip()
+        for number, sound in enumerate(sounds):
+            if int(report["sounds"]) >> number & 1:
+                sound.play()
+        report["sounds"] = 0
+        if session.game and pygame.mouse.get_relative_mode() != bool(report["captures_mouse"]):
+            pygame.mouse.set_relative_mode(bool(report["captures_mouse"]))
+        yield
         clock.tick(60)
 
 
-def _take_event(event: Any, session: Session, held: dict[Any, int]) -> None:
-    devices, is_captured = session.devices, pygame.mouse.get_relative_mode()
-
-    def press(source: Any, bit: int) -> None:
-        held[source] = bit
-        devices["pressed"] = int(devices["pressed"]) | bit
-
-    match event.type:
-        case pygame.KEYDOWN if is_captured and _BITS.get(event.scancode) == MENU:
-            pygame.mouse.set_relative_mode(False)
-        case pygame.KEYDOWN:
-            press(event.scancode, _BITS.get(event.scancode, 0))
-        case pygame.KEYUP:
-            held.pop(event.scancode, None)
-        case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
-            pygame.mouse.set_relative_mode(bool(session.report["captures_mouse"]))
-            press("mouse", POINTER)
-        case pygame.MOUSEBUTTONUP:
-            held.pop("mouse", None)
-        case pygame.MOUSEMOTION if is_captured or "mouse" in held:
-            devices["mouse_x"] += event.rel[0]
-            devices["mouse_y"] += event.rel[1]
-        case pygame.MOUSEWHEEL:
-            devices["wheel"] += event.y
+def _sounds(session: Session) -> list[Any]:
+    if not (session.game and session.game.sounds):
+        return []
+    try:
+        pygame.mixer.init(SAMPLE_RATE, -16, 1, allowedchanges=0)
+    except pygame.error:  # With no sound device, the game is silent.
+        return []
+    return [pygame.mixer.Sound(buffer=sound.astype(np.int16)) for sound in session.game.sounds]
 
 
 def _save_screenshot(rgba: np.ndarray) -> None:

@@ -109,8 +109,7 @@ class MapStage(Stage):
             gaps=np.zeros((height, width + 4), np.uint16),
             cached=Cached.zeros(len(faces), MIP_LEVELS),
             cache=_touched(
-                np.clip(_CACHE_PER_PIXEL * width * height, _SMALLEST_CACHE, _LARGEST_CACHE),
-                np.int32,
+                np.clip(_CACHE_PER_PIXEL * width * height, _SMALLEST_CACHE, _LARGEST_CACHE)
             ),
             tiles=np.zeros((MIP_LEVELS + 1, TILE * (TILE + ROW_PADDING) + WIDTH), np.int32),
             luxels=np.zeros(

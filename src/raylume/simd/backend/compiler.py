@@ -3,7 +3,9 @@
 Numba's own dispatcher would optimise and assemble every helper on its own, several times the work.
 """
 
+import textwrap
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -14,6 +16,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager
 from numba.extending import typeof_impl
 
+from raylume.errors import RaylumeError
 from raylume.simd.backend.fields import type_of_layout, unpack
 from raylume.simd.backend.rules import I64, POINTER, Meaning, function_type, settings
 from raylume.simd.language import Function
@@ -122,6 +125,17 @@ def _texts(library: Any, seen: set[Any]) -> Iterator[str]:
         yield str(library._get_module_for_linking())
 
 
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Numba repeats an error for each caller up to the kernel; the innermost names the line."""
+    try:
+        yield
+    except errors.NumbaError as error:
+        innermost = str(error).rpartition("Failed in kernel mode pipeline (step: )")[2]
+        cause = textwrap.dedent(innermost.partition("During: Pass")[0]).strip()
+        raise RaylumeError(f"this code cannot run in a kernel:\n{cause}") from None
+
+
 def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
@@ -130,7 +144,7 @@ def optimised_module(
     settings.set((machine, checked))
     texts: list[str] = []
     seen: set[Any] = set()
-    with global_compiler_lock:
+    with global_compiler_lock, _plain_errors():
         for name, (function, layouts) in entries.items():
             text, library = _entry(name, function, layouts)
             texts += [text, *_texts(library, seen)]
@@ -156,4 +170,4 @@ def _refuse_host_symbols(module: Any) -> None:
     symbols = (*module.functions, *module.global_variables)
     needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
     if needed:
-        raise errors.TypingError(f"a kernel allocates or calls outside itself: {', '.join(needed)}")
+        raise RaylumeError(f"a kernel allocates or calls outside itself: {', '.join(needed)}")

@@ -1,0 +1,240 @@
+"""Generated levels: a lattice of rooms, joined by a random tree of doorways and a few loops.
+
+The exit's room is a leaf of the tree with a single door, so all the others can be reached while
+that door is locked.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from raylume.cast.data import MARGIN, Level
+from raylume.formats.examples import example_path
+from raylume.games.game import GameState, random
+from raylume.games.walking import DOOR_PASSABLE, Walker, look_from
+from raylume.scenes.camera import CameraRecord
+from raylume.scenes.grid import GridLevel
+from raylume.scenes.grid_parts import Door, Sprite
+from raylume.scenes.materials import Fog
+from raylume.scenes.textures import as_texture
+from raylume.simd import (
+    Array,
+    Record,
+    Vec3,
+    atan2,
+    f64,
+    fill,
+    i32,
+    i64,
+    inline,
+    load_some,
+    local,
+    maximum,
+    minimum,
+    routine,
+    splat,
+    store_some,
+)
+
+PITCH = 6
+MOST_ROOMS = 4
+SIDE = MOST_ROOMS * PITCH + 1
+WALL_KINDS = 4
+UNREACHED = 999
+_MOST_DOORWAYS = 2 * MOST_ROOMS * (MOST_ROOMS - 1)
+_ROOM_COUNT = MOST_ROOMS * MOST_ROOMS
+_CELL_COUNT = SIDE * SIDE
+
+
+class Doorway(Record):
+    x: i32
+    y: i32
+    open: f64
+    open_for: f64
+
+
+class Dungeon(GameState):
+    walker: Walker
+    across: i64  # rooms
+    down: i64
+    exit_room: i64
+    far_room: i64  # the furthest of the others
+    exit_doorway: i64
+    doorway_count: i64
+    doorways: Annotated[Array, Doorway.dtype, _MOST_DOORWAYS]
+    cells: Annotated[Array, np.uint8, SIDE, SIDE]  # 0, or a row of the level's blocks
+
+
+@inline
+def room_center(state: Dungeon, room: int) -> Vec3:
+    return Vec3(room % state.across * PITCH + 3.5, room // state.across * PITCH + 3.5, 0.5)
+
+
+@routine
+def dig(state: Dungeon, across: int, down: int) -> None:
+    """Make a level, and stand the walker in its first room."""
+    state.across, state.down, state.doorway_count = across, down, 0
+    fill(state.cells.flat, 1)
+    for room in range(across * down):
+        _dig_room(state, room % across * PITCH, room // across * PITCH)
+
+    depths, trail, doorway_into = (
+        local(np.int32, _ROOM_COUNT),
+        local(np.int32, _ROOM_COUNT),
+        local(np.int32, _ROOM_COUNT),
+    )
+    fill(depths, -1)
+    depths[0] = trail[0] = depth = state.exit_room = state.far_room = 0
+    while depth >= 0:
+        room, following = trail[depth], -1
+        first = int(random(state) * 4)
+        for turn in range(4):
+            other = _neighbour(state, room, (first + turn) & 3)
+            following = other if other >= 0 and depths[other] < 0 else following
+        if following < 0:
+            depth -= 1
+            continue
+        depth += 1
+        depths[following], trail[depth], doorway_into[following] = (
+            depth,
+            following,
+            state.doorway_count,
+        )
+        _join(state, room, following)
+        state.exit_room = following if depth > depths[state.exit_room] else state.exit_room
+    state.exit_doorway = doorway_into[state.exit_room]
+
+    for room in range(across * down):
+        other = _neighbour(state, room, 0 if random(state) < 0.5 else 1)
+        if room != state.exit_room:
+            if (
+                other >= 0
+                and other != state.exit_room
+                and abs(depths[room] - depths[other]) > 1
+                and random(state) < 0.4
+            ):
+                _join(state, room, other)
+            state.far_room = room if depths[room] > depths[state.far_room] else state.far_room
+    walker, way = state.walker, state.doorways[0]
+    walker.position, walker.pitch = room_center(state, 0), 0.0
+    walker.yaw = atan2(way.y + 0.5 - walker.position.y, way.x + 0.5 - walker.position.x)
+
+
+@inline
+def _dig_room(state: Dungeon, left: int, bottom: int) -> None:
+    """Some rooms get pillars, and some lose their corners; the middle cross is always clear."""
+    wall, shape = 1 + int(random(state) * (WALL_KINDS - 1)), int(random(state) * 4)
+    for y in range(PITCH + 1):
+        for x in range(PITCH + 1):
+            out_x, out_y = abs(x - 3), abs(y - 3)
+            is_block = out_x == out_y == shape or (shape == 3 and out_x + out_y == 4)
+            if maximum(out_x, out_y) == 3:
+                state.cells[bottom + y, left + x] = (
+                    WALL_KINDS if minimum(out_x, out_y) == 0 else wall
+                )
+            else:
+                state.cells[bottom + y, left + x] = wall if is_block and shape else 0
+
+
+@inline
+def _neighbour(state: Dungeon, room: int, way: int) -> int:
+    x, y = (
+        room % state.across + (way == 0) - (way == 2),
+        room // state.across + (way == 1) - (way == 3),
+    )
+    return y * state.across + x if 0 <= x < state.across and 0 <= y < state.down else -1
+
+
+@inline
+def _join(state: Dungeon, room: int, other: int) -> None:
+    middle, way = (
+        (room_center(state, room) + room_center(state, other)) * 0.5,
+        state.doorways[state.doorway_count],
+    )
+    way.x, way.y, way.open, way.open_for = int(middle.x), int(middle.y), 0.0, 0.0
+    state.cells[way.y, way.x] = WALL_KINDS + 1 + state.doorway_count
+    state.doorway_count += 1
+
+
+@inline
+def doorway_at(state: Dungeon, x: int, y: int) -> int:
+    """Its number; negative for any other cell."""
+    return state.cells[y, x] - WALL_KINDS - 1 if 0 <= x < SIDE and 0 <= y < SIDE else -1
+
+
+@inline
+def blocks_way(state: Dungeon, x: int, y: int) -> bool:
+    way = doorway_at(state, x, y)
+    if way >= 0:
+        return state.doorways[way].open < DOOR_PASSABLE
+    return not (0 <= x < SIDE and 0 <= y < SIDE) or state.cells[y, x] > 0
+
+
+@routine
+def measure_paths(state: Dungeon, goal: Vec3, steps: Array) -> None:
+    """For every cell, the steps to a goal's, through any door."""
+    queue, count, cells, flat = local(np.int16, _CELL_COUNT), 1, state.cells.flat, steps.flat
+    fill(flat, UNREACHED)
+    queue[0] = int(goal.y) * SIDE + int(goal.x)
+    flat[queue[0]], done = 0, 0
+    while done < count:
+        for move in (1, -1, SIDE, -SIDE):
+            cell = queue[done] + move
+            if flat[cell] == UNREACHED and not 0 < cells[cell] <= WALL_KINDS:
+                flat[cell], queue[count], count = flat[queue[done]] + 1, cell, count + 1
+        done += 1
+
+
+@inline
+def next_cell(steps: Array, position: Vec3) -> Vec3:
+    """The middle of the neighbouring cell that is fewest steps from the goal."""
+    x, y = best_x, best_y = int(position.x), int(position.y)
+    for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        if steps[y + dy, x + dx] < steps[best_y, best_x]:
+            best_x, best_y = x + dx, y + dy
+    return Vec3(best_x + 0.5, best_y + 0.5, position.z)
+
+
+@inline
+def pose_dungeon(state: Dungeon, world: Level, camera: CameraRecord) -> None:
+    for y in range(SIDE):
+        row = world.cells[y + MARGIN][MARGIN:]
+        for x in range(0, SIDE, 8):
+            store_some(row, x, SIDE - x, load_some(state.cells[y], x, SIDE - x, splat(0, 8)))
+    plain, locked = (
+        world.blocks[WALL_KINDS + 1 + _MOST_DOORWAYS],
+        world.blocks[WALL_KINDS + 2 + _MOST_DOORWAYS],
+    )
+    for number in range(state.doorway_count):
+        way, block = state.doorways[number], world.blocks[WALL_KINDS + 1 + number]
+        block.open, block.door_axis = way.open, 1 if way.y % PITCH == 0 else 2
+        block.texture = locked.texture if number == state.exit_doorway else plain.texture
+        if way.open == 1:
+            world.cells[way.y + MARGIN, way.x + MARGIN] = 0
+    look_from(camera, state.walker)
+
+
+def art(name: str) -> Path:
+    own = Path(__file__).with_name("art") / f"{name}.png"
+    return own if own.exists() else example_path("dungeon").with_name(own.name)
+
+
+def blank_level(sprites: list[Sprite], fog: Fog | None = None) -> GridLevel:
+    """It has every kind of block once, and `pose_dungeon` lays them out."""
+    cells = np.zeros((SIDE, SIDE), int)
+    cells[0, :WALL_KINDS] = range(1, WALL_KINDS + 1)
+    walls = dict(enumerate(map(art, ("stone", "moss", "brick", "banner")), 1))
+    looks = [as_texture(art("door"))] * (_MOST_DOORWAYS + 1) + [as_texture(art("gold_door"))]
+    doors = [Door(look, divmod(number, 8)) for number, look in enumerate(looks)]
+    return GridLevel(
+        cells,
+        walls,
+        art("cobbles"),
+        art("beams"),
+        sprites,
+        doors=doors,
+        fog=fog,
+        side_shade=0.75,
+        fov=80,
+    )

@@ -1,0 +1,146 @@
+"""Games in a real window and in a real browser."""
+
+import io
+import os
+from shutil import which
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from support import raylume, real_window, share_within, wait_for
+
+import raylume as rl
+from raylume.games import controls
+from raylume.games.catalogue import GAMES, find_game
+from raylume.games.menus import OVER
+from raylume.games.session import Session, tick
+from raylume.hosts import scores
+from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+
+SIZE = 320, 200
+STOPPED_CLOCK = """
+performance.now = () => 0;
+Date.now = () => 0;
+window.requestAnimationFrame = (callback) => (window.waiting = callback);
+let now = 0;
+window.advance = (frames) => { while (frames--) waiting((now += 50)); };
+"""
+
+
+@pytest.fixture
+def page():
+    if not which("chromium"):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=which("chromium"))
+        page = browser.new_page(viewport={"width": SIZE[0], "height": SIZE[1]})
+        page.add_init_script(STOPPED_CLOCK)
+        surprises = []
+        page.on("pageerror", lambda error: surprises.append(error))
+        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or surprises.append(r))
+        yield page
+        assert not surprises
+
+
+def visit(page, path):
+    page.goto(path.as_uri())
+    page.wait_for_function("!!window.waiting", polling=50)
+
+
+def canvas_of(page):
+    data = page.evaluate(
+        "async () => [...new Uint8Array(await (await new Promise("
+        "(done) => document.querySelector('canvas').toBlob(done))).arrayBuffer())]"
+    )
+    return np.array(Image.open(io.BytesIO(bytes(data))).convert("RGB"))
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_page_plays_to_game_over_as_the_native_game_does(name, page, tmp_path):
+    path = tmp_path / "game.html"
+    assert raylume("export", name, "--seed", 1, "-o", path).returncode == 0
+    visit(page, path)
+    native = Session(find_game(name), LARGEST_PAGE_PICTURE, seed=1)
+    devices, menu = native.devices, native.play.value.state.menu
+    devices["width"], devices["height"], devices["day"], devices["seconds"] = *SIZE, 0, 0.05
+
+    def advance(frames):
+        page.evaluate(f"advance({frames})")
+        for _ in range(frames - 1):
+            tick(native.play)
+        picture, devices["draw_seconds"] = native.frame()[..., :3], 0
+        shown = canvas_of(page)
+        Image.fromarray(shown).save(tmp_path / f"mode-{menu['mode']}.png")
+        assert share_within(shown, picture, 2) > 0.99
+
+    advance(10)
+    page.keyboard.press("Enter")
+    devices["pressed"] = controls.CONFIRM
+    advance(40)
+    while menu["mode"] != OVER:
+        advance(200)
+    best = page.evaluate(f"Number(localStorage.getItem('raylume best: {name}'))")
+    assert best == native.report["best"]
+
+
+@pytest.mark.parametrize("example", ["dungeon", "whitted", "keep"])
+def test_any_scene_exports_and_its_title_stays_text(example, page, tmp_path):
+    title, scene = "</title><script>boom()</script> $shell", rl.load(f"example:{example}")
+    session = Session(scene, SIZE)
+    write_page(session, title, tmp_path / "scene.html")
+    visit(page, tmp_path / "scene.html")
+    page.evaluate("advance(1)")
+    session.devices["seconds"] = 0.05
+    assert page.title() == title
+    assert share_within(canvas_of(page), session.frame()[..., :3], 2) > 0.99
+
+
+def test_the_pong_page_is_small(tmp_path):
+    raylume("export", "pong", "-o", tmp_path / "pong.html", env={"RAYLUME_CHECKED": None})
+    assert (tmp_path / "pong.html").stat().st_size < 300_000
+
+
+def shows_menu(picture):
+    """A menu darkens all but its writing, which is in the middle."""
+    return picture[40:, : picture.shape[1] // 5, :3][:-30].max() < 90 < picture[..., :3].max()
+
+
+def heading_of(picture):
+    rows = len(picture)
+    return (
+        (picture[rows // 6 : rows * 3 // 10, :, 0] > 200).tobytes() if shows_menu(picture) else b""
+    )
+
+
+@pytest.mark.parametrize("name", ["pong", "maze", "ski"])
+def test_a_window_plays_from_title_to_game_over(name, tmp_path):
+    with real_window(tmp_path, "play", name, "--seed", 1, "--size", "400x240") as window:
+        title = wait_for(lambda: heading_of(window.screenshot()))
+        window.do("key", "Return")
+        wait_for(lambda: not shows_menu(window.screenshot()))
+        window.hold("w", 3)
+        wait_for(lambda: heading_of(window.screenshot()).count(1) > title.count(1), 200)
+        Image.fromarray(window.screenshot()).save(tmp_path / "over.png")
+        assert window.process.poll() is None
+
+
+def test_a_failed_save_keeps_the_old_best_score(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    for score in 70, 30:
+        scores.keep_score("../odd/title", score)
+
+    def killed(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", killed)
+    with pytest.raises(KeyboardInterrupt):
+        scores.keep_score("../odd/title", 90)
+    assert scores.best_score("../odd/title") == 70
+
+
+def test_with_no_display_play_points_to_export():
+    unset = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"])
+    result = raylume("play", "pong", env=unset)
+    assert result.returncode == 2
+    assert "raylume export" in result.stderr

@@ -1,0 +1,144 @@
+"""Bots play each game through the same devices that people use."""
+
+import math
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from raylume.games import controls, maze
+from raylume.games.catalogue import find_game
+from raylume.games.dungeon import WALL_KINDS
+from raylume.games.game import LOST, PLAYING, WON
+from raylume.games.menus import GAME, OVER, PAUSED, TITLE
+from raylume.games.session import Session, tick
+from raylume.games.slope import ground
+from raylume.simd import kernel
+
+TUTORIAL = str(Path(__file__).parents[2] / "examples/catch.py")
+
+
+class Player:
+    def __init__(self, name, seed=1):
+        self.session = Session(find_game(name), (64, 40), seed=seed)
+        self.devices, match = self.session.devices, self.session.play.value.state
+        self.menu, self.state = match.menu, match.states[0]
+        self.devices["day"] = seed
+        self.step()
+        assert self.menu["mode"] == TITLE
+        self.step(pressed=controls.CONFIRM)
+
+    def step(self, **devices):
+        for name, value in {"seconds": 1 / 60, "held": 0, **devices}.items():
+            self.devices[name] = value
+        tick(self.session.play)
+
+    def play(self, bot, seconds):
+        for _ in range(60 * seconds):
+            if self.state["outcome"] != PLAYING:
+                break
+            self.step(**bot(self.state))
+        return self.state["outcome"]
+
+
+@pytest.mark.parametrize("name", ["pong", "maze", "ski", TUTORIAL])
+def test_doing_nothing_loses(name):
+    player = Player(name)
+    assert player.play(lambda _: {}, 300) == LOST
+    assert player.menu["mode"] == OVER
+    assert player.session.frame().std() > 10
+
+
+def test_the_tutorial_is_short_and_can_be_played():
+    player = Player(TUTORIAL)
+    player.play(lambda s: {"sticks": (np.clip(3 * (s["ball"][0] - s["tray"]), -1, 1), 0, 0, 0)}, 20)
+    assert player.state["score"] >= 10
+    assert len(Path(TUTORIAL).read_text().splitlines()) < 100
+
+
+def pong_bot(state):
+    assert (abs(state["ball"] + (0, 0, 8)) <= np.add((3.5, 1.5, 7.5), 1e-4)).all()
+    seconds = max((-0.5 - state["ball"][2]) / state["velocity"][2], 0)
+    half, free = np.array([3.5, 1.5]), (state["ball"] + state["velocity"] * seconds)[:2]
+    arrival = abs((free - half) % (4 * half) - 2 * half) - half
+    x, y = arrival / (3.6, 1.2) * (seconds > 0)
+    return {"held": controls.POINTER, "pointer_x": 32 * (1 + x), "pointer_y": 20 * (1 - y)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pong_can_be_won_and_the_ball_stays_in_the_room(seed):
+    assert Player("pong", seed).play(pong_bot, 900) == WON
+
+
+def maze_bot(state):
+    here, yaw = state["walker"]["position"][:2], state["walker"]["yaw"]
+    goal = state["pickups"][int(state["has_key"])]["position"][:2]
+    cell, steps = tuple(here.astype(int)), {tuple(goal.astype(int)): goal}
+    queue = deque(steps)
+    while cell not in steps:
+        x, y = queue.popleft()
+        for other in (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1):
+            if other not in steps and not 0 < state["cells"][other[::-1]] <= WALL_KINDS:
+                steps[other] = np.array([x + 0.5, y + 0.5])
+                queue.append(other)
+    offsets = state["monsters"]["position"][state["monsters"]["health"] > 0, :2] - here
+    near = [offset for offset in offsets if np.hypot(*offset) < 1.25]
+    x, y = near[0] if near else steps[cell] - here
+    turn = math.remainder(yaw - math.atan2(y, x), math.tau)
+    held = controls.FIRE if near else controls.FORWARD
+    return {"held": held, "mouse_x": turn / controls.MOUSE_TURN}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_maze_can_be_won(seed):
+    player = Player("maze", seed)
+    assert player.play(maze_bot, 400) == WON
+    assert player.state["floor"] == maze.FLOORS
+
+
+@kernel
+def height_at(seed, x, y):
+    return ground(seed, x, y)[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_skier_never_falls_through_the_ground(seed):
+    player, random = Player("ski", seed), np.random.default_rng(seed)
+
+    def reckless(state):
+        x, y, z = map(float, state["position"])
+        assert z >= height_at(int(state["seed"]), x, y) - 1e-2
+        state["lives"], state["avalanche"] = 3, y - 50
+        steer = random.uniform(-1, 1) - state["yaw"] * (not state["airtime"])
+        return {"sticks": (steer, 0, 0, 0), "pressed": controls.FIRE * (random.random() < 0.01)}
+
+    assert player.play(reckless, 200) == PLAYING
+    assert player.state["position"][1] > 500
+
+
+def test_steering_down_the_course_outruns_the_avalanche():
+    player = Player("ski")
+    player.state["is_demo"] = True  # The game's own pilot, which trees do not hurt.
+    assert player.play(lambda _: {}, 120) == PLAYING
+
+
+@pytest.mark.parametrize("name", ["pong", "maze", "ski"])
+def test_a_seed_and_inputs_replay_exactly(name):
+    def played(seed):
+        player, random = Player(name, seed), np.random.default_rng(0)
+        player.play(lambda _: {"held": random.integers(1024)}, 10)
+        return player.state.tobytes()
+
+    assert played(1) == played(1) != played(2)
+
+
+def test_a_tap_in_the_corner_pauses():
+    player = Player("maze")
+    player.step(touches=[(1, 1, 0, 1), (0, 0, 0, 0)])
+    before = player.state.tobytes()
+    player.step(held=controls.TURN_LEFT)
+    assert player.menu["mode"] == PAUSED
+    assert player.state.tobytes() == before
+    player.step(pressed=controls.MENU)
+    assert player.menu["mode"] == GAME
