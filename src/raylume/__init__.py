@@ -1,13 +1,18 @@
 """Real-time 3D on the CPU alone: a ray caster, a ray tracer and a rasteriser."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
 from raylume.formats.quake.packed import pack
-from raylume.rendering import cast_rays, one_bit, render
-from raylume.scenes.camera import Camera
+from raylume.hosts.film import animate
+from raylume.rendering import cast_rays, one_bit, render, render_batch
+from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.frame import Frame
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sky
 from raylume.scenes.meshes import Mesh
@@ -18,11 +23,13 @@ from raylume.scenes.shapes import Box, Plane, Sphere
 __all__ = [
     "Box",
     "Camera",
+    "Cameras",
     "Checker",
     "Door",
     "Fog",
     "Frame",
     "GridLevel",
+    "Key",
     "Material",
     "Mesh",
     "Plane",
@@ -37,9 +44,14 @@ __all__ = [
     "Sun",
     "Tiles",
     "Wall",
+    "animate",
     "cast_rays",
     "load",
     "one_bit",
     "pack",
     "render",
+    "render_batch",
 ]
+
+if find_spec("gymnasium"):
+    import_module("raylume.hosts.gym")

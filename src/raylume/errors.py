@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 
 class RaylumeError(Exception):
@@ -24,3 +26,11 @@ class RaylumeWarning(UserWarning):
 
 def warn(message: object) -> None:
     warnings.warn(str(message), RaylumeWarning, stacklevel=2)
+
+
+def extra(module: str, name: str) -> Any:
+    """Import a module that comes with one of the package's extras."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise RaylumeError(f'this needs {module}: pip install "raylume[{name}]"') from error

@@ -17,13 +17,20 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise RaylumeError(f"{path}: cannot write there: it is not an ordinary file")
     draft = final.with_name(f".{secrets.token_hex(6)}.part{final.suffix}")
     try:
-        yield draft
-        draft.replace(final)
+        with writing(path):
+            yield draft
+            draft.replace(final)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise RaylumeError(
             f"{path}: cannot write: {error.strerror or error}. "
             "Check that the folder exists, is writable and has free space"
         ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -98,8 +98,8 @@ def test_the_maze_can_be_won(seed):
 
 
 @kernel
-def height_at(seed, x, y):
-    return ground(seed, x, y)[0]
+def is_above_ground(seed, x, y, z):
+    return int(z >= ground(seed, x, y)[0] - 1e-2)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -108,7 +108,7 @@ def test_the_skier_never_falls_through_the_ground(seed):
 
     def reckless(state):
         x, y, z = map(float, state["position"])
-        assert z >= height_at(int(state["seed"]), x, y) - 1e-2
+        assert is_above_ground(int(state["seed"]), x, y, z)
         state["lives"], state["avalanche"] = 3, y - 50
         steer = random.uniform(-1, 1) - state["yaw"] * (not state["airtime"])
         return {"sticks": (steer, 0, 0, 0), "pressed": controls.FIRE * (random.random() < 0.01)}

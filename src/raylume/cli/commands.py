@@ -12,11 +12,15 @@ from raylume.cli.options import (
     Adaptive,
     Aiming,
     Engine,
+    Fps,
+    Frames,
     GameName,
+    Move,
     Opening,
     Output,
     Preview,
     Samples,
+    Scheduler,
     Seed,
     Showing,
     Size,
@@ -29,6 +33,7 @@ from raylume.cli.progress import watching
 from raylume.formats.examples import EXAMPLES, example_path
 from raylume.rendering.one_bit import PLAYDATE_SIZE, is_raw
 from raylume.scenes.frame import image_format
+from raylume.scenes.keys import Keyframes
 
 app = typer.Typer(
     help="Real-time 3D on the CPU alone.",
@@ -58,6 +63,8 @@ def render(
     if not (showing.playdate and is_raw(output)):
         image_format(output)
     scene = opening.scene()
+    if getattr(scene, "keys", None):
+        scene.camera = Keyframes(scene.keys, scene.camera, scene.up)(time)
     shape = PLAYDATE_SIZE if showing.playdate else size_for(scene, size)
     frame, path = rl.Frame(shape[::-1], ("color",)), Path(output)
     settings: dict[str, Any] = {
@@ -80,6 +87,47 @@ def render(
             )
         picture = frame if showing.pattern is None else rl.one_bit(frame, showing.pattern)
         picture.save(path.with_stem(path.stem + label))
+
+
+@app.command()
+@with_groups
+def animate(
+    opening: Opening,
+    output: Output,
+    aiming: Aiming,
+    showing: Showing,
+    size: Size = None,
+    frames: Frames = None,
+    fps: Fps = 60,
+    move: Move = None,
+    samples: Samples = 1,
+    adaptive: Adaptive = False,
+    engine: Engine = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    preview: Preview = False,
+) -> None:
+    """Make a film: .gif, .webp, .mp4, .webm or a folder of PNGs."""
+    scene = opening.scene(most_views=2)
+    shape = PLAYDATE_SIZE if showing.playdate else size_for(scene, size)
+    with watching("animating", shape if preview else None) as report:
+        rl.animate(
+            scene,
+            output,
+            size=shape,
+            frames=frames,
+            fps=fps,
+            move=move,
+            views=opening.view if len(opening.view or ()) == 2 else None,
+            camera=None if aiming == Aiming() else aiming.camera(scene),
+            samples=samples,
+            adaptive=adaptive,
+            engine=engine,
+            dither=showing.pattern,
+            threads=threads,
+            client=scheduler,
+            progress=report,
+        )
 
 
 @app.command()

@@ -24,7 +24,11 @@ def option(help: str, metavar: str | None = None, *names: str) -> Any:
 File = Annotated[str, typer.Argument(help="A level, scene, model or map, or example:NAME.")]
 Output = Annotated[str, option("The file to write.", "FILE", "--output", "-o")]
 Size = Annotated[str | None, option("In pixels; by default the scene's own, or 1280x720.", "WxH")]
-View = Annotated[str | None, option("An Amiga object's view file.", "FILE")]
+View = Annotated[list[str] | None, option("An Amiga view file; `animate` takes two.", "FILE")]
+Frames = Annotated[int | None, option("How many; by default, enough for the move.", "N")]
+Fps = Annotated[float, option("Frames a second.", "N")]
+Move = Annotated[str | None, option("keys, turntable or tour; by default, what suits.", "KIND")]
+Scheduler = Annotated[str | None, option("Draw on this Dask cluster.", "ADDRESS")]
 Up = Annotated[str | None, option("Which way is up in a model: x, y or z.", "AXIS")]
 Transparent = Annotated[bool, option("Leave out the sky.", None, "--transparent")]
 Adaptive = Annotated[bool, option("Spend the samples only on edges.", None, "--adaptive")]
@@ -72,12 +76,16 @@ class Opening:
     steady: Steady = False
     step: Step = None
 
-    def scene(self) -> Any:
+    def scene(self, most_views: int = 1) -> Any:
+        views = self.view or []
+        if len(views) > most_views:
+            raise RaylumeError("too many --view files: `animate` takes two, other commands one")
+        given = {name: getattr(self, name) for name in ("palette", "wad", "grey", "steady", "step")}
         given = {
-            name: getattr(self, name)
-            for name in ("view", "palette", "wad", "grey", "steady", "step")
+            name: value
+            for name, value in (given | {"map": self.map_name, "view": views and views[0]}).items()
+            if value
         }
-        given = {name: value for name, value in (given | {"map": self.map_name}).items() if value}
         scene = load(self.file, **given | ({"entities": False} if self.world_only else {}))
         if (self.up or self.transparent) and not isinstance(scene, Scene):
             raise RaylumeError("--up and --transparent apply only to models and scenes")

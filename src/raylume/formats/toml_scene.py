@@ -9,6 +9,7 @@ from raylume.formats.loading import load
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.reading import beside
 from raylume.scenes.camera import Camera
+from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sky
 from raylume.scenes.meshes import Mesh
@@ -45,7 +46,14 @@ class MaterialTable(Table):
     casts_shadow: bool | None = None
 
 
-class ObjectTable(Table, tag_field="type"):
+class KeyedTable(Table, kw_only=True):
+    keys: tuple[dict[str, Any], ...] = ()
+
+    def given(self, *skipped: str) -> dict[str, Any]:
+        return super().given("keys", *skipped)
+
+
+class ObjectTable(KeyedTable, tag_field="type"):
     material: Any = None
 
 
@@ -74,7 +82,7 @@ class MeshTable(ObjectTable, tag="mesh"):
     scale: float | Point | None = None
 
 
-class LightTable(Table, tag_field="type"):
+class LightTable(KeyedTable, tag_field="type"):
     color: Paint | None = None
     intensity: float | None = None
     shadows: bool | None = None
@@ -90,7 +98,7 @@ class SunTable(LightTable, tag="sun", kw_only=True):
     direction: Point
 
 
-class CameraTable(Table):
+class CameraTable(KeyedTable):
     eye: Point
     target: Point
     up: Point | None = None
@@ -145,19 +153,25 @@ def build_scene(file: TomlFile) -> Scene:
     }
     models: dict[str, Any] = {}
     objects: list[Shape] = []
+    keys: list[Key] = []
     for index, entry in enumerate(table.objects):
         material = _material(file, entry.material, named, "objects", index, "material")
+        first = len(objects)
         with file.at("objects", index):
             if isinstance(entry, MeshTable):
                 objects += _meshes(file, entry, material, models)
             else:
                 objects.append(_CLASSES[type(entry)](**entry.given("material"), material=material))
             limits.enforce(len(objects), limits.OBJECTS, "objects")
+        keys += _keys(file, entry, objects[first:], "objects", index)
 
     settings = table.given("objects", "materials")
     for index, light in enumerate(table.lights or ()):
         with file.at("lights", index):
             settings["lights"][index] = _CLASSES[type(light)](**light.given())
+        keys += _keys(file, light, [settings["lights"][index]], "lights", index)
+    if table.camera:
+        keys += _keys(file, table.camera, ["camera"], "camera")
     for key in ("camera", "sky", "fog"):
         if isinstance(entry_table := settings.get(key), Table):
             with file.at(key):
@@ -167,7 +181,17 @@ def build_scene(file: TomlFile) -> Scene:
                 )
                 settings[key] = _CLASSES[type(entry_table)](**given | panorama)
     with file.at_whichever(settings):
-        return Scene(objects, **settings)
+        return Scene(objects, keys=keys, **settings)
+
+
+def _keys(file: TomlFile, table: KeyedTable, subjects: list[Any], *place: str | int) -> list[Key]:
+    keys = []
+    for index, values in enumerate(table.keys):
+        with file.at(*place, "keys", index):
+            if "time" not in values or {"subject", "self"} & values.keys():
+                raise RaylumeError("a key has a time, and the settings at that time")
+            keys += [Key(subject=subject, **values) for subject in subjects]
+    return keys
 
 
 def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | int) -> Any:

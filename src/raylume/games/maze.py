@@ -419,7 +419,7 @@ def game() -> Game:
         _step,
         _pose,
         _hud,
-        help="WASD move.  mouse or arrows turn.  space or click shoots.  find the key, then the portal",
+        help="WASD move.  mouse or arrows turn.  space shoots.  find the key, then the portal",
         sounds=sounds,
         captures_mouse=True,
     )

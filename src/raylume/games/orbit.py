@@ -9,8 +9,8 @@ from raylume.games.controls import DUCK, FIRE, MODE, RUN, Controls, axis
 from raylume.games.game import Activity
 from raylume.games.hud import RIGHT_EDGE, WHITE, Pen, Screen, write
 from raylume.games.walking import Walker, gaze, heading, turn_head, walker_at
-from raylume.scenes.camera import Camera, CameraRecord
-from raylume.scenes.scene import Scene, level_axes
+from raylume.scenes.camera import Camera, CameraRecord, level_axes
+from raylume.scenes.scene import Scene
 from raylume.simd import PI, Record, Vec3, Vec3d, clamp, exp2, f64, i64, inline
 
 _STEEPEST = PI / 2 - 0.001

@@ -219,7 +219,7 @@ def _hud(state: Pong, screen: Screen) -> None:
         x, y = middle + (corner & 1) * 100 - 50, 70 + (corner >> 1) * 100
         fade(screen, x - (corner & 1) * 8, y, 9, 1, BLACK, 0.6)
         fade(screen, x, y - (corner >> 1) * 8, 1, 9, BLACK, 0.6)
-    if state.time < state.notice_until:
+    if state.time < state.notice_until and not state.outcome:
         text = (
             "hit!"
             if state.notice == _HIT_NOTICE

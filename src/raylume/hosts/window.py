@@ -114,7 +114,9 @@ def _sounds(session: Session) -> list[Any]:
         pygame.mixer.init(SAMPLE_RATE, -16, 1, allowedchanges=0)
     except pygame.error:  # With no sound device, the game is silent.
         return []
-    return [pygame.mixer.Sound(buffer=sound.astype(np.int16)) for sound in session.game.sounds]
+    return [
+        pygame.mixer.Sound(buffer=sound.astype(np.int16).tobytes()) for sound in session.game.sounds
+    ]
 
 
 def _save_screenshot(rgba: np.ndarray) -> None:

@@ -1,7 +1,7 @@
 """The one entry point: picks the engine and splits the frame between threads."""
 
-from raylume.rendering.api import render
+from raylume.rendering.api import render, render_batch
 from raylume.rendering.one_bit import one_bit
 from raylume.rendering.rays import cast_rays
 
-__all__ = ["cast_rays", "one_bit", "render"]
+__all__ = ["cast_rays", "one_bit", "render", "render_batch"]

@@ -1,6 +1,6 @@
-"""`render`."""
+"""`render` and `render_batch`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from raylume.drawing.samples import sample_offset
 from raylume.errors import RaylumeError
 from raylume.rendering.engines import studio_of
 from raylume.rendering.painter import Painter, Progress
-from raylume.scenes.camera import Camera
+from raylume.scenes.camera import Camera, CameraRecord, Cameras
 from raylume.scenes.frame import Frame, checked_outputs
 from raylume.simd import Packed
 
@@ -47,6 +47,35 @@ def render(
     painter.camera_bytes[:] = camera.record
     _paint(studio.stage, painter, frame, time, samples, adaptive, threads, progress)
     studio.give_back(painter)
+    return frame
+
+
+def render_batch(
+    scene: Any,
+    cameras: Cameras | Iterable[Camera],
+    *,
+    size: tuple[int, int],
+    time: float = 0.0,
+    samples: int = 1,
+    outputs: tuple[str, ...] = _COLOR,
+    engine: str | None = None,
+    threads: int | None = None,
+    out: Frame | None = None,
+    progress: Progress | None = None,
+) -> Frame:
+    """As `render`, for a list of cameras or a `Cameras`. Every array gains a leading axis."""
+    studio = studio_of(scene, engine)[1]
+    if isinstance(cameras, Cameras):
+        records = cameras.records
+    else:
+        records = b"".join([one.record for one in checks.instances(cameras, "cameras", Camera)])
+    shape = len(records) // CameraRecord.dtype.itemsize, *checks.picture_size(size)[::-1]
+    frame = _frame_for(shape, outputs, out)
+    if records:
+        painter = studio.borrow(shape)
+        painter.camera_bytes[:] = records
+        _paint(studio.stage, painter, frame, time, samples, False, threads, progress)
+        studio.give_back(painter)
     return frame
 
 

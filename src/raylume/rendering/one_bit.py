@@ -31,10 +31,13 @@ class Bitmap(NamedTuple):
         rows = np.packbits(self.bits, axis=1)
         return np.pad(rows, ((0, 0), (0, _PLAYDATE_ROW_BYTES - rows.shape[1]))).tobytes()
 
+    def image(self) -> Image.Image:
+        return Image.fromarray(self.bits)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """A 1-bit image or, for a name that ends with .raw or .bin, a Playdate's frame buffer."""
         if not is_raw(path):
-            return save_image(Image.fromarray(self.bits), path)
+            return save_image(self.image(), path)
         with replacing(path) as draft:
             draft.write_bytes(self.playdate_buffer())
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from raylume import checks
 from raylume.errors import RaylumeError
+from raylume.limits import COORDINATE
 from raylume.simd import Record, Vec3d, f64
 
 DEFAULT_FOV = 60.0
@@ -129,9 +130,51 @@ class Camera:
         return struct.pack("18d", *self.eye, *self.target, *(self.up or (0, 0, 0)), *lens)
 
 
+class Cameras:
+    """Many cameras as arrays, for `render_batch`.
+
+    `eyes`, `targets` and `ups` are (N, 3) and `fovs` is (N,); any may instead be one value for
+    all. Other settings are those of `Camera`.
+    """
+
+    def __init__(
+        self, eyes: Any, targets: Any, ups: Any = None, fovs: Any = None, **settings: Any
+    ) -> None:
+        lens = Camera((0, 0, 0), (1, 0, 0), **settings).record
+        given = {"eye": eyes, "target": targets, "up": ups, "fov": fovs}
+        arrays = {
+            name: checks.numeric_array(value, f"{name}s").astype(float)
+            for name, value in given.items()
+            if value is not None or name in ("eye", "target")
+        }
+        count = max(len(np.atleast_2d(a)) if n != "fov" else a.size for n, a in arrays.items())
+        records = np.frombuffer(lens, CameraRecord.dtype).repeat(count)
+        for name, array in arrays.items():
+            one, low, high = (
+                ((), 0.001, 179.9) if name == "fov" else ((3,), -COORDINATE, COORDINATE)
+            )
+            if array.shape not in (one, (count, *one)):
+                raise checks.refusal(f"the shape of {name}s", str((count, *one)), array.shape)
+            if not ((low <= array) & (array <= high)).all():
+                raise RaylumeError(f"{name}s must all be from {low:g} to {high:g}")
+            if name == "fov":
+                records["tan_x"] = np.tan(np.radians(array) / 2)
+            else:
+                records[name] = array
+        if (np.linalg.norm(records["target"] - records["eye"], axis=1) < 1e-15).any():
+            raise RaylumeError("a camera's eye and target are the same point")
+        self.records = records.tobytes()
+
+
 def _is_rotation(matrix: np.ndarray) -> bool:
     return bool(
         np.all(np.abs(matrix) < 1.01)
         and np.allclose(matrix.T @ matrix, np.eye(3), atol=1e-3)
         and np.linalg.det(matrix) > 0
     )
+
+
+def level_axes(up: Any) -> np.ndarray:
+    """Three rows at right angles: toward +x as nearly as may be, away from the viewer, and up."""
+    away = checks.direction(np.cross(up, (1, 0, 0) if abs(up[0]) < 0.9 else (0, 1, 0)), "up")
+    return np.array([np.cross(away, up), away, up])

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from raylume import checks, limits
-from raylume.scenes.camera import Camera
+from raylume.scenes.camera import Camera, level_axes
+from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light, studio_lights
 from raylume.scenes.materials import Fog, Sky
 from raylume.scenes.movable import Fixed
@@ -26,7 +27,7 @@ class Scene(Fixed):
     for `max_depth` segments, and then sees the sky. Light is linear until `encoding` ("srgb",
     "gamma2" or "linear") turns it into levels. A shadow takes away `shadow_strength` of a light.
     In `frame.ids` an object is its index. The command line draws the scene at `size` unless it is
-    given another, and multiplies either by `size_scale`.
+    given another, and multiplies either by `size_scale`. `animate` follows its `keys`.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Scene(Fixed):
         shadow_strength: float = 1.0,
         size: tuple[int, int] | None = None,
         size_scale: float = 1.0,
+        keys: Iterable[Key] = (),
     ) -> None:
         self.objects = checks.instances(objects, "objects", Shape)
         self.lights = checks.instances(
@@ -64,6 +66,7 @@ class Scene(Fixed):
         self.shadow_strength = checks.number(shadow_strength, "shadow_strength", 0, 1)
         self.size = None if size is None else checks.picture_size(size)
         self.size_scale = checks.positive(size_scale, "size_scale")
+        self.keys = checks.instances(keys, "keys", Key)
         self.camera = (
             framing(self.bounds, self.up)
             if camera is None
@@ -92,9 +95,3 @@ def framing(bounds: np.ndarray, up: Any) -> Camera:
     off_axis = np.abs(corners @ np.transpose([side, np.cross(back, side)])).max(axis=1)
     distance = (off_axis / math.tan(math.radians(_FRAMING_FOV / 2)) + corners @ back).max()
     return Camera(middle + back * distance * 1.02, middle, fov=_FRAMING_FOV, fits=True)
-
-
-def level_axes(up: Any) -> np.ndarray:
-    """Three rows at right angles: toward +x as nearly as may be, away from the viewer, and up."""
-    away = checks.direction(np.cross(up, (1, 0, 0) if abs(up[0]) < 0.9 else (0, 1, 0)), "up")
-    return np.array([np.cross(away, up), away, up])

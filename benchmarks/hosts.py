@@ -1,0 +1,142 @@
+"""The window, the web page, Gymnasium and the cluster."""
+
+import os
+import sys
+import tracemalloc
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+from harness import best_ms, installed, workload
+
+import raylume as rl
+from raylume.games import controls
+from raylume.games.catalogue import GAMES, find_game
+from raylume.games.session import Session, overlay, tick
+from raylume.hosts.page import program_of
+from raylume.rendering.painter import draw_frame
+
+
+def playing(name, size):
+    session = Session(find_game(name), size, seed=1)
+    session.devices["seconds"] = 1 / 60
+    for step in range(120):
+        session.devices["pressed"] = controls.CONFIRM * (step == 1)
+        tick(session.play)
+    return session
+
+
+@workload
+def page(bench):
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from support import WasmRunner
+
+    def compare(name):
+        session = playing(name, (960, 540))
+        runner, painter = WasmRunner(program_of(session)), session.painter
+
+        def native():
+            painter.order["next_task"] = 0
+            draw_frame(session.world, session.canvas, painter.workers[0])
+
+        def wasm(order=runner.array(painter.order)):  # noqa: B008
+            order["next_task"] = 0
+            runner.call("draw")
+
+        timers = lambda: best_ms(wasm), "native", lambda: best_ms(native)
+        bench.report(f"{name} 960x540, WebAssembly", *timers, 1 / 1.5)
+
+    for name in GAMES:
+        compare(name)
+
+
+@workload
+def window(bench):
+    from raylume.hosts.window import Window
+
+    if not os.environ.get("DISPLAY"):
+        return print("window: skipped, there is no display")
+    session = playing("maze", (1280, 720))
+    rgba = session.frame()
+    with Window("benchmark", (1280, 720)) as shown:
+
+        def all_but_drawing():
+            tick(session.play)
+            overlay(session.play)
+            shown.show(rgba)
+
+        timers = lambda: best_ms(all_but_drawing), "a quarter frame", lambda: 1000 / 240
+        bench.report("showing a frame, 1280x720", *timers, 1)
+
+
+def stepping(env, actions):
+    env.reset(seed=0)
+
+    def steps():
+        for action in actions:
+            if any(ended is True for ended in env.step(action)[2:4]):
+                env.reset()
+
+    return lambda: best_ms(steps) / len(actions)
+
+
+def doom_steps(folder, actions):
+    import vizdoom
+
+    game = vizdoom.DoomGame()
+    game.load_config(str(Path(vizdoom.scenarios_path, "my_way_home.cfg")))
+    game.set_window_visible(False)
+    game.set_screen_resolution(vizdoom.ScreenResolution.RES_160X120)
+    game.set_screen_format(vizdoom.ScreenFormat.RGB24)
+
+    def steps():
+        for action in actions:
+            if game.is_episode_finished():
+                game.new_episode()
+            _ = game.get_state().screen_buffer
+            game.make_action([n == action for n in range(5)], 1)
+
+    with chdir(folder):
+        game.init()
+        elapsed = best_ms(steps)
+        game.close()
+    return elapsed / len(actions)
+
+
+@workload
+def gymnasium(bench):
+    import gymnasium as gym
+
+    random = np.random.default_rng(0)
+    actions = random.integers(3, size=500).tolist()
+
+    def miniworld():
+        env = gym.make("miniworld:MiniWorld-Maze-v0", obs_width=84, obs_height=84)
+        return stepping(env, actions[:100])()
+
+    doom = installed("vizdoom", lambda: doom_steps(bench.folder, actions))
+    world = installed("miniworld", miniworld) if os.environ.get("DISPLAY") else None
+    for size, *peer in ((160, 120), "ViZDoom", doom, 3), ((84, 84), "MiniWorld", world, 100):
+        env = gym.make("raylume/Navigate-v0", size=size, frame_skip=1, rooms=(4, 4))
+        bench.report(f"Navigate {size[0]}x{size[1]}, a step", stepping(env, actions), *peer)
+    for count in 1, 64, 4096:
+        tracemalloc.start()
+        envs = gym.make_vec("raylume/Navigate-v0", count, size=(64, 64), frame_skip=1, threads=1)
+        megabytes = tracemalloc.get_traced_memory()[0] / 1e6
+        tracemalloc.stop()
+        rate = count * 1e3 / stepping(envs, random.integers(3, size=(8, count)))()
+        print(f"Navigate 64x64, {count} at once: {rate:,.0f} steps a second, {megabytes:.0f} MB")
+
+
+@workload
+def cluster(bench):
+    from distributed import Client
+
+    scene, outputs = rl.load("example:dungeon"), (bench.folder / str(n) for n in range(1000))
+
+    def film(client):
+        options = {"size": (640, 360), "frames": 100, "threads": 1, "client": client}
+        return lambda: best_ms(lambda: rl.animate(scene, next(outputs), **options)) / 100
+
+    with Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
+        bench.report("a 640x360 PNG frame, on a cluster", film(client), "locally", film(None))

@@ -1,0 +1,132 @@
+"""Reach the portal, in a generated maze or in any grid level. It is played through Gymnasium."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raylume import checks
+from raylume.cast.data import Level
+from raylume.errors import RaylumeError
+from raylume.games.controls import Controls
+from raylume.games.dungeon import (
+    Dungeon,
+    art,
+    blank_level,
+    blocks_way,
+    dig,
+    pose_dungeon,
+    room_center,
+)
+from raylume.games.game import WON, GameState, random
+from raylume.games.walk_grid import is_solid
+from raylume.games.walking import Walker, look_from, walk
+from raylume.scenes.camera import CameraRecord
+from raylume.scenes.grid import GridLevel
+from raylume.scenes.grid_parts import Sprite
+from raylume.simd import TAU, Array, Vec3, Vec3d, inline, length
+
+_NEAR_ENOUGH = 0.6
+_PRIZE = 100
+
+
+class InMaze(Dungeon):
+    goal: Vec3d
+
+
+class InLevel(GameState):
+    walker: Walker
+    goal: Vec3d
+
+
+class Course(NamedTuple):
+    level: Level
+    start: Vec3
+    goals: Array  # (N, 2)
+
+
+@inline
+def _arrive(state: Any) -> None:
+    if length(state.goal - state.walker.position) < _NEAR_ENOUGH:
+        state.score, state.outcome = _PRIZE, WON
+
+
+@inline
+def _show_goal(state: Any, world: Level) -> None:
+    world.sprites[0].position = Vec3(state.goal.x, state.goal.y, 0)
+
+
+@inline
+def reset_maze(rooms: Array, state: InMaze) -> None:
+    dig(state, rooms[0], rooms[1])
+    for way in state.doorways:
+        way.open = 1.0
+    state.goal, state.walker.yaw = room_center(state, state.exit_room), random(state) * TAU
+
+
+@inline
+def step_maze(rooms: Array, state: InMaze, controls: Controls, dt: float) -> None:
+    walk(state.walker, controls, dt, blocks_way, state)
+    _arrive(state)
+
+
+@inline
+def pose_maze(state: InMaze, world: Level, camera: CameraRecord) -> None:
+    pose_dungeon(state, world, camera)
+    _show_goal(state, world)
+
+
+@inline
+def reset_level(course: Course, state: InLevel) -> None:
+    goal = course.goals[int(random(state) * len(course.goals))]
+    state.goal = Vec3(goal[0], goal[1], course.start.z)
+    state.walker.position, state.walker.yaw = course.start, random(state) * TAU
+
+
+@inline
+def step_level(course: Course, state: InLevel, controls: Controls, dt: float) -> None:
+    walk(state.walker, controls, dt, is_solid, course.level)
+    _arrive(state)
+
+
+@inline
+def pose_level(state: InLevel, world: Level, camera: CameraRecord) -> None:
+    look_from(camera, state.walker)
+    _show_goal(state, world)
+
+
+def _portal() -> Sprite:
+    return Sprite(art("exit"), (0, 0), height=0.95)
+
+
+def maze_scene() -> GridLevel:
+    return blank_level([_portal()])
+
+
+def level_scene(level: GridLevel) -> GridLevel:
+    """The level with a portal, and with its doors taken out."""
+    kept = {name: getattr(level, name) for name in ("sky", "fog", "side_shade", "ceiling_height")}
+    sprites = [_portal(), *level.sprites]
+    scene = GridLevel(level.cells, level.walls, level.floor, level.ceiling, sprites, **kept)
+    scene.camera = level.camera
+    return scene
+
+
+def goals_in(level: GridLevel, goal: Any) -> np.ndarray:
+    """The goal that is given, or else every cell that can be reached, but for the start's."""
+    start = int(level.camera.eye[0]), int(level.camera.eye[1])
+    rows, columns = level.cells.shape
+    reached, queue = {start: None}, deque([start])
+    while queue:
+        x, y = queue.popleft()
+        for cell in (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1):
+            is_inside = 0 <= cell[0] < columns and 0 <= cell[1] < rows
+            if is_inside and cell not in reached and not level.wall_at(*cell):
+                reached[cell] = None
+                queue.append(cell)
+    del reached[start]
+    if goal is not None:
+        goal = checks.numbers(goal, "goal", 2)
+    if not reached or (goal and (goal[0] // 1, goal[1] // 1) not in reached):
+        raise RaylumeError("the goal must be in an empty cell that can be reached from the start")
+    return np.array([goal]) if goal else np.array(list(reached)) + 0.5

@@ -1,0 +1,91 @@
+"""`animate`."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from raylume import checks, limits
+from raylume.errors import RaylumeError
+from raylume.formats.loading import is_trimesh, load
+from raylume.hosts.film.farm import drawn_here, drawn_on_cluster
+from raylume.hosts.film.film import Film
+from raylume.hosts.film.moves import BetweenViews, Keyed, Tour, Turntable
+from raylume.hosts.film.writers import write_film
+from raylume.scenes.camera import Camera
+from raylume.scenes.keys import Key, Keyframes
+from raylume.scenes.movable import Fixed
+
+MOVES = ("keys", "turntable", "tour")
+
+
+def animate(
+    scene: Any,
+    path: str | os.PathLike[str],
+    keys: Iterable[Key] | None = None,
+    *,
+    size: tuple[int, int],
+    frames: int | None = None,
+    fps: float = 60,
+    move: str | None = None,
+    views: Any = None,
+    camera: Camera | None = None,
+    samples: int = 1,
+    adaptive: bool = False,
+    engine: str | None = None,
+    dither: str | None = None,
+    threads: int | None = None,
+    client: Any = None,
+    progress: Callable[[float, np.ndarray], object] | None = None,
+) -> None:
+    """Write a film: a .gif, .webp, .mp4 or .webm file, or a folder of numbered PNGs.
+
+    `move` is "keys" (those given, or else the scene's), "turntable" or "tour" (of a Quake map's
+    viewpoints); by default, whichever the scene suits. `views` are an Amiga object's first and
+    last view files. `client` is a Dask client or a scheduler's address. `progress` gets the
+    fraction done and the latest picture. The rest is as for `render`.
+    """
+    scene = load(scene) if is_trimesh(scene) else checks.instance(scene, "the scene", Fixed)
+    fps = checks.number(fps, "fps", 0.1, 1000)
+    motion = _chosen(scene, keys, move, camera) if views is None else BetweenViews(scene, views)
+    if frames is None:
+        frames = max(1, round(motion.seconds * fps) + isinstance(motion, Keyed))
+    count = checks.whole(frames, "frames", 1, limits.FRAMES)
+    settings = {"samples": samples, "adaptive": adaptive, "engine": engine}
+    film = Film(scene, motion, count, fps, dither, settings | {"size": checks.picture_size(size)})
+
+    def draw(numbers: list[int]) -> Iterator[Image.Image]:
+        if client is None:
+            pictures = drawn_here(film, numbers, threads)
+        else:
+            pictures = drawn_on_cluster(film, numbers, threads, client)
+        for done, picture in enumerate(stack.enter_context(closing(pictures)), 1):
+            yield picture
+            if progress:
+                progress(done / len(numbers), np.array(picture.convert("RGBA")))
+
+    with ExitStack() as stack:
+        write_film(film, Path(path), draw)
+
+
+def _chosen(scene: Any, keys: Any, move: str | None, camera: Camera | None) -> Any:
+    keys = checks.instances(getattr(scene, "keys", ()) if keys is None else keys, "keys", Key)
+    kinds = ("objects", "lights", "doors", "sprites", "switches")
+    groups = [getattr(scene, kind, ()) for kind in kinds]
+    parts = {part for g in groups for part in (g.values() if isinstance(g, dict) else g)}
+    if not all(key.subject in parts or key.subject == "camera" for key in keys):
+        raise RaylumeError("a key's subject is not a part of this scene")
+    has_viewpoints = bool(getattr(scene, "viewpoints", None))
+    start = checks.instance(camera or scene.camera, "camera", Camera)
+    if move is None:
+        move = "keys" if keys else "tour" if has_viewpoints and camera is None else "turntable"
+    if checks.one_of(move, "move", MOVES) == "tour":
+        if not has_viewpoints:
+            raise RaylumeError("only a Quake map has viewpoints to tour; try a turntable")
+        return Tour(scene)
+    keyframes = Keyframes(keys, start, scene.up)
+    return Keyed(keyframes) if move == "keys" else Turntable(scene, keyframes)
