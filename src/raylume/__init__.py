@@ -2,11 +2,11 @@
 
 from importlib import import_module
 from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
 from raylume.formats.quake.packed import pack
-from raylume.hosts.film import animate
 from raylume.rendering import cast_rays, one_bit, render, render_batch
 from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.frame import Frame
@@ -19,6 +19,9 @@ from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import QuakeMap
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Box, Plane, Sphere
+
+if TYPE_CHECKING:
+    from raylume.hosts.film import animate
 
 __all__ = [
     "Box",
@@ -52,6 +55,14 @@ __all__ = [
     "render",
     "render_batch",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Few programs make films, so the rest are spared the import."""
+    if name == "animate":
+        return import_module("raylume.hosts.film").animate
+    raise AttributeError(f"module 'raylume' has no attribute {name!r}")
+
 
 if find_spec("gymnasium"):
     import_module("raylume.hosts.gym")

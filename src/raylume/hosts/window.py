@@ -35,6 +35,9 @@ class Window:
             is_blind = pygame.display.get_driver() in ("offscreen", "dummy")
             if is_blind and "SDL_VIDEODRIVER" not in os.environ:
                 raise pygame.error("none was found")
+            if pygame.display.get_driver() == "x11":
+                # SDL would go through OpenGL, which with no GPU takes most of a frame's time.
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             pygame.display.set_mode(size, pygame.RESIZABLE)
         except pygame.error as error:
             raise RaylumeError(

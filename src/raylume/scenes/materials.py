@@ -54,7 +54,8 @@ class Material:
         settings = vars(self)
         if self.texture is not None:
             settings["texture"] = as_texture(self.texture)
-        plain = (0.7, 0.7, 0.7) if self.texture is None and not self.glass else (1, 1, 1)
+        is_glass = checks.number(self.glass, "glass", 0, 1) > 0
+        plain = (0.7, 0.7, 0.7) if self.texture is None and not is_glass else (1, 1, 1)
         settings["color"] = _each(plain if self.color is None else self.color, as_color)
         settings["mirror"] = _each(self.mirror, lambda value: checks.number(value, "mirror", 0, 1))
         settings["emission"] = as_color(self.emission, "emission")

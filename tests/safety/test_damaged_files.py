@@ -1,0 +1,111 @@
+"""Damaged files give a picture or a RaylumeError. RAYLUME_FUZZ sets the rounds for each file."""
+
+import base64
+import json
+import os
+import random
+import re
+import shutil
+import struct
+import zlib
+
+import pytest
+import trimesh
+from bsp_builder import mdl, pak, room, spr
+from support import GEOMETRY, noise_texture, png
+
+import raylume as rl
+from raylume.formats.examples import example_path
+
+ROUNDS = int(os.environ.get("RAYLUME_FUZZ", 60))
+WORDS = b'0 -1 1e30 1e999 nan inf 1e-40 99999999999999999999 4294967295 70000 [] {} "" null true .'
+THINGS = """{"classname" "light_flame_large_yellow" "origin" "40 0 0"}
+{"classname" "light_globe" "origin" "32 20 20" "angle" "90"}"""
+GIDS = base64.b64encode(zlib.compress(struct.pack("<4I", 1, 0, 2, 0))).decode()
+SHEET = {"firstgid": 1, "image": "sheet.png", "tilewidth": 4, "tileheight": 4, "margin": 0}
+LAYER = {"name": "walls", "width": 2, "height": 2, "data": [1, 0, 2, 0]}
+ARCHIVE = {
+    "maps/start.bsp": room(entities=THINGS, panel=0),
+    "progs/flame2.mdl": mdl(),
+    "progs/s_light.spr": spr(),
+}
+FILES = {
+    "sheet.png": png(noise_texture(1, 4, 8)),
+    "grid.txt": "1,1,1,1\n1,0,0,2\n1,0,3,1\n1,1,1,1\n",
+    "map.tmx": f"""<?xml version="1.0"?><map tilewidth="4" tileheight="4" width="2" height="2">
+<tileset firstgid="1" tilewidth="4" tileheight="4" spacing="0"><image source="sheet.png"/></tileset>
+<layer name="walls" width="2" height="2"><data encoding="base64" compression="zlib">{GIDS}</data></layer>
+<objectgroup name="things"><object gid="1" x="4" y="4" width="4" height="4"/></objectgroup></map>""",
+    "map.tmj": json.dumps(
+        {"tilewidth": 4, "tileheight": 4, "layers": [LAYER], "tilesets": [SHEET]}
+    ),
+    "quad.obj": "mtllib quad.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 1\nvn 0 0 1\n"
+    "usemtl a\nf 1/1/1 2/2/1 3/1/1 4/2/1\nf -1 -2 -3\n",
+    "quad.mtl": "newmtl a\nKd 1 0.5 0\nKs 0.2 0.2 0.2\nNs 20\nd 1\nmap_Kd -s 1 1 1 sheet.png\n",
+    "room.bsp": room(entities=THINGS, panel=0),
+    "wide.bsp": room(wide=True),
+    "things.pak": pak(ARCHIVE),
+}
+OPENED_THROUGH = {"quad.mtl": "quad.obj", "sheet.png": "quad.obj", "pyramids.view": "pyramids.geo"}
+EXAMPLES = ["whitted.toml", "cornell.toml", "dungeon/dungeon.toml", "pyramids.geo", "pyramids.view"]
+MODELS = ["box.stl", "text.stl", "box.ply", "text.ply", "box.glb", "box.gltf"]
+
+
+@pytest.fixture
+def folder(tmp_path, write):
+    shutil.copytree(example_path("whitted").parent, tmp_path, dirs_exist_ok=True)
+    box = trimesh.creation.box()
+    made = {f"box.{kind}": box.export(file_type=kind) for kind in ("stl", "ply", "glb")}
+    made["text.stl"] = box.export(file_type="stl_ascii")
+    made["text.ply"] = box.export(file_type="ply", encoding="ascii")
+    made["box.gltf"] = trimesh.exchange.gltf.export_gltf(box, embed_buffers=True)["model.gltf"]
+    for name, content in (FILES | made).items():
+        write(name, content)
+    rl.pack(rl.load(tmp_path / "room.bsp"), tmp_path / "room.rlm")
+    return tmp_path
+
+
+def damaged(data, chance):
+    at, kind = chance.randrange(len(data)), chance.randrange(8)
+    words = list(re.finditer(rb"-?\d[\d.]*", data)) if b"\0" not in data[:999] else []
+    if kind == 0:
+        return data[:at]
+    if kind == 1:
+        return data[:at] + data[max(0, at + chance.randrange(-40, 40)) :]
+    if kind == 2:
+        return data[:at] + chance.randbytes(1) + data[at + 1 :]
+    if words:
+        word = chance.choice(words)
+        return data[: word.start()] + chance.choice(WORDS.split()) + data[word.end() :]
+    at, size = at & ~1, chance.choice([2, 4])
+    value = chance.choice(
+        [0, 1, 7, 300, 0x7FFF, -1, -2, 0x7FFFFFFF, 0x7F800000, 0x7E000000, 1 << 31]
+    )
+    return data[:at] + (value % 256**size).to_bytes(size, "little") + data[at + size :]
+
+
+@pytest.mark.filterwarnings("ignore::raylume.RaylumeWarning", "error::RuntimeWarning")
+@pytest.mark.parametrize("name", [*FILES, *EXAMPLES, *MODELS, "room.rlm"])
+def test_a_damaged_file_is_drawn_or_refused(name, folder):
+    path, opened = folder / name, folder / OPENED_THROUGH.get(name, name)
+    options = {"view": folder / "pyramids.view"} if opened.suffix == ".geo" else {}
+    whole, faults = path.read_bytes(), {}
+
+    def draw():
+        scene = rl.load(opened, **options)
+        for engine in None, "trace":
+            rl.render(scene, size=(24, 16), outputs=GEOMETRY, engine=engine, time=1.5)
+
+    draw()
+    for seed in range(ROUNDS):
+        path.write_bytes(damaged(whole, random.Random(seed)))
+        try:
+            draw()
+        except rl.RaylumeError:
+            pass
+        except Exception as error:
+            place = pytest.ExceptionInfo.from_exception(error).traceback
+            ours = [entry for entry in place if "raylume" in entry.path.parts][-1]
+            faults[f"{ours.path.name}:{ours.lineno + 1}"] = f"seed {seed}: {error!r:.120}"
+    if faults:
+        pytest.fail("\n".join(f"{place} {what}" for place, what in faults.items()), pytrace=False)
