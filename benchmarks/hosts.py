@@ -1,10 +1,10 @@
 """The window, the web page, Gymnasium and the cluster."""
 
 import os
-import sys
 import tracemalloc
 from contextlib import chdir
 from pathlib import Path
+from shutil import which
 
 import numpy as np
 from harness import best_ms, installed, workload
@@ -13,7 +13,7 @@ import raylume as rl
 from raylume.games import controls
 from raylume.games.catalogue import GAMES, find_game
 from raylume.games.session import Session, overlay, tick
-from raylume.hosts.page import program_of
+from raylume.hosts.page import program_of, write_page
 from raylume.rendering.painter import draw_frame
 
 
@@ -26,28 +26,46 @@ def playing(name, size):
     return session
 
 
+KEEP_MODULE = """
+window.requestAnimationFrame = () => (window.isReady = true);
+const instantiate = WebAssembly.instantiate;
+WebAssembly.instantiate = async (code, imports) =>
+  (window.kept = { ...imports.env, ...(await instantiate(code, imports)) });
+"""
+TIME_DRAWING = """([nextTask, words]) => Math.min(...Array.from({ length: 8 }, () => {
+  const began = performance.now();
+  for (let frame = 0; frame < 10; frame++) {
+    new BigInt64Array(kept.__linear_memory.buffer, nextTask)[0] = 0n;
+    kept.instance.exports.draw(...words);
+  }
+  return (performance.now() - began) / 10;
+}))"""
+
+
 @workload
 def page(bench):
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    from support import WasmRunner
+    from playwright.sync_api import sync_playwright
 
-    def compare(name):
-        session = playing(name, (960, 540))
-        runner, painter = WasmRunner(program_of(session)), session.painter
+    def compare(name, tab):
+        session, path = playing(name, (960, 540)), bench.folder / f"{name}.html"
+        program, painter = program_of(session), session.painter
+        write_page(session, name, path)
+        tab.goto(path.as_uri())
+        tab.wait_for_function("window.isReady", polling=50)
+        where = [program.address_of(painter.order), program.arguments["draw"]]
 
         def native():
             painter.order["next_task"] = 0
             draw_frame(session.world, session.canvas, painter.workers[0])
 
-        def wasm(order=runner.array(painter.order)):  # noqa: B008
-            order["next_task"] = 0
-            runner.call("draw")
+        timers = lambda: tab.evaluate(TIME_DRAWING, where), "native", lambda: best_ms(native)
+        bench.report(f"{name} 960x540, in Chromium", *timers, 1 / 1.5)
 
-        timers = lambda: best_ms(wasm), "native", lambda: best_ms(native)
-        bench.report(f"{name} 960x540, WebAssembly", *timers, 1 / 1.5)
-
-    for name in GAMES:
-        compare(name)
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=which("chromium")).new_page()
+        tab.add_init_script(KEEP_MODULE)
+        for name in GAMES:
+            compare(name, tab)
 
 
 @workload

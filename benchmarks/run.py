@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import corners  # noqa: F401
 import grid  # noqa: F401
 import hosts  # noqa: F401
 import rasteriser  # noqa: F401

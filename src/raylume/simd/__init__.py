@@ -26,7 +26,6 @@ from raylume.simd.language import (
     maximum,
     minimum,
     mix_bytes,
-    prefetch,
     quarter,
     ramp,
     routine,

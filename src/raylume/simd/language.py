@@ -93,10 +93,6 @@ def local(dtype: Any, count: int) -> Array:
     """An uninitialised array on the stack, which lasts until the function returns."""
 
 
-def prefetch(array: Array, at: int) -> None:
-    """Hint that `array[at]` is needed soon. The index may be out of range."""
-
-
 def take_next(counter: Array) -> Any:
     """Return `counter[0]` and add one to it, safely between threads."""
 

@@ -71,7 +71,10 @@ def _navigate(
     _: str, level: Any = None, goal: Any = None, rooms: Any = (2, 2)
 ) -> tuple[Task, Any, None]:
     if level is None:
-        sides = [checks.whole(n, "rooms", 1, MOST_ROOMS) for n in rooms]
+        sides = [
+            checks.whole(n, "rooms", 1, MOST_ROOMS)
+            for n in checks.instances(rooms, "rooms", object)
+        ]
         if len(sides) != 2 or max(sides) == 1 or goal is not None:
             raise RaylumeError("a generated maze takes rooms=(across, down), over 1, and no goal")
         rules: tuple[Any, ...] = navigate.reset_maze, navigate.step_maze, navigate.pose_maze

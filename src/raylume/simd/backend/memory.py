@@ -408,16 +408,6 @@ def _store_rgb(array: Any, at: Any, kind: Any) -> Meaning:
     return (types.none, emit) if _is_row(array, at) and array.item == np.uint8 else None
 
 
-@rule(language.prefetch)
-def _prefetch(array: Any, at: Any) -> Meaning:
-    def emit(context: Any, builder: Any, value: Any, index: Any) -> None:
-        distance = builder.mul(index, I64(array.item.itemsize))
-        address = builder.gep(builder.extract_value(value, 0), [distance])
-        call_llvm(builder, "prefetch", ir.VoidType(), address, I32(0), I32(3), I32(1))
-
-    return (types.none, emit) if _is_row(array, at) else None
-
-
 @rule(language.take_next)
 def _take_next(counter: Any) -> Meaning:
     def emit(context: Any, builder: Any, value: Any) -> Any:
