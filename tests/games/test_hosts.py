@@ -17,6 +17,8 @@ from raylume.games.menus import OVER
 from raylume.games.session import Session, tick
 from raylume.hosts import scores
 from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+from raylume.hosts.window import Window, pygame
+from raylume.hosts.window_input import Input
 
 SIZE = 320, 200
 STOPPED_CLOCK = """
@@ -144,3 +146,40 @@ def test_with_no_display_play_points_to_export():
     result = raylume("play", "pong", env=unset)
     assert result.returncode == 2
     assert "raylume export" in result.stderr
+
+
+def test_a_gamepad_and_a_finger_reach_the_game_in_a_window(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    session = Session(find_game("maze"), SIZE, seed=1)
+    session.devices["seconds"] = 0.05
+    with Window("test", SIZE):
+        player = Input(session)
+
+        def after(kind, **fields):
+            player.take(pygame.event.Event(kind, **fields))
+            tick(session.play)
+            return session.play.value.controls
+
+        assert after(pygame.CONTROLLERAXISMOTION, axis=0, value=32767)["move_x"] == 1
+        fire = after(pygame.CONTROLLERBUTTONDOWN, button=pygame.CONTROLLER_BUTTON_A)
+        assert fire["held"] == controls.FIRE
+        after(pygame.FINGERDOWN, finger_id=7, x=0.2, y=0.8)
+        assert after(pygame.FINGERMOTION, finger_id=7, x=0.2, y=0.5)["move_y"] == 1
+        assert after(pygame.FINGERUP, finger_id=7, x=0.2, y=0.5)["move_y"] == 0
+
+
+@pytest.mark.parametrize(
+    "press",
+    [
+        "navigator.getGamepads = () => [{axes: [0, 0, 0, 0], buttons: [{pressed: true}]}]",
+        "onpointerdown({type: 'pointerdown', pointerType: 'touch', clientX: 150, clientY: 101})",
+    ],
+    ids=["gamepad", "finger"],
+)
+def test_a_gamepad_or_a_finger_starts_a_page(press, page, tmp_path):
+    write_page(Session(find_game("maze"), SIZE, seed=1), "maze", tmp_path / "maze.html")
+    visit(page, tmp_path / "maze.html")
+    page.evaluate("advance(3)")
+    title = canvas_of(page)
+    page.evaluate(f"() => {{ {press}; advance(3) }}")
+    assert canvas_of(page).mean() > 1.5 * title.mean()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from raylume.games import controls, maze
+from raylume.games import controls, maze_rules
 from raylume.games.catalogue import find_game
 from raylume.games.dungeon import WALL_KINDS
 from raylume.games.game import LOST, PLAYING, WON
@@ -94,7 +94,7 @@ def maze_bot(state):
 def test_the_maze_can_be_won(seed):
     player = Player("maze", seed)
     assert player.play(maze_bot, 400) == WON
-    assert player.state["floor"] == maze.FLOORS
+    assert player.state["floor"] == maze_rules.FLOORS
 
 
 @kernel

@@ -5,9 +5,12 @@ import json
 import os
 import random
 import re
+import select
 import shutil
+import socket
 import struct
 import zlib
+from contextlib import suppress
 
 import pytest
 import trimesh
@@ -109,3 +112,15 @@ def test_a_damaged_file_is_drawn_or_refused(name, folder):
             faults[f"{ours.path.name}:{ours.lineno + 1}"] = f"seed {seed}: {error!r:.120}"
     if faults:
         pytest.fail("\n".join(f"{place} {what}" for place, what in faults.items()), pytrace=False)
+
+
+@pytest.mark.filterwarnings("ignore::raylume.RaylumeWarning")
+@pytest.mark.parametrize("name", ["box.gltf", "map.tmx", "quad.mtl"])
+def test_an_address_in_a_file_is_never_fetched(name, folder):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/sheet.png"
+        text, count = re.subn(r'data:[^"]*|sheet\.png', address, (folder / name).read_text())
+        (folder / name).write_text(text)
+        with suppress(rl.RaylumeError):
+            rl.load(folder / OPENED_THROUGH.get(name, name))
+        assert count and not select.select([server], [], [], 0)[0]

@@ -1,27 +1,8 @@
-"""Find the key, then the way down, three times over; on the ray caster."""
-
-from typing import Annotated
-
-import numpy as np
+"""The game maze, and how it looks on the ray caster."""
 
 from raylume.cast.data import Level
-from raylume.games.controls import FIRE, MAP, POINTER, USE, Controls
-from raylume.games.dungeon import (
-    PITCH,
-    SIDE,
-    WALL_KINDS,
-    Dungeon,
-    art,
-    blank_level,
-    blocks_way,
-    dig,
-    doorway_at,
-    measure_paths,
-    next_cell,
-    pose_dungeon,
-    room_center,
-)
-from raylume.games.game import LOST, WON, Game, random
+from raylume.games.dungeon import SIDE, WALL_KINDS, art, blank_level, doorway_at, pose_dungeon
+from raylume.games.game import Game
 from raylume.games.hud import (
     BLACK,
     CENTERED,
@@ -39,260 +20,14 @@ from raylume.games.hud import (
     write,
     write_number,
 )
+from raylume.games.maze_rules import EXIT, MONSTERS, NOTHING, PICKUPS, RELOAD, Maze, reset, step
 from raylume.games.minimap import UNMAPPED, draw_minimap
 from raylume.games.sound import jingle, tone
-from raylume.games.walking import heading, slid_door, slide, walk
 from raylume.scenes.camera import CameraRecord
 from raylume.scenes.grid_parts import Sprite
 from raylume.scenes.materials import Fog
 from raylume.scenes.textures import as_texture
-from raylume.simd import (
-    Array,
-    Record,
-    Vec3,
-    Vec3d,
-    ceil_int,
-    clamp,
-    cos,
-    cross,
-    dot,
-    f64,
-    fill,
-    floor_int,
-    i64,
-    inline,
-    length,
-    maximum,
-    minimum,
-    mix,
-    routine,
-    sin,
-    unit,
-)
-
-FLOORS = 3
-MONSTERS, PICKUPS = 24, 20
-NOTHING, KEY, EXIT, POTION, BOLTS, TREASURE = range(6)
-_MONSTER_SPEED, _MONSTER_REACH, _MONSTER_WIDTH = 1.7, 0.95, 0.3
-_WIND_UP = 0.45
-_RELOAD = 0.4
-_HUNT_AFTER = 20.0
-"""Seconds between monsters that set out to find you unprovoked."""
-_SHOT, _WOUND, _HURT, _PICKUP, _DOOR, _STAIRS, _GROWL = (1 << n for n in range(7))
-
-
-class Monster(Record):
-    position: Vec3d
-    health: i64  # 0 is dead, and below that absent
-    is_awake: i64
-    attack_in: f64  # positive while it winds up
-    stunned_for: f64
-
-
-class Pickup(Record):
-    position: Vec3d
-    kind: i64
-
-
-class Maze(Dungeon):
-    floor: i64
-    health: i64
-    bolts: i64
-    has_key: i64
-    hides_map: i64
-    reload_in: f64
-    hurt_for: f64
-    hunt_in: f64
-    locked_for: f64
-    stride: f64
-    monsters: Annotated[Array, Monster.dtype, MONSTERS]
-    pickups: Annotated[Array, Pickup.dtype, PICKUPS]
-    steps: Annotated[Array, np.int16, SIDE, SIDE]  # to the player
-    is_mapped: Annotated[Array, np.uint8, SIDE, SIDE]
-
-
-@inline
-def _reset(state: Maze) -> None:
-    state.health, state.bolts = 100, 20
-    _descend(state)
-
-
-@inline
-def _spot(state: Maze, room: int) -> Vec3:
-    """Somewhere on the cross through a room's middle."""
-    reach = random(state) * 3.6 - 1.8
-    return room_center(state, room) + (
-        Vec3(reach, 0, 0) if random(state) < 0.5 else Vec3(0, reach, 0)
-    )
-
-
-@routine
-def _descend(state: Maze) -> None:
-    state.floor += 1
-    dig(state, 2 + (state.floor + 1) // 2, 2 + state.floor // 2 + (state.floor == FLOORS))
-    rooms = state.across * state.down
-    state.has_key, state.hunt_in = False, _HUNT_AFTER
-    fill(state.is_mapped.flat, 0)
-    for number in range(MONSTERS):
-        monster = state.monsters[number]
-        monster.position = _spot(state, 1 + number % (rooms - 1))
-        monster.health = 2 if number < rooms - 1 + 3 * state.floor else -1
-        monster.is_awake, monster.attack_in, monster.stunned_for = False, 0.0, 0.0
-    for number in range(PICKUPS):
-        pickup = state.pickups[number]
-        pickup.position, pickup.kind = (
-            _spot(state, number % rooms),
-            POTION + number % 3 if number < rooms + 4 else NOTHING,
-        )
-    state.pickups[0].position, state.pickups[0].kind = room_center(state, state.far_room), KEY
-    state.pickups[1].position, state.pickups[1].kind = room_center(state, state.exit_room), EXIT
-    measure_paths(state, state.walker.position, state.steps)
-
-
-@routine
-def can_see(state: Maze, start: Vec3, end: Vec3) -> bool:
-    count = ceil_int(length(end - start) * 5)
-    for number in range(1, count):
-        point = mix(start, end, number / count)
-        if blocks_way(state, int(point.x), int(point.y)):
-            return False
-    return True
-
-
-@inline
-def _step(state: Maze, controls: Controls, dt: float) -> None:
-    walker, before = state.walker, state.walker.position
-    if state.is_demo:
-        walker.yaw += dt * 0.25
-        return
-    walk(walker, controls, dt, blocks_way, state)
-    walker.pitch = clamp(walker.pitch, -0.3, 0.3)
-    state.stride += length(walker.position - before)
-    state.hides_map ^= controls.pressed & MAP
-    state.reload_in, state.hurt_for, state.locked_for = (
-        state.reload_in - dt,
-        state.hurt_for - dt,
-        state.locked_for - dt,
-    )
-    x, y = int(walker.position.x), int(walker.position.y)
-    if state.steps[y, x] or not state.is_mapped[y, x]:
-        measure_paths(state, walker.position, state.steps)
-        for row in range(y // PITCH * PITCH, minimum(y // PITCH * PITCH + PITCH + 1, SIDE)):
-            fill(state.is_mapped[row][x // PITCH * PITCH :][: PITCH + 1], 1)
-
-    _open_door(
-        state, walker.position + heading(walker.yaw) * (1.2 if controls.held & USE else 0.7), True
-    )
-    _open_door(state, walker.position, True)
-    for way in state.doorways[: state.doorway_count]:
-        way.open_for -= dt
-        way.open = slid_door(way.open, way.open_for > 0, dt)
-    if controls.held & (FIRE | POINTER) and state.reload_in <= 0:
-        _shoot(state)
-    state.hunt_in -= dt
-    for monster in state.monsters:
-        if monster.health > 0:
-            _think(state, monster, dt)
-    for pickup in state.pickups:
-        if pickup.kind != NOTHING and length(pickup.position - walker.position) < 0.6:
-            _pick_up(state, pickup)
-    if state.health <= 0:
-        state.health, state.outcome = 0, LOST
-
-
-@inline
-def _open_door(state: Maze, point: Vec3, is_player: bool) -> None:
-    number = doorway_at(state, floor_int(point.x), floor_int(point.y))
-    if number == state.exit_doorway and not state.has_key:
-        state.locked_for = 1.0 if is_player else state.locked_for
-    elif number >= 0:
-        state.sounds |= _DOOR if is_player and state.doorways[number].open_for <= 0 else 0
-        state.doorways[number].open_for = 3.0
-
-
-@inline
-def _shoot(state: Maze) -> None:
-    """With no bolts left, the crossbow is a club."""
-    walker, target, nearest = state.walker, -1, 30.0 if state.bolts else 1.3
-    ahead = heading(walker.yaw)
-    state.bolts, state.reload_in, state.sounds = (
-        maximum(state.bolts - 1, 0),
-        _RELOAD,
-        state.sounds | _SHOT,
-    )
-    for number in range(MONSTERS):
-        monster = state.monsters[number]
-        offset = monster.position - walker.position
-        depth = dot(offset, ahead)
-        monster.is_awake |= state.steps[int(monster.position.y), int(monster.position.x)] < 7
-        is_in_line = (
-            0 < depth < nearest and abs(cross(offset, ahead).z) < _MONSTER_WIDTH + 0.03 * depth
-        )
-        if monster.health > 0 and is_in_line and can_see(state, walker.position, monster.position):
-            target, nearest = number, depth
-    if target >= 0:
-        monster = state.monsters[target]
-        monster.health, monster.stunned_for, monster.attack_in, monster.is_awake = (
-            monster.health - 1,
-            0.25,
-            0.0,
-            True,
-        )
-        state.score += 0 if monster.health else 50
-        state.sounds |= _WOUND
-
-
-@inline
-def _think(state: Maze, monster: Monster, dt: float) -> None:
-    player = state.walker.position
-    distance = length(player - monster.position)
-    sees = distance < 8 and can_see(state, monster.position, player)
-    if not monster.is_awake and (sees or state.hunt_in <= 0):
-        state.hunt_in = state.hunt_in if sees else _HUNT_AFTER
-        monster.is_awake, state.sounds = True, state.sounds | (_GROWL if sees else 0)
-    monster.stunned_for -= dt
-    if not monster.is_awake or monster.stunned_for > 0:
-        return
-    if monster.attack_in > 0:
-        monster.attack_in -= dt
-        if monster.attack_in <= 0 and sees and distance < _MONSTER_REACH + 0.3:
-            state.health, state.hurt_for, state.sounds = (
-                state.health - 8 - 2 * state.floor,
-                0.3,
-                state.sounds | _HURT,
-            )
-    elif sees and distance < _MONSTER_REACH:
-        monster.attack_in = _WIND_UP
-    else:
-        goal = player if sees and distance < 1.5 else next_cell(state.steps, monster.position)
-        way = unit(goal - monster.position)
-        for other in state.monsters:  # They keep out of each other's way.
-            apart = monster.position - other.position
-            way += apart * 1.5 if other.health > 0 and dot(apart, apart) < 0.3 else Vec3(0, 0, 0)
-        _open_door(state, goal, False)
-        _open_door(state, monster.position, False)
-        monster.position = slide(
-            monster.position,
-            unit(way) * ((_MONSTER_SPEED + 0.2 * state.floor) * dt),
-            blocks_way,
-            state,
-        )
-
-
-@inline
-def _pick_up(state: Maze, pickup: Pickup) -> None:
-    kind = pickup.kind
-    if kind == POTION and state.health == 100:
-        return
-    pickup.kind, state.sounds = NOTHING, state.sounds | (_STAIRS if kind == EXIT else _PICKUP)
-    state.health = minimum(state.health + 25 * (kind == POTION), 100)
-    state.bolts += 10 * (kind == BOLTS)
-    state.has_key |= kind == KEY
-    state.score += 500 if kind == EXIT else 100 if (kind == TREASURE) | (kind == KEY) else 0
-    if kind == EXIT and state.floor == FLOORS:
-        state.score, state.outcome = state.score + 10 * state.health, WON
-    elif kind == EXIT:
-        _descend(state)
+from raylume.simd import Vec3, cos, inline, maximum, sin
 
 
 @inline
@@ -339,7 +74,7 @@ def _map_color(state: Maze, x: int, y: int) -> int:
 
 @inline
 def _draw_crossbow(state: Maze, screen: Screen) -> None:
-    kick = maximum(state.reload_in, 0.0) / _RELOAD
+    kick = maximum(state.reload_in, 0.0) / RELOAD
     x, y = (
         screen.width / 2 + sin(state.stride * 2.5) * 4,
         176 + abs(cos(state.stride * 2.5)) * 3 + kick * kick * 14,
@@ -415,8 +150,8 @@ def game() -> Game:
         "maze",
         blank_level(sprites, Fog("#0c0a10", 1, 14)),
         Maze,
-        _reset,
-        _step,
+        reset,
+        step,
         _pose,
         _hud,
         help="WASD move.  mouse or arrows turn.  space shoots.  find the key, then the portal",

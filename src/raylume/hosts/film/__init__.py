@@ -1,5 +1,5 @@
 """Many frames of one scene, drawn here or on a cluster, and written as a film."""
 
-from raylume.hosts.film.animate import animate
+from raylume.hosts.film.api import animate
 
 __all__ = ["animate"]
