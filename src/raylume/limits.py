@@ -6,6 +6,7 @@ from raylume.errors import RaylumeError
 
 PICTURE_SIDE = 32_768
 PIXELS = 1 << 28  # in one frame, or in all the frames of one batch
+WEBP_SIDE = 16_383
 FRAMES = 1_000_000
 ANIMATED_PIXELS = 1 << 30  # in a GIF or WebP, whose frames are all in memory at once
 SAMPLES = 4_096

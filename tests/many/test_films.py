@@ -199,3 +199,13 @@ def test_a_cluster_gives_the_same_frames_though_a_worker_is_killed(tmp_path):
     assert np.array_equal(frames_in(tmp_path / "farm"), frames_in(tmp_path / "here"))
     with pytest.raises(rl.RaylumeError, match="dask scheduler"):
         rl.animate(scene, tmp_path / "none.gif", client=address, **options)
+
+
+def test_odd_names_and_sizes(tmp_path):
+    scene = rl.load("example:dungeon")
+    rl.animate(scene, f"{tmp_path}/take.2/", size=SIZE, frames=2)
+    assert len(frames_in(tmp_path / "take.2")) == 2
+    with pytest.raises(rl.RaylumeError, match="WebP"):
+        rl.animate(scene, tmp_path / "a.webp", size=(17000, 2), frames=2)
+    with pytest.raises(rl.RaylumeError, match="WebP"):
+        rl.render(scene, size=(17000, 2)).save(tmp_path / "a.webp")

@@ -141,5 +141,7 @@ def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
     kind = image_format(path)
     if image.mode == "RGBA" and kind in ("JPEG", "PPM", "BMP"):
         raise RaylumeError(f"{path}: {kind} cannot hold a transparent background; use .png")
+    if kind == "WEBP":
+        limits.enforce(max(image.size), limits.WEBP_SIDE, "pixels along a side of a WebP")
     with replacing(path) as draft:
         image.save(draft, kind, **_SAVE_OPTIONS[kind])

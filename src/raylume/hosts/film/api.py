@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -69,7 +68,7 @@ def animate(
                 progress(done / len(numbers), np.array(picture.convert("RGBA")))
 
     with ExitStack() as stack:
-        write_film(film, Path(path), draw)
+        write_film(film, path, draw)
 
 
 def _chosen(scene: Any, keys: Any, move: str | None, camera: Camera | None) -> Any:

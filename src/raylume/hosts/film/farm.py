@@ -54,6 +54,7 @@ def drawn_on_cluster(film: Film, numbers: list[int], threads: int | None, client
     with ExitStack() as stack:
         try:
             if isinstance(client, str):
+                distributed.comm.resolve_address(client)  # A client with a bad one is slow to die.
                 client = distributed.Client(client, timeout=_PATIENCE, set_as_default=False)
                 stack.enter_context(client)
             client.wait_for_workers(1, timeout=_PATIENCE)

@@ -1,5 +1,6 @@
 """Films on disk, by the output's name."""
 
+import os
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -25,8 +26,9 @@ _BT_601 = 6
 """What PyAV converts colours by. Unless told, players assume another matrix for large pictures."""
 
 
-def write_film(film: Film, path: Path, draw: Draw) -> None:
-    if path.is_dir() or not path.suffix:
+def write_film(film: Film, name: str | os.PathLike[str], draw: Draw) -> None:
+    path = Path(name)
+    if path.is_dir() or not path.suffix or str(name).endswith(("/", os.sep)):
         _write_folder(film, path, draw)
     elif path.suffix.lower() in (".gif", ".webp"):
         _write_animated_image(film, path, draw)
@@ -64,6 +66,8 @@ def _write_animated_image(film: Film, path: Path, draw: Draw) -> None:
         film.count * width * height, limits.ANIMATED_PIXELS, "pixels in a GIF or WebP (try .mp4)"
     )
     is_gif = path.suffix.lower() == ".gif"
+    if not is_gif:
+        limits.enforce(max(width, height), limits.WEBP_SIDE, "pixels along a side of a WebP")
     # GIF counts in hundredths of a second, and browsers slow down any frame shorter than two.
     tick, fps = (10, min(film.fps, 50)) if is_gif else (1, film.fps)
     delays = np.diff(np.rint(np.arange(film.count + 1) * 1000 / fps / tick)).astype(int) * tick
