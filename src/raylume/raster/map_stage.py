@@ -39,7 +39,7 @@ from raylume.scenes.quake.styles import style_table
 from raylume.simd import Vec3
 from raylume.solids.packing import SolidsPacker
 
-_SMALLEST_CACHE, _CACHE_PER_PIXEL, _LARGEST_CACHE = 2 << 20, 5, 12 << 20
+_SMALLEST_CACHE, _CACHE_PER_PIXEL, _LARGEST_CACHE = 2 << 20, 20, 12 << 20
 """In texels. The largest face fits at its smallest mip level, and a few turns of the view fit."""
 
 
