@@ -4,7 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.raster.triangles import MeshScratch
+from raylume.raster.batch import MeshScratch
 from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64
 from raylume.solids.data import Solids
 

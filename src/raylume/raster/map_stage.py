@@ -7,6 +7,7 @@ import numpy as np
 from raylume.drawing.stage import Stage, nothing_to_update
 from raylume.raster import world
 from raylume.raster.band import REFUSALS, WIDTH, count_parts
+from raylume.raster.batch import mesh_scratch
 from raylume.raster.data import (
     FULLBRIGHT_ALPHA,
     ROW_PADDING,
@@ -22,7 +23,6 @@ from raylume.raster.data import (
     Scratch,
     State,
 )
-from raylume.raster.triangles import mesh_scratch
 from raylume.scenes.quake.lumps import LUXEL, Lumps, first_corners, style_counts
 from raylume.scenes.quake.map import STEPS, QuakeMap
 from raylume.scenes.quake.pictures import (

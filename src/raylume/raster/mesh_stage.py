@@ -20,7 +20,8 @@ from raylume.raster.band import (
     screen_box,
     write_depth,
 )
-from raylume.raster.triangles import MeshScratch, body_box, draw_body, mesh_scratch
+from raylume.raster.batch import MeshScratch, mesh_scratch
+from raylume.raster.triangles import body_box, draw_body
 from raylume.scenes.frame import Canvas
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene

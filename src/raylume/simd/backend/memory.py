@@ -1,4 +1,4 @@
-"""Arrays as a Numba type: indexing, slices, loops, loads, stores and gathers."""
+"""Arrays as a Numba type: indexing, gathers, slices and loops."""
 
 import functools
 import operator
@@ -9,11 +9,8 @@ from llvmlite import ir
 from numba.core import cgutils, imputils, types
 from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model, typeof_impl
-from numba.np import numpy_support
 
-from raylume.simd import language
-from raylume.simd.backend.arithmetic import rgb_bytes
-from raylume.simd.backend.rules import I8, I32, I64, POINTER, Meaning, call_llvm, rule
+from raylume.simd.backend.rules import I32, I64, Meaning, call_llvm, rule
 from raylume.simd.backend.values import (
     PacketType,
     Vec3Type,
@@ -97,13 +94,13 @@ def _offset_unit(dtype: np.dtype) -> int:
     return min(dtype.itemsize, 4)
 
 
-def _stored(dtype: np.dtype) -> Any:
+def stored_type(dtype: np.dtype) -> Any:
     if dtype.kind == "f":
         return ir.FloatType() if dtype.itemsize == 4 else ir.DoubleType()
     return ir.IntType(8 * dtype.itemsize)
 
 
-def _resize(builder: Any, value: Any, target: Any, dtype: np.dtype) -> Any:
+def resize(builder: Any, value: Any, target: Any, dtype: np.dtype) -> Any:
     """Convert a number or a packet between its size in memory and its size in a kernel."""
     if value.type == target:
         return value
@@ -119,7 +116,7 @@ def offset(builder: Any, address: Any, amount: Any) -> Any:
     return builder.gep(address, [I64(amount) if isinstance(amount, int) else amount], inbounds=True)
 
 
-def _at(builder: Any, address: Any, kind: Any) -> Any:
+def pointer_to(builder: Any, address: Any, kind: Any) -> Any:
     return builder.bitcast(address, kind.as_pointer())
 
 
@@ -152,25 +149,25 @@ def read(builder: Any, dtype: np.dtype, address: Any, offsets: Any = None) -> An
         return join(builder, [read(builder, dtype.base, axis, offsets) for axis in axes])
     if dtype.shape:
         return join(builder, [address, *map(I64, dtype.shape)])
-    stored = _stored(dtype)
+    stored = stored_type(dtype)
     if offsets is None:
-        value = builder.load(_at(builder, address, stored), align=1)
-        return _resize(builder, value, ir.DoubleType() if dtype.kind == "f" else I64, dtype)
+        value = builder.load(pointer_to(builder, address, stored), align=1)
+        return resize(builder, value, ir.DoubleType() if dtype.kind == "f" else I64, dtype)
     packet = value_type(dtype, offsets.type.count).llvm(ir.Undefined)
-    units = _at(builder, address, ir.IntType(8 * _offset_unit(dtype)))
-    for lane, distance in enumerate(_unsigned_lanes(builder, offsets)):
-        value = builder.load(_at(builder, builder.gep(units, [distance]), stored), align=1)
-        value = _resize(builder, value, packet.type.element, dtype)
+    units = pointer_to(builder, address, ir.IntType(8 * _offset_unit(dtype)))
+    for lane, distance in enumerate(unsigned_lanes(builder, offsets)):
+        value = builder.load(pointer_to(builder, builder.gep(units, [distance]), stored), align=1)
+        value = resize(builder, value, packet.type.element, dtype)
         packet = builder.insert_element(packet, value, I32(lane))
     return packet
 
 
 def _packets(builder: Any, dtype: np.dtype, address: Any) -> list[Any]:
-    first = _at(builder, address, component_of(value_type(dtype)).llvm)
+    first = pointer_to(builder, address, component_of(value_type(dtype)).llvm)
     return [builder.gep(first, [I64(axis)]) for axis in range(3 if dtype[0].ndim > 1 else 1)]
 
 
-def _unsigned_lanes(builder: Any, packet: Any) -> list[Any]:
+def unsigned_lanes(builder: Any, packet: Any) -> list[Any]:
     """Each lane as an int64. They leave the vector registers in pairs, which is quicker."""
     pairs = builder.bitcast(packet, ir.VectorType(I64, packet.type.count // 2))
     lanes = []
@@ -205,11 +202,13 @@ def write(context: Any, builder: Any, dtype: np.dtype, address: Any, value: Any,
     value = convert(context, builder, value, kind, value_type(dtype))
     base = dtype.base
     for axis, part in enumerate(split(builder, value) if _is_vec3(dtype) else [value]):
-        place = _at(builder, offset(builder, address, axis * base.itemsize), _stored(base))
-        builder.store(_resize(builder, part, _stored(base), base), place, align=1)
+        place = pointer_to(
+            builder, offset(builder, address, axis * base.itemsize), stored_type(base)
+        )
+        builder.store(resize(builder, part, stored_type(base), base), place, align=1)
 
 
-def _check(context: Any, builder: Any, index: Any, limit: Any) -> None:
+def check_index(context: Any, builder: Any, index: Any, limit: Any) -> None:
     """In checked mode, raise IndexError unless 0 <= index < limit, in every lane."""
     if not context.enable_boundscheck:
         return
@@ -220,9 +219,9 @@ def _check(context: Any, builder: Any, index: Any, limit: Any) -> None:
         context.call_conv.return_user_exc(builder, IndexError, (message,))
 
 
-def _check_run(context: Any, builder: Any, start: Any, stop: Any, count: Any) -> None:
-    _check(context, builder, stop, builder.add(count, I64(1)))
-    _check(context, builder, start, builder.add(stop, I64(1)))
+def check_run(context: Any, builder: Any, start: Any, stop: Any, count: Any) -> None:
+    check_index(context, builder, stop, builder.add(count, I64(1)))
+    check_index(context, builder, start, builder.add(stop, I64(1)))
 
 
 def _lanes_among(indices: list[Any]) -> int | None:
@@ -256,7 +255,7 @@ def _locate(context: Any, builder: Any, array: ArrayType, value: Any, index: Any
         else:
             place = context.cast(builder, place, kind, types.int64)
             address = offset(builder, address, builder.mul(place, stride))
-        _check(context, builder, place, shape[axis])
+        check_index(context, builder, place, shape[axis])
     return address, offsets, shape[len(kinds) :]
 
 
@@ -288,7 +287,7 @@ def _slice(array: ArrayType, index: Any) -> Meaning:
         address, count, *rest = cgutils.unpack_tuple(builder, value, 1 + array.ndim)
         start, stop = cgutils.unpack_tuple(builder, bounds, 2)
         stop = builder.select(builder.icmp_signed("==", stop, I64(2**63 - 1)), count, stop)
-        _check_run(context, builder, start, stop, count)
+        check_run(context, builder, start, stop, count)
         skipped = builder.mul(start, I64(array.item.itemsize))
         for size in rest:
             skipped = builder.mul(skipped, size)
@@ -335,113 +334,6 @@ def _next(context: Any, builder: Any, call: Any, values: Any, result: Any) -> No
         assert found is not None
         result.yield_(found[1](context, builder, array, index))
         builder.store(builder.add(index, I64(1), flags=["nsw"]), counter)
-
-
-def _run(context: Any, builder: Any, dtype: np.dtype, array: Any, at: Any, count: int) -> Any:
-    """A pointer to `count` neighbouring elements."""
-    address, size = cgutils.unpack_tuple(builder, array, 2)
-    _check_run(context, builder, at, builder.add(at, I64(count)), size)
-    start = offset(builder, address, builder.mul(at, I64(dtype.itemsize)))
-    return _at(builder, start, ir.VectorType(_stored(dtype), count))
-
-
-def _is_row(array: Any, at: Any) -> bool:
-    return isinstance(array, ArrayType) and array.ndim == 1 and types.unliteral(at) == types.int64
-
-
-@rule(language.load)
-def _load(array: Any, at: Any, width: Any) -> Meaning:
-    if not _is_row(array, at) or not isinstance(width, types.IntegerLiteral):
-        return None
-    result = value_type(array.item, width.literal_value)
-
-    def emit(context: Any, builder: Any, value: Any, start: Any, _: Any) -> Any:
-        run = _run(context, builder, array.item, value, start, result.width)
-        return _resize(builder, builder.load(run, align=1), result.llvm, array.item)
-
-    return result, emit
-
-
-@rule(language.store_gathered)
-def _store_gathered(array: Any, at: Any, table: Any, indices: Any) -> Meaning:
-    if not (_is_row(array, at) and _is_row(table, at) and table.item == array.item):
-        return None
-
-    def emit(context: Any, builder: Any, value: Any, start: Any, source: Any, packet: Any) -> None:
-        run = _run(context, builder, array.item, value, start, indices.width)
-        address, size = cgutils.unpack_tuple(builder, source, 2)
-        _check(context, builder, I64(0), size)
-        last = convert(context, builder, builder.sub(size, I64(1)), types.int64, indices)
-        lanes = _unsigned_lanes(builder, call_llvm(builder, "umin", packet.type, packet, last))
-        items, targets = (_at(builder, p, _stored(array.item)) for p in (address, run))
-        # Reading several before writing any lets the CPU store them in pairs.
-        for first in range(0, len(lanes), 4):
-            found = [builder.load(builder.gep(items, [lane])) for lane in lanes[first : first + 4]]
-            for lane, item in enumerate(found, first):
-                builder.store(item, builder.gep(targets, [I64(lane)]))
-
-    return types.none, emit
-
-
-@rule(language.store)
-def _store(array: Any, at: Any, kind: Any) -> Meaning:
-    if not _is_row(array, at) or not isinstance(kind, PacketType):
-        return None
-    target = value_type(array.item, kind.width)
-    if common_type(kind, target) != target:
-        return None
-
-    def emit(context: Any, builder: Any, value: Any, start: Any, packet: Any) -> None:
-        run = _run(context, builder, array.item, value, start, kind.width)
-        packet = convert(context, builder, packet, kind, target)
-        builder.store(_resize(builder, packet, run.type.pointee, array.item), run, align=1)
-
-    return types.none, emit
-
-
-@rule(language.store_rgb)
-def _store_rgb(array: Any, at: Any, kind: Any) -> Meaning:
-    def emit(context: Any, builder: Any, value: Any, start: Any, pixels: Any) -> None:
-        run = _run(context, builder, array.item, value, start, 3 * kind.width)
-        builder.store(rgb_bytes(builder, pixels), run, align=1)
-
-    return (types.none, emit) if _is_row(array, at) and array.item == np.uint8 else None
-
-
-@rule(language.take_next)
-def _take_next(counter: Any) -> Meaning:
-    def emit(context: Any, builder: Any, value: Any) -> Any:
-        address = _at(builder, builder.extract_value(value, 0), I64)
-        return builder.atomic_rmw("add", address, I64(1), "monotonic")
-
-    return (types.int64, emit) if counter == ArrayType(np.dtype(np.int64), 1) else None
-
-
-@rule(language.local)
-def _local(element: Any, count: Any) -> Meaning:
-    if not isinstance(count, types.IntegerLiteral):
-        return None
-    is_record = isinstance(element, RecordClassType)
-    dtype = element.item if is_record else numpy_support.as_dtype(element.instance_type)
-
-    def emit(context: Any, builder: Any, *_: Any) -> Any:
-        with builder.goto_entry_block():
-            memory = builder.alloca(ir.ArrayType(I8, count.literal_value * dtype.itemsize))
-        memory.align = 16
-        return join(builder, [builder.bitcast(memory, POINTER), I64(count.literal_value)])
-
-    return ArrayType(dtype, 1), emit
-
-
-@rule(language.character_codes)
-def _character_codes(text: Any) -> Meaning:
-    def emit(context: Any, builder: Any, value: Any) -> Any:
-        value = context.cast(builder, value, text, types.unicode_type)
-        string = cgutils.create_struct_proxy(types.unicode_type)(context, builder, value)
-        return join(builder, [string.data, string.length])
-
-    is_text = types.unliteral(text) == types.unicode_type
-    return (ArrayType(np.dtype(np.uint8), 1), emit) if is_text else None
 
 
 @templates.infer_getattr

@@ -1,0 +1,176 @@
+"""The pixels of one triangle of a batch."""
+
+from raylume.drawing.atlas import OPAQUE
+from raylume.drawing.encoding import packed
+from raylume.drawing.sampling import sample
+from raylume.drawing.view import View
+from raylume.raster.band import WIDTH, Band, mark_geometry
+from raylume.raster.batch import OVERLAP, MeshScratch, finishes_of, vectors_at
+from raylume.simd import (
+    INF,
+    Floats,
+    Ints,
+    Mask,
+    Vec3,
+    any_of,
+    clamp,
+    dot,
+    greater,
+    inline,
+    largest,
+    lesser,
+    load,
+    maximum,
+    minimum,
+    ramp,
+    routine,
+    scale_bytes,
+    select,
+    smallest,
+    splat,
+    sqrt,
+    store,
+    store_some_where,
+    truncate,
+)
+from raylume.solids.attributes import corners_of, uv_at
+from raylume.solids.data import NONE, Solids
+
+
+@inline
+def draw_triangle(solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int) -> None:
+    batch, meshes, body = scratch.batch, solids.meshes, solids.bodies[scratch.stance.body]
+    model, face = meshes.models[body.model], batch.faces[lane]
+    finish = finishes_of(solids, body, face)
+    texture = finish.texture if scratch.stance.texture == NONE else scratch.stance.texture
+    id = body.id if model.face_ids == NONE else meshes.face_ids[model.face_ids + face]
+    if texture != NONE and model.uvs != NONE:
+        _fill_textured(solids, view, band, scratch, lane, id, texture)
+    else:
+        _fill(solids, view, band, scratch, lane, id, NONE)
+
+
+@routine
+def _fill_textured(
+    solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
+) -> None:
+    _fill(solids, view, band, scratch, lane, id, maximum(texture, 0))
+
+
+@inline
+def _fill(
+    solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
+) -> None:
+    batch = scratch.batch
+    left, right, top, bottom = (
+        batch.box[0, lane],
+        batch.box[1, lane],
+        batch.box[2, lane],
+        batch.box[3, lane],
+    )
+    a, b, c = (
+        vectors_at(batch.weights[0], lane),
+        vectors_at(batch.weights[1], lane),
+        vectors_at(batch.weights[2], lane),
+    )
+    across, down, start = Vec3(a.x, b.x, c.x), Vec3(a.y, b.y, c.y), Vec3(a.z, b.z, c.z)
+    color_a, color_b, color_c = (
+        vectors_at(batch.colors[0], lane),
+        vectors_at(batch.colors[1], lane),
+        vectors_at(batch.colors[2], lane),
+    )
+    is_even = largest(abs(color_a - color_b) + abs(color_a - color_c)) < 0.5
+    even, slack = packed(splat(color_a, WIDTH)), (abs(across) + abs(down)) * -OVERLAP
+    nearest, has_geometry = 1 / view.near, len(band.ids) + len(band.normals) > 0
+
+    for row in range(maximum(top, band.top), bottom):
+        at_left = start + down * (row - top)
+        first, stop = 0, right - left
+        if stop > 2 * WIDTH:
+            first, stop = _columns_inside(at_left - slack, across, stop)
+        base = row * view.width + left
+        for column in range(first & -WIDTH, stop, WIDTH):
+            weights, at = at_left + across * (ramp(WIDTH) + column), base + column
+            nearness, behind = weights.x + weights.y + weights.z, load(band.nearness, at, WIDTH)
+            shows = (
+                (smallest(weights - slack) >= 0) & (nearness > abs(behind)) & (nearness <= nearest)
+            )
+            shows &= ramp(WIDTH) < stop - column
+            if not any_of(shows):
+                continue
+            pixel = even
+            if not is_even or texture != NONE:
+                shares = weights * (1 / nearness)
+                if not is_even:
+                    pixel = packed(
+                        greater(
+                            lesser(
+                                color_a * shares.x + color_b * shares.y + color_c * shares.z, 255.0
+                            ),
+                            0.0,
+                        )
+                    )
+                if texture != NONE:
+                    texel = _texels(
+                        solids, scratch, lane, texture, shares, nearness, across, down, shows
+                    )
+                    shows &= texel < 0
+                    pixel = (
+                        scale_bytes(texel, (pixel >> 1 & 0x7F7F7F7F) + (pixel & 0x01010101))
+                        | OPAQUE
+                    )
+            store(band.nearness, at, select(shows, nearness, behind))
+            store_some_where(band.pixels, at, shows, pixel)
+            if has_geometry:
+                mark_geometry(band, at, base + stop, shows, id, vectors_at(batch.normal, lane))
+
+
+@inline
+def _columns_inside(at_left: Vec3, across: Vec3, width: int) -> tuple[int, int]:
+    """Where along a row all three weights are positive."""
+    edge = -at_left / across
+    first = maximum(
+        maximum(edge.x if across.x > 0 else 0.0, edge.y if across.y > 0 else 0.0),
+        edge.z if across.z > 0 else 0.0,
+    )
+    last = minimum(
+        minimum(edge.x if across.x < 0 else INF, edge.y if across.y < 0 else INF),
+        edge.z if across.z < 0 else INF,
+    )
+    return clamp(truncate(first), 0, width), clamp(truncate(last + 2), 0, width)
+
+
+@inline
+def _texels(
+    solids: Solids,
+    scratch: MeshScratch,
+    lane: int,
+    texture: int,
+    shares: Vec3,
+    nearness: Floats,
+    across: Vec3,
+    down: Vec3,
+    shows: Mask,
+) -> Ints:
+    meshes, body, face = (
+        solids.meshes,
+        solids.bodies[scratch.stance.body],
+        scratch.batch.faces[lane],
+    )
+    model = meshes.models[body.model]
+    at, uvs = corners_of(meshes, model, face, shares.y, shares.z), meshes.uvs[model.uvs :]
+    us, vs = (
+        Vec3(uvs[at.a, 0], uvs[at.b, 0], uvs[at.c, 0]),
+        1 - Vec3(uvs[at.a, 1], uvs[at.b, 1], uvs[at.c, 1]),
+    )
+    u, v = uv_at(uvs, at)
+    slide = abs(dot(across, us - u) * dot(down, vs - v) - dot(down, us - u) * dot(across, vs - v))
+    footprint = select(shows, sqrt(slide) / nearness, INF)
+    return sample(
+        solids.atlas,
+        texture,
+        u * body.u_scale,
+        v,
+        footprint,
+        finishes_of(solids, body, face).is_pixelated != 0,
+    )
