@@ -22,6 +22,7 @@ from raylume.cast.data import (
 )
 from raylume.cast.walls import crossings, direction_of, flat_footprint
 from raylume.drawing.atlas import mip_for, mip_level
+from raylume.drawing.sampling import panorama_u
 from raylume.drawing.texels import NO_WRAP, Span, put_span, put_texels
 from raylume.scenes.frame import Canvas
 from raylume.scenes.grid import GridLevel
@@ -31,11 +32,9 @@ from raylume.simd import (
     Array,
     Ints,
     Vec3,
-    atan2,
     ceil_int,
     clamp,
     exponent,
-    fraction,
     greatest,
     inline,
     least,
@@ -224,7 +223,7 @@ def aim_at_sky(level: Level, scratch: Scratch) -> None:
     slab.sky_texels = mip.height
     for x in range(0, slab.width, WIDTH):
         direction = direction_of(sight, ramp(WIDTH) + (slab.left + x))
-        u = truncate(fraction(atan2(direction.y, direction.x) * (-1 / TAU)) * mip.width)
+        u = truncate(panorama_u(direction.x, direction.y) * mip.width)
         store(slab.sky_start, x, clamp(u, 0, mip.width - 1) * mip.height + mip.start)
         store(slab.sky_step, x, mip.width / (TAU * sight.focal_y) / length(direction))
 

@@ -26,12 +26,11 @@ from raylume.cli.options import (
     Size,
     Threads,
     Time,
-    size_for,
     with_groups,
 )
 from raylume.cli.progress import watching
 from raylume.formats.examples import EXAMPLES, example_path
-from raylume.rendering.one_bit import PLAYDATE_SIZE, is_raw
+from raylume.rendering.one_bit import is_raw
 from raylume.scenes.frame import image_format
 from raylume.scenes.keys import Keyframes
 
@@ -65,7 +64,7 @@ def render(
     scene = opening.scene()
     if getattr(scene, "keys", None):
         scene.camera = Keyframes(scene.keys, scene.camera, scene.up)(time)
-    shape = PLAYDATE_SIZE if showing.playdate else size_for(scene, size)
+    shape = showing.picture_size(scene, size)
     frame, path = rl.Frame(shape[::-1], ("color",)), Path(output)
     settings: dict[str, Any] = {
         "time": time,
@@ -109,7 +108,7 @@ def animate(
 ) -> None:
     """Make a film: .gif, .webp, .mp4, .webm or a folder of PNGs."""
     scene = opening.scene(most_views=2)
-    shape = PLAYDATE_SIZE if showing.playdate else size_for(scene, size)
+    shape = showing.picture_size(scene, size)
     with watching("animating", shape if preview else None) as report:
         rl.animate(
             scene,

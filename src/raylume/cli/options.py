@@ -13,7 +13,7 @@ from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats import load
 from raylume.rendering.one_bit import PLAYDATE_SIZE
-from raylume.scenes.camera import Camera
+from raylume.scenes.camera import Camera, plain_lens
 from raylume.scenes.scene import Scene
 
 
@@ -113,7 +113,7 @@ class Aiming:
             ]
         changes: dict[str, Any] = {}
         if self.fov is not None:
-            changes = {"fov": self.fov, "fov_y": None, "height": None, "fits": False}
+            changes = plain_lens(self.fov)
         if self.eye is not None:
             changes["eye"] = checks.numbers(self.eye.split(","), "--eye")
             changes["target"] = np.subtract(camera.target, camera.eye) + changes["eye"]
@@ -147,6 +147,9 @@ class Showing:
         return Session(
             subject, PLAYDATE_SIZE if self.playdate else largest, dithering=self.pattern, **settings
         )
+
+    def picture_size(self, scene: Any, size: str | None) -> tuple[int, int]:
+        return PLAYDATE_SIZE if self.playdate else size_for(scene, size)
 
     def window_size(self, scene: Any, size: str | None) -> tuple[int, int]:
         return size_for(scene, size or ("1200x720" if self.playdate else None))

@@ -10,6 +10,7 @@ from raylume.drawing.samples import sample_offset
 from raylume.errors import RaylumeError
 from raylume.rendering.engines import studio_of
 from raylume.rendering.painter import Painter, Progress
+from raylume.rendering.threads import thread_count
 from raylume.scenes.camera import Camera, CameraRecord, Cameras
 from raylume.scenes.frame import Frame, checked_outputs
 from raylume.simd import Packed
@@ -103,7 +104,7 @@ def _paint(
     time = checks.number(time, "time")
     samples = checks.whole(samples, "samples", 1, limits.SAMPLES)
     if threads is not None:
-        threads = checks.whole(threads, "threads", 1, limits.THREADS)
+        threads = thread_count(threads)
     world = stage.world()
     if samples == 1 or stage.takes_samples:
         painter.paint(

@@ -10,7 +10,7 @@ from raylume import checks, limits
 from raylume.drawing.view import View
 from raylume.errors import RaylumeError
 from raylume.rendering.engines import studio_of
-from raylume.rendering.threads import available_cores, helping
+from raylume.rendering.threads import helping, thread_count
 from raylume.simd import Packed
 
 _CHUNK = 1 << 15
@@ -39,11 +39,7 @@ def cast_rays(
     hits = Hits(
         np.empty(count, np.float32), np.empty(count, np.int32), np.empty((count, 3), np.float32)
     )
-    threads = (
-        available_cores()
-        if threads is None
-        else checks.whole(threads, "threads", 1, limits.THREADS)
-    )
+    threads = thread_count(threads)
     anchor = checks.numbers(origins[0], "each origin") if count else (0, 0, 0)
     forward = np.subtract(scene.camera.target, scene.camera.eye)
     view = View.of(eye=anchor, forward=forward, right=(1, 0, 0), time=checks.number(time, "time"))

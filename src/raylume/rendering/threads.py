@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-from raylume import limits
+from raylume import checks, limits
 
 
 class _Pool(ThreadPoolExecutor):
@@ -55,3 +55,10 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def thread_count(threads: int | None) -> int:
+    """What a caller asked for or, by default, one for each core."""
+    if threads is None:
+        return available_cores()
+    return checks.whole(threads, "threads", 1, limits.THREADS)

@@ -166,6 +166,11 @@ class Cameras:
         self.records = records.tobytes()
 
 
+def plain_lens(fov: float) -> dict[str, Any]:
+    """Changes for `Camera.replace` that leave this field of view alone in charge."""
+    return {"fov": fov, "fov_y": None, "height": None, "fits": False}
+
+
 def _is_rotation(matrix: np.ndarray) -> bool:
     return bool(
         np.all(np.abs(matrix) < 1.01)

@@ -8,7 +8,7 @@ import numpy as np
 
 from raylume import checks
 from raylume.errors import RaylumeError
-from raylume.scenes.camera import Camera, level_axes
+from raylume.scenes.camera import Camera, level_axes, plain_lens
 from raylume.scenes.movable import Movable, Setting
 from raylume.scenes.textures import Color
 
@@ -101,7 +101,7 @@ class Keyframes:
         eye, target, yaw = self._sight(time)
         changes = {"eye": eye, "target": target}
         if lens := self._tracks.get(("camera", "fov")):
-            changes |= {"fov": lens.at(time), "fov_y": None, "height": None, "fits": False}
+            changes |= plain_lens(lens.at(time))
         heading, distance = self._heading.at(time), math.dist(eye, target)
         if distance < 1e-9:  # The target is passing through the eye.
             changes["target"] = eye + self._level(heading)

@@ -13,7 +13,7 @@ from raylume.games.pacing import STEP
 from raylume.hosts.gym.tasks import Task, actions_of, set_up
 from raylume.rendering.engines import new_stage
 from raylume.rendering.painter import Painter, begin_picture
-from raylume.rendering.threads import available_cores, helping
+from raylume.rendering.threads import helping, thread_count
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, inline, kernel, load, store_rgb, take_next
 
@@ -157,8 +157,7 @@ class Herd:
             )
 
         first = new_stage(scene, engine)
-        most = checks.whole(available_cores() if threads is None else threads, "threads", 1, 1024)
-        helpers = min(most, count, count * pixels // first.pixels_per_thread) - 1
+        helpers = min(thread_count(threads), count, count * pixels // first.pixels_per_thread) - 1
         self._lane = lane(first)
         self._jobs: list[Any] = [
             partial(_run, lane(new_stage(scene, engine))) for _ in range(helpers)
