@@ -13,8 +13,8 @@ from raylume.games.dungeon import WALL_KINDS
 from raylume.games.game import LOST, PLAYING, WON
 from raylume.games.menus import GAME, OVER, PAUSED, TITLE
 from raylume.games.session import Session, tick
-from raylume.games.slope import ground
-from raylume.simd import kernel
+from raylume.games.slope import COIN, EMPTY, PLOT, course_middle, ground, phase_of, thing_at
+from raylume.simd import floor_int, kernel
 
 TUTORIAL = str(Path(__file__).parents[2] / "examples/catch.py")
 
@@ -142,3 +142,31 @@ def test_a_tap_in_the_corner_pauses():
     assert player.state.tobytes() == before
     player.step(pressed=controls.MENU)
     assert player.menu["mode"] == GAME
+
+
+@kernel
+def clearest_heading(seed, x, y):
+    """In hundredths of a radian: toward the middle of the course, past whatever would hurt."""
+    best, least = 0, 1e9
+    for heading in range(-60, 61, 4):
+        cost = abs(x + heading * 0.3 - course_middle(phase_of(seed), y + 30))
+        for row in range(floor_int(y / PLOT), floor_int(y / PLOT) + 6):
+            for column in range(floor_int(x / PLOT) - 4, floor_int(x / PLOT) + 5):
+                kind, there_x, there_y = thing_at(seed, column, row)
+                is_in_the_way = abs(x + heading / 100 * (there_y - y) - there_x) < 3
+                if kind != EMPTY and kind != COIN and there_y > y and is_in_the_way:
+                    cost += 2000 / (there_y - y + 5)
+        if cost < least:
+            best, least = heading, cost
+    return best + 60  # A kernel may not return a negative number.
+
+
+def ski_bot(state):
+    heading = clearest_heading(int(state["seed"]), *map(float, state["position"][:2])) / 100 - 0.6
+    return {"sticks": (np.clip(8 * (heading - state["yaw"]), -1, 1), 0, 0, 0)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_skier_who_dodges_survives_where_an_idle_one_does_not(seed):
+    assert Player("ski", seed).play(ski_bot, 120) == PLAYING
+    assert Player("ski", seed).play(lambda _: {}, 120) == LOST
