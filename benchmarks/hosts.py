@@ -27,7 +27,7 @@ def playing(name, size):
 
 
 KEEP_MODULE = """
-window.requestAnimationFrame = () => (window.isReady = true);
+window.started = new Promise((done) => (window.requestAnimationFrame = () => done()));
 const instantiate = WebAssembly.instantiate;
 WebAssembly.instantiate = async (code, imports) =>
   (window.kept = { ...imports.env, ...(await instantiate(code, imports)) });
@@ -51,7 +51,7 @@ def page(bench):
         program, painter = program_of(session), session.painter
         write_page(session, name, path)
         tab.goto(path.as_uri())
-        tab.wait_for_function("window.isReady", polling=50)
+        tab.evaluate("started")
         where = [program.address_of(painter.order), program.arguments["draw"]]
 
         def native():

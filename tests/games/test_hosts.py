@@ -24,7 +24,9 @@ SIZE = 320, 200
 STOPPED_CLOCK = """
 performance.now = () => 0;
 Date.now = () => 0;
-window.requestAnimationFrame = (callback) => (window.waiting = callback);
+window.started = new Promise((done) => {
+  window.requestAnimationFrame = (callback) => done(!!(window.waiting = callback));
+});
 let now = 0;
 window.advance = (frames) => { while (frames--) waiting((now += 50)); };
 """
@@ -46,8 +48,9 @@ def page():
 
 
 def visit(page, path):
+    """Playwright's own polling calls `eval` in the page, which the page's policy forbids."""
     page.goto(path.as_uri())
-    page.wait_for_function("!!window.waiting", polling=50)
+    assert page.evaluate("Promise.race([started, new Promise((done) => setTimeout(done, 6e4))])")
 
 
 def canvas_of(page):
