@@ -2,6 +2,10 @@
 
 from raylume.simd import inline
 
+_PIXEL = 1 << 32
+"""In fixed point. Every ray waits for this, and whole numbers are quicker."""
+_HALF_STEP = round(_PIXEL * (5**0.5 - 1) / 4)
+
 
 @inline
 def sample_offset(sample: int, count: int) -> tuple[float, float]:
@@ -9,6 +13,6 @@ def sample_offset(sample: int, count: int) -> tuple[float, float]:
 
     The pattern is symmetric about the centre, so sampling does not move the picture.
     """
-    from_middle = sample - (count - 1) / 2
-    across = from_middle * 0.6180339887
-    return across - int(across + (0.5 if across > 0 else -0.5)), from_middle / count
+    half_steps = 2 * sample + 1 - count
+    across = (half_steps * _HALF_STEP + _PIXEL // 2 & _PIXEL - 1) - _PIXEL // 2
+    return across * (1 / _PIXEL), half_steps * (0.5 / count)

@@ -53,8 +53,8 @@ def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
 
 
 @inline
-def across_picture(view: View, column: Floats, row: Floats) -> Vec3:
-    """From the view axis to a point of the picture, on the plane at depth 1."""
+def through_picture(view: View, depth: float, column: Floats, row: Floats) -> Vec3:
+    """From the eye to a point of the picture. With perspective, the picture is at `depth` 1."""
     right = (column - view.center_x) * view.per_column
     down = (row - view.center_y) * view.per_row
-    return view.right * right - view.up * down
+    return view.forward * depth + view.right * right - view.up * down

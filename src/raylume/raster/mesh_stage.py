@@ -8,7 +8,7 @@ from raylume.drawing.encoding import encoded
 from raylume.drawing.fog import fogged_pixels
 from raylume.drawing.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.drawing.stage import Stage, nothing_to_update
-from raylume.drawing.view import View, across_picture
+from raylume.drawing.view import View, through_picture
 from raylume.errors import RaylumeError
 from raylume.raster.band import (
     ORTHOGRAPHIC,
@@ -166,5 +166,5 @@ def _add_air(solids: Solids, view: View, band: Band) -> None:
 
 @routine
 def _sky(solids: Solids, view: View, column: Ints, row: int) -> Ints:
-    direction = unit(view.forward + across_picture(view, column + 0.5, row + 0.5))
+    direction = unit(through_picture(view, 1.0, column + 0.5, row + 0.5))
     return encoded(sky_light(solids, direction, splat(view.per_column, WIDTH)), solids.air.encoding)

@@ -6,7 +6,7 @@ cut into pieces, with a division for perspective at each end and fixed-point ste
 
 from raylume.drawing.atlas import OPAQUE
 from raylume.drawing.texels import NO_WRAP, Span, put_exact_span, put_texels
-from raylume.drawing.view import View, across_picture
+from raylume.drawing.view import View, through_picture
 from raylume.raster.band import WIDTH, Band, mark_geometry
 from raylume.raster.data import PIECES, MapWorld, Pieces, Polygon, Scratch
 from raylume.raster.polygons import value_at
@@ -240,7 +240,7 @@ def exact_texels(polygon: Polygon, surface: Surface, column: Ints, row: int) -> 
 @inline
 def _on_sky(view: View, column: Ints, row: Ints) -> tuple[Floats, Floats]:
     """The sky is a flattened dome about the eye, wherever its faces are."""
-    ray = view.forward + across_picture(view, column + 0.5, row + 0.5)
+    ray = through_picture(view, 1.0, column + 0.5, row + 0.5)
     on_dome = unit(Vec3(ray.x, ray.y, ray.z * _SKY_FLATTENING)) * _SKY_RADIUS
     return on_dome.x, on_dome.y
 

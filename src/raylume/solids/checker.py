@@ -4,17 +4,24 @@ from raylume.simd import (
     Array,
     Floats,
     Vec3,
+    any_of,
     component,
+    floor,
     fraction,
     from_bits,
     greater,
     inline,
+    largest,
     lesser,
     select,
     to_bits,
 )
 
 ANY_AXIS = -1
+PERIOD = 4
+"""The pattern's own units to a pair of squares."""
+_ROUNDER = PERIOD * 1.5 * 2.0**23
+"""Adding this to a float32 rounds it to a whole period, which is quicker than `floor`."""
 
 
 @inline
@@ -35,7 +42,7 @@ def checker(
     `facing` is the direction's part along the normal.
     """
     cosine = abs(facing)
-    sharpness = _rough_ratio(cosine, beam_width * (rate * 0.5))
+    sharpness = _rough_ratio(_rough_ratio(cosine, beam_width), rate * 0.5)
     x, y, z = point.x * rate + phase[0], point.y * rate + phase[1], point.z * rate + phase[2]
     if flat_axis == 0:
         return _wave(y, direction.y, cosine, sharpness) * _wave(z, direction.z, cosine, sharpness)
@@ -53,10 +60,17 @@ def checker(
 
 
 @inline
+def share_a_square(rate: float, phase: Array, points: Vec3) -> bool:
+    squares = floor((points * rate + Vec3(phase[0], phase[1], phase[2]) + 1) * 0.5)
+    first = Vec3(squares.x[0], squares.y[0], squares.z[0])
+    return not any_of(largest(abs(squares - first)) > 0)
+
+
+@inline
 def set_phase(phase: Array, rate: float, eye: Vec3) -> None:
     """Points are about the eye, and this fixes the pattern in the world."""
     for axis in range(3):
-        phase[axis] = fraction(component(eye, axis) * rate) - 0.25
+        phase[axis] = fraction(component(eye, axis) * rate / PERIOD) * PERIOD - 1
 
 
 @inline
@@ -64,9 +78,8 @@ def _wave(place: Floats, along: Floats, cosine: Floats, sharpness: Floats) -> Fl
     """A triangle wave, steepened and cut off. It is flat once a pixel is as wide as a square."""
     # At a slant, the footprint stretches along the ray.
     gain = _rough_ratio(sharpness, greater(abs(along), cosine))
-    nearest_whole = (place + 1.5 * 2.0**23) - 1.5 * 2.0**23  # Quicker than `floor`.
-    triangle = 0.25 - abs(place - nearest_whole)
-    return greater(lesser(triangle * greater(gain - 4, 0.0), 1.0), -1.0)
+    slope, peak = greater(gain - 1, 0.0), (place + _ROUNDER) - _ROUNDER
+    return greater(lesser(slope - slope * abs(place - peak), 1.0), -1.0)
 
 
 @inline

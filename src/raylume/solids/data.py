@@ -43,7 +43,8 @@ class Finish(Record):
     emission: Vec3
     mirror: f32
     mirror_swing: f32
-    checker_rate: f32  # pairs of squares to a world unit, or 0
+    mirror_takes: f32  # 1 if what is mirrored is taken from the colour, 0 if it is added
+    checker_rate: f32  # the checker's own units to the world's, or 0
     highlight: f32
     shininess: f32
     glass: f32
@@ -57,8 +58,8 @@ class Finish(Record):
     is_pixelated: i32
     is_unlit: i32
     is_one_sided: i32
-    mirror_adds: i32
     is_sky: i32
+    has_two_colors: i32
 
 
 class Lamp(Record):

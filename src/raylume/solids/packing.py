@@ -14,6 +14,7 @@ from raylume.scenes.meshes import Geometry, Mesh
 from raylume.scenes.scene import ENCODINGS, Scene
 from raylume.scenes.shapes import Box, Plane, Sphere
 from raylume.simd import Vec3
+from raylume.solids.checker import PERIOD
 from raylume.solids.data import (
     BOX,
     MESH,
@@ -142,7 +143,8 @@ def _finish(material: Material, encoding: int, atlas: AtlasBuilder) -> tuple[Any
         *mean_and_swing(material.color, lambda color: light_of(color, encoding)),
         light_of(material.emission, encoding),
         *mean_and_swing(material.mirror, float),
-        0.5 / sizes[0] if sizes else 0,
+        not material.mirror_adds,
+        PERIOD / 2 / sizes[0] if sizes else 0,
         material.highlight,
         material.shininess,
         material.glass,
@@ -156,8 +158,8 @@ def _finish(material: Material, encoding: int, atlas: AtlasBuilder) -> tuple[Any
         material.pixelated,
         material.unlit,
         material.one_sided,
-        material.mirror_adds,
         material.is_sky,
+        isinstance(material.color, Checker),
     )
 
 

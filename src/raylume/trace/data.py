@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume import limits
-from raylume.simd import Array, Floats, Ints, Record, Vec3, i32, packet_field
+from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, packet_field
 from raylume.solids.data import Solids
 
 WIDTH = 16
@@ -130,13 +130,21 @@ class Lit(Record):
     is_unlit: IntLanes
 
 
-class Survey(Record):
-    """For each of a block's first `count` segments: the face that all its rays reach unless they
-    meet something else first, or NONE, and a bit for each other object that they may meet."""
+class Leg(Record):
+    """What is known of one segment of every ray in a block."""
 
-    count: i32
-    slots: Annotated[Array, np.int32, limits.RAY_DEPTH]
-    candidates: Annotated[Array, np.int32, limits.RAY_DEPTH]
+    slot: i32  # the face that they all reach unless they meet something else first, or NONE
+    candidates: i32  # a bit for each other object that they may meet
+    square: i32  # the value of the face's checker if they land well inside one square, or else 0
+    axis: i32  # that the face is at right angles to, or ANY_AXIS
+    wall: f32  # its place along that axis
+
+
+class Survey(Record):
+    steps: Vec3Lanes  # from the first pixel of a square to each, on the picture's plane
+    legs: Annotated[Array, Leg.dtype, limits.RAY_DEPTH]
+    count: i32  # of the legs that are known
+    unused: Annotated[Array, np.int32, 15]
 
 
 class Result(Record):

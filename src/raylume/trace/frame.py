@@ -25,7 +25,6 @@ from raylume.simd import (
     routine,
     select,
     splat,
-    sqrt,
     store_some,
     store_vectors,
     truncate,
@@ -49,7 +48,7 @@ from raylume.trace.data import (
     World,
 )
 from raylume.trace.paths import first_details, launch, trace
-from raylume.trace.survey import camera_rays, survey
+from raylume.trace.survey import camera_rays, picture_point, pixel_cone, survey
 
 PREVIEW_SIDE = TILE + SIDE
 _CONTRAST = 10
@@ -87,6 +86,8 @@ def update(world: World) -> None:
 @inline
 def prepare(world: World, view: View, scratch: Scratch) -> int:
     scratch.view.eye = view.eye
+    across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
+    scratch.survey.steps = view.right * across - view.up * down
     place(world.solids, view, scratch.placed)
     place_lamps(world.solids, view, scratch.lamps)
     for index in range(len(scratch.phases)):
@@ -108,18 +109,24 @@ def draw(world: World, view: View, canvas: Canvas, scratch: Scratch, part: int) 
                     scratch.preview, y * PREVIEW_SIDE + x, PREVIEW_SIDE, SIDE, SIDE, pixels
                 )
 
-    for block_y in range(top, bottom, BLOCK):
-        for block_x in range(left, right, BLOCK):
-            survey(
-                world,
-                view,
-                scratch,
-                block_x,
-                block_y,
-                world.solids.air.max_depth if len(canvas.pixels) else 1,
-            )
-            for y in range(block_y, minimum(block_y + BLOCK, bottom), SIDE):
-                for x in range(block_x, minimum(block_x + BLOCK, right), SIDE):
+    for y in range(top, bottom, BLOCK):
+        for x in range(left, right, BLOCK):
+            _draw_block(world, view, canvas, scratch, x, y)
+
+
+@inline
+def _draw_block(
+    world: World, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
+) -> None:
+    """A block whose rays part ways is surveyed again in quarters, most of which do not."""
+    segments, half = world.solids.air.max_depth if len(canvas.pixels) else 1, BLOCK // 2
+    holds = survey(world, view, scratch, left, top, BLOCK, segments)
+    for y0 in range(top, minimum(top + BLOCK, view.height), half):
+        for x0 in range(left, minimum(left + BLOCK, view.width), half):
+            if not holds:
+                survey(world, view, scratch, x0, y0, half, segments)
+            for y in range(y0, minimum(y0 + half, view.height), SIDE):
+                for x in range(x0, minimum(x0 + half, view.width), SIDE):
                     _draw_square(world, view, canvas, scratch, x, y)
 
 
@@ -143,8 +150,8 @@ def _draw_square(
             )
         _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
     if geometry:
-        found = scratch.survey
-        if found.count and found.slots[0] == NONE and not found.candidates[0]:
+        leg = scratch.survey.legs[0]
+        if scratch.survey.count and leg.slot == NONE and not leg.candidates:
             scratch.result.distance = INF
         elif not shares_ray:
             _pixels(world, view, scratch, x, y, 1, geometry)
@@ -160,18 +167,12 @@ def _pixels(
     if air.is_transparent or air.fog_rate:
         wanted |= DISTANCE
     result.sum, result.covered = Vec3(0, 0, 0), 0.0
-    pixel_size = maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
+    width, spread = pixel_cone(view, samples)
     for number in range(samples):
         right, down = sample_offset(number, samples)
-        ray = camera_rays(
-            view,
-            (ramp(WIDTH) & (SIDE - 1)) + (x + 0.5 + right),
-            (ramp(WIDTH) >> 2) + (y + 0.5 + down),
-        )
+        first = picture_point(view, x + 0.5 + right, y + 0.5 + down)
+        ray = camera_rays(view, scratch.survey.steps + first)
         cosine = 1 / length(ray.direction)
-        width, spread = (
-            (pixel_size, 1e-12) if view.is_orthographic else (pixel_size * view.near, pixel_size)
-        )
         launch(world, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
         trace(world, scratch, wanted)
         light = result.light
@@ -185,13 +186,12 @@ def _pixels(
                 light = select(depth < INF, light, 0.0)
                 result.covered += select(depth < INF, 1.0, 0.0)
         # Cutting off each sample keeps the edges of bright things smooth.
-        result.sum += greater(lesser(light, 1.0), 0.0)
+        result.sum += lesser(light, 1.0)
+    light = greater(result.sum, 0.0)
     if air.is_transparent:
         alpha = truncate(result.covered * (255 / samples) + 0.5)
-        return (
-            encoded(result.sum / greater(result.covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
-        )
-    return encoded(result.sum * (1 / samples), air.encoding)
+        return encoded(light / greater(result.covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
+    return encoded(light * (1 / samples), air.encoding)
 
 
 @inline

@@ -8,6 +8,7 @@ from raylume.simd import (
     Vec3,
     any_of,
     dot,
+    greater,
     greatest,
     inline,
     lane_bits,
@@ -83,7 +84,10 @@ def _meet_sphere(world: World, placed: Placed, probe: Probe, is_shadow: bool) ->
     half_chord_squared = placed.radius * placed.radius - dot(offset, offset)
     shows_inside = is_hollow(world, placed)
     ahead = probe.distance if shows_inside else lesser(closest, probe.distance)
-    if any_of(lesser(half_chord_squared, ahead) > 0):
+    if not any_of(lesser(half_chord_squared, ahead) > 0):
+        return
+    beyond = greater(closest - probe.distance, 0.0)  # It may lie behind what was met before.
+    if any_of(half_chord_squared > beyond * beyond):
         half_chord = sqrt(half_chord_squared)  # NaN for a miss, which no comparison passes
         distance = closest - half_chord
         if shows_inside:

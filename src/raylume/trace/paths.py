@@ -18,11 +18,11 @@ from raylume.simd import (
     splat,
 )
 from raylume.solids.checker import ANY_AXIS
-from raylume.solids.data import BOX, NONE
+from raylume.solids.data import NONE
 from raylume.solids.lighting import FAR, faded, glint, sky_light, toward_lamp
-from raylume.trace.data import COLOR, DISTANCE, IDLE, SKY, WIDTH, Path, Result, Scratch, World
+from raylume.trace.data import COLOR, DISTANCE, IDLE, SKY, WIDTH, Leg, Path, Result, Scratch, World
 from raylume.trace.intersect import EVERY, meet_scene, plane_distance
-from raylume.trace.surfaces import FAINT, flat_normal, meet_only_surface, meet_surface
+from raylume.trace.surfaces import FAINT, meet_only_surface, meet_surface
 
 
 @inline
@@ -40,16 +40,13 @@ def launch(
 def trace(world: World, scratch: Scratch, wanted: int) -> None:
     """Follow the path that was launched, and leave what is `wanted` in `scratch.result`."""
     path, result, stacked = scratch.paths[0], scratch.result, 0
-    result.light, surveyed = Vec3(0, 0, 0), scratch.survey.count
+    result.light, legs, surveyed = Vec3(0, 0, 0), scratch.survey.legs, scratch.survey.count
     while True:
         expected, candidates = NONE, EVERY if path.depth < world.solids.air.max_depth else 0
         if path.depth < surveyed:
-            expected, candidates = (
-                scratch.survey.slots[path.depth],
-                scratch.survey.candidates[path.depth],
-            )
+            expected, candidates = legs[path.depth].slot, legs[path.depth].candidates
         if expected != NONE:
-            _reach_face(world, scratch, expected)
+            _reach_face(world, scratch, legs[path.depth])
         if candidates:
             meet_scene(world, scratch, path.probe, candidates, False)
         if wanted & DISTANCE:
@@ -60,7 +57,8 @@ def trace(world: World, scratch: Scratch, wanted: int) -> None:
         if world.has_glass:
             inward.weight = 0.0
         only = expected if expected != NONE and not candidates else _only_slot(path.probe.slot)
-        _meet_surfaces(world, scratch, only, inward, wanted)
+        square = legs[path.depth].square if only == expected and only >= 0 else 0
+        _meet_surfaces(world, scratch, only, square, inward, wanted)
         if not wanted & COLOR:
             return
         path.depth, wanted, surveyed = path.depth + 1, COLOR, surveyed if only == expected else 0
@@ -71,7 +69,7 @@ def trace(world: World, scratch: Scratch, wanted: int) -> None:
                 path.depth,
             )
             stacked += 1
-        if not _goes_on(path, path.depth < surveyed and scratch.survey.slots[path.depth] != NONE):
+        if not _goes_on(path, path.depth < surveyed and legs[path.depth].slot != NONE):
             if not (world.has_glass and stacked):
                 return
             scratch.paths[0] = scratch.paths[stacked]
@@ -79,18 +77,16 @@ def trace(world: World, scratch: Scratch, wanted: int) -> None:
 
 
 @inline
-def _reach_face(world: World, scratch: Scratch, slot: int) -> None:
+def _reach_face(world: World, scratch: Scratch, leg: Leg) -> None:
     """Every ray is known to get this far. Idle ones go along, as that is cheaper than masking."""
-    probe, placed = scratch.paths[0].probe, scratch.placed[world.solids.slots[slot].body]
-    normal, axis = flat_normal(placed, slot)
-    if axis == ANY_AXIS:
+    probe = scratch.paths[0].probe
+    if leg.axis == ANY_AXIS:
+        placed = scratch.placed[world.solids.slots[leg.slot].body]
         probe.distance = plane_distance(placed, probe.origin, probe.direction, 0)
     else:
-        wall = component(
-            placed.center + normal * placed.size if placed.kind == BOX else placed.center, axis
-        )
-        probe.distance = (wall - component(probe.origin, axis)) / component(probe.direction, axis)
-    probe.slot = slot
+        gap = leg.wall - component(probe.origin, leg.axis)
+        probe.distance = gap / component(probe.direction, leg.axis)
+    probe.slot = leg.slot
 
 
 @inline
@@ -111,11 +107,13 @@ def _goes_on(path: Path, has_next_face: bool) -> bool:
 
 
 @inline
-def _meet_surfaces(world: World, scratch: Scratch, only: int, inward: Path, wanted: int) -> None:
+def _meet_surfaces(
+    world: World, scratch: Scratch, only: int, square: int, inward: Path, wanted: int
+) -> None:
     """Take each material among the hits in turn. Most packets meet just one."""
     path, slot = scratch.paths[0], only
     if only >= 0:
-        meet_only_surface(world, scratch, only, inward, wanted)
+        meet_only_surface(world, scratch, only, square, inward, wanted)
     elif only == IDLE:
         left = path.probe.slot
         slot = greatest(left)

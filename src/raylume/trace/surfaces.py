@@ -26,7 +26,7 @@ from raylume.simd import (
 )
 from raylume.solids.attributes import finish_of
 from raylume.solids.checker import ANY_AXIS, checker
-from raylume.solids.data import BOX, MESH, NONE, PLANE, SPHERE, Placed
+from raylume.solids.data import BOX, MESH, NONE, PLANE, SPHERE, Finish, Placed
 from raylume.solids.placing import ROUNDING
 from raylume.trace.data import COLOR, DETAILS, WIDTH, Path, Probe, Scratch, World
 from raylume.trace.patches import Patch, mesh_patch, textured_patch
@@ -38,24 +38,62 @@ _SIDES = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0,
 
 
 @inline
-def meet_only_surface(world: World, scratch: Scratch, slot: int, inward: Path, wanted: int) -> None:
+def meet_only_surface(
+    world: World, scratch: Scratch, slot: int, square: int, inward: Path, wanted: int
+) -> None:
     """For a packet whose every live ray meets this one. A plain flat one then needs no masks."""
     placed = scratch.placed[world.solids.slots[slot].body]
     is_flat = placed.kind == BOX or placed.kind == PLANE
     if is_flat and not (world.has_trees and finish_of(world.solids, slot).texture != NONE):
         normal, axis = flat_normal(placed, slot)
-        patch = Patch(normal, normal, 0.0, Vec3(1, 1, 1), 1.0)
         # With the axis a constant, the compiler drops two thirds of the vector arithmetic.
         if axis == 0:
-            _shade(world, scratch, slot, True, patch, 0, inward, wanted)
+            _shade(
+                world,
+                scratch,
+                slot,
+                True,
+                _plain_patch(world, normal, Vec3(1, 0, 0)),
+                0,
+                square,
+                inward,
+                wanted,
+            )
         elif axis == 1:
-            _shade(world, scratch, slot, True, patch, 1, inward, wanted)
+            _shade(
+                world,
+                scratch,
+                slot,
+                True,
+                _plain_patch(world, normal, Vec3(0, 1, 0)),
+                1,
+                square,
+                inward,
+                wanted,
+            )
         elif axis == 2:
-            _shade(world, scratch, slot, True, patch, 2, inward, wanted)
+            _shade(
+                world,
+                scratch,
+                slot,
+                True,
+                _plain_patch(world, normal, Vec3(0, 0, 1)),
+                2,
+                square,
+                inward,
+                wanted,
+            )
         else:
             meet_surface(world, scratch, slot, inward, wanted)
     else:
         meet_surface(world, scratch, slot, inward, wanted)
+
+
+@inline
+def _plain_patch(world: World, normal: Vec3, axis: Vec3) -> Patch:
+    """Only glass needs to know which way is out."""
+    normal = normal if world.has_glass else axis
+    return Patch(normal, normal, 0.0, Vec3(1, 1, 1), 1.0)
 
 
 @routine
@@ -80,7 +118,7 @@ def meet_surface(world: World, scratch: Scratch, slot: int, inward: Path, wanted
             patch = textured_patch(
                 solids, scratch.view, placed, slot, probe.direction, point, normal, footprint
             )
-    _shade(world, scratch, slot, lanes, patch, axis, inward, wanted)
+    _shade(world, scratch, slot, lanes, patch, axis, 0, inward, wanted)
 
 
 @inline
@@ -90,6 +128,12 @@ def flat_normal(placed: Placed, slot: int) -> tuple[Vec3, int]:
         return row_of(_SIDES, slot - placed.first_slot), (slot - placed.first_slot) >> 1
     size = abs(placed.size)
     return placed.size, 0 if size.x == 1 else 1 if size.y == 1 else 2 if size.z == 1 else ANY_AXIS
+
+
+@inline
+def may_mirror(finish: Finish, square: int) -> bool:
+    """`square` is the checker's value, or 0 if that is not known."""
+    return finish.mirror + finish.mirror_swing * square > 0
 
 
 @inline
@@ -139,6 +183,7 @@ def _shade(
     lanes: Mask,
     patch: Patch,
     flat_axis: int,
+    square: int,
     inward: Path,
     wanted: int,
 ) -> None:
@@ -152,13 +197,22 @@ def _shade(
         if not wanted & COLOR:
             return
 
-    (point, beam_width), wave = _arrival(path), splat(0.0, WIDTH)
+    mirrors = may_mirror(finish, square)
+    if not (
+        mirrors or world.has_lighting or world.has_glass or (finish.checker_rate and not square)
+    ):
+        color = (finish.color + finish.color_swing * square) * patch.paint
+        result.light += color * select(lanes, path.weight, 0.0)
+        path.weight = select(lanes, 0.0, path.weight)
+        return
+
+    (point, beam_width), wave = _arrival(path), splat(float(square), WIDTH)
     path.beam_width = select(lanes, beam_width, path.beam_width)
     margin = clearance(placed, flat_axis, point, probe.distance, cosine)
     probe.origin = select(lanes, _backed(point, patch.true_normal, flat_axis, margin), probe.origin)
     if placed.kind == SPHERE:
         path.spread = select(lanes, path.spread + beam_width * (2 / placed.radius), path.spread)
-    if finish.checker_rate:
+    if finish.checker_rate and not square:
         wave = checker(
             finish.checker_rate,
             scratch.phases[material],
@@ -172,7 +226,7 @@ def _shade(
 
     mirror, weight = finish.mirror + finish.mirror_swing * wave, select(lanes, path.weight, 0.0)
     color = (finish.color + finish.color_swing * wave) * patch.paint
-    kept = weight if finish.mirror_adds else weight - weight * mirror
+    kept = weight - weight * mirror * finish.mirror_takes
     if world.has_glass:
         opacity = patch.alpha * finish.opacity
         passes, mirror = (1 - mirror) * (1 - opacity * (1 - finish.glass)), mirror * opacity
@@ -212,13 +266,13 @@ def _shade(
             result.light += (
                 path.tint * finish.emission if world.has_glass else finish.emission
             ) * weight
-    elif world.has_trees or world.has_glass or dot(finish.color_swing, finish.color_swing):
+    elif world.has_trees or world.has_glass or finish.has_two_colors:
         result.light += color * kept
     else:
         result.light += finish.color * kept
 
     path.weight = select(lanes, weight * mirror, path.weight)
-    if finish.mirror or world.has_glass or (world.has_lighting and finish.highlight > 0):
+    if mirrors or world.has_glass or (world.has_lighting and finish.highlight > 0):
         turn = along(probe.direction, patch.normal, flat_axis)
         probe.direction = select(
             lanes, _backed(probe.direction, patch.normal, flat_axis, turn + turn), probe.direction

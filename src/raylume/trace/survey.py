@@ -6,13 +6,15 @@ the bundle together for the next segment. Packets then try only the objects that
 
 import numpy as np
 
-from raylume.drawing.view import View, across_picture
+from raylume.drawing.view import View, through_picture
 from raylume.simd import (
     Floats,
+    Ints,
     Vec3,
     all_of,
     any_of,
     clamp,
+    component,
     dot,
     greater,
     greatest,
@@ -29,54 +31,92 @@ from raylume.simd import (
     splat,
     sqrt,
     total,
+    truncate,
+    unit,
     width_of,
 )
 from raylume.solids.attributes import finish_of
-from raylume.solids.checker import ANY_AXIS
+from raylume.solids.checker import ANY_AXIS, checker, share_a_square
 from raylume.solids.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Placed
 from raylume.solids.lighting import FAR
 from raylume.solids.placing import to_own_axes
-from raylume.trace.data import BLOCK, FEW_BODIES, STACK_SIZE, Ray, Scratch, World
+from raylume.trace.data import FEW_BODIES, STACK_SIZE, Leg, Ray, Scratch, World
 from raylume.trace.intersect import is_hollow, plane_distance, way_out
-from raylume.trace.surfaces import clearance, flat_normal
+from raylume.trace.surfaces import clearance, flat_normal, may_mirror
 from raylume.trace.walking import DONE, beam_of_all, lane_of, next_leaf
+
+_EARLY = 2
+"""Segments that are worth a second survey. Few rays outlive them."""
 
 
 @routine
-def survey(world: World, view: View, scratch: Scratch, left: int, top: int, segments: int) -> None:
-    found = scratch.survey
-    found.count = 0
-    if len(scratch.placed) > FEW_BODIES:
-        return
-    rays = camera_rays(view, (ramp(4) & 1) * BLOCK + left, (ramp(4) >> 1) * BLOCK + top)
-    while found.count < segments:
-        slot, reach = _common_face(world, scratch, rays)
-        found.slots[found.count], found.candidates[found.count] = (
-            slot,
-            _near(world, scratch, rays, slot, reach),
-        )
-        found.count += 1
-        if slot == NONE or not finish_of(world.solids, slot).mirror:
-            return
-        placed = scratch.placed[world.solids.slots[slot].body]
-        normal, point = flat_normal(placed, slot)[0], rays.origin + rays.direction * reach
-        cosine = dot(rays.direction, normal)
+def survey(
+    world: World, view: View, scratch: Scratch, left: int, top: int, side: int, segments: int
+) -> bool:
+    """False if the corners part ways so soon that smaller blocks would pay."""
+    scratch.survey.count = 0
+    corners = picture_point(view, (ramp(4) & 1) * side + left, (ramp(4) >> 1) * side + top)
+    rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
+    for segment in range(segments if len(scratch.placed) <= FEW_BODIES else 0):
+        slots, reach = _first_faces(world, scratch, rays)
+        agree, leg = all_of(slots == slots[0]), scratch.survey.legs[segment]
+        leg.slot, reach = (slots[0], reach) if agree else (NONE, splat(FAR, 4))
+        leg.candidates = _near(world, scratch, rays, leg.slot, reach)
+        scratch.survey.count = segment + 1
+        if leg.slot == NONE:
+            return agree or segment >= _EARLY
+        placed = scratch.placed[world.solids.slots[leg.slot].body]
+        normal, leg.axis = flat_normal(placed, leg.slot)
+        on_face = placed.center + normal * placed.size if placed.kind == BOX else placed.center
+        leg.wall = component(on_face, leg.axis)
+        point, cosine = rays.origin + rays.direction * reach, dot(rays.direction, normal)
         margin = clearance(placed, ANY_AXIS, point, reach * length(rays.direction), cosine)
         rays = Ray(point - normal * margin, rays.direction - normal * (2 * cosine))
+        beam_width += spread * reach
+        leg.square = _common_square(world, scratch, leg, rays, normal, beam_width)
+        if not may_mirror(finish_of(world.solids, leg.slot), leg.square):
+            break
+    return True
 
 
 @inline
-def camera_rays(view: View, column: Floats, row: Floats) -> Ray:
-    """From the near plane. A direction advances 1 along the view axis."""
-    offset = across_picture(view, column, row)
+def picture_point(view: View, column: Floats, row: Floats) -> Vec3:
+    return through_picture(view, view.near if view.is_orthographic else 1.0, column, row)
+
+
+@inline
+def camera_rays(view: View, points: Vec3) -> Ray:
+    """From the near plane, through points of the picture. A direction gains 1 in depth."""
     if view.is_orthographic:
-        return Ray(offset + view.forward * view.near, splat(view.forward, width_of(offset)))
-    return Ray((offset + view.forward) * view.near, offset + view.forward)
+        return Ray(points, splat(view.forward, width_of(points)))
+    return Ray(points * view.near, points)
 
 
 @inline
-def _common_face(world: World, scratch: Scratch, rays: Ray) -> tuple[int, Floats]:
-    """The plane or the wall of a room that all the corners meet first, if any, and how far on."""
+def pixel_cone(view: View, samples: int) -> tuple[float, float]:
+    """How wide one sample's beam is at the near plane, and its growth for each unit of depth."""
+    size = maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
+    return (size, 1e-12) if view.is_orthographic else (size * view.near, size)
+
+
+@inline
+def _common_square(
+    world: World, scratch: Scratch, leg: Leg, rays: Ray, normal: Vec3, beam_width: Floats
+) -> int:
+    """The checker's value, if the rays leave from one square and none from near its edge."""
+    material = world.solids.slots[leg.slot].material
+    rate, phase = world.solids.finishes[material].checker_rate, scratch.phases[material]
+    if not rate or not share_a_square(rate, phase, rays.origin):
+        return 0
+    direction, widest = unit(rays.direction), beam_width * 1.5  # The checker rounds widths.
+    facing = dot(direction, normal)
+    wave = checker(rate, phase, rays.origin, direction, normal, leg.axis, facing, widest)
+    return truncate(total(wave) / 4)
+
+
+@inline
+def _first_faces(world: World, scratch: Scratch, rays: Ray) -> tuple[Ints, Floats]:
+    """The plane or the wall of a room that each corner meets first, if any, and how far on."""
     slots, reach = splat(NONE, 4), splat(FAR, 4)
     for placed in scratch.placed:
         is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
@@ -91,7 +131,7 @@ def _common_face(world: World, scratch: Scratch, rays: Ray) -> tuple[int, Floats
             continue
         is_nearer = (distance > 0) & (distance < reach)
         slots, reach = select(is_nearer, (side + placed.first_slot, distance), (slots, reach))
-    return (slots[0], reach) if all_of(slots == slots[0]) else (NONE, splat(FAR, 4))
+    return slots, reach
 
 
 @inline
