@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.raster.band import WIDTH
-from raylume.simd import Array, Ints, Record, Vec3, Vec3d, f64, i64, inline, store
+from raylume.simd import Array, Ints, Record, Vec3d, f64, i64, inline
 from raylume.solids.data import NONE, Body, Finish, Lamp, Solids
 
 OVERLAP = 1 / 512
@@ -56,18 +56,6 @@ def mesh_scratch(solids: Solids) -> MeshScratch:
         Stance.zeros(),
         np.zeros(2 * WIDTH, np.int32),
     )
-
-
-@inline
-def put_vectors(rows: Array, at: int, vectors: Vec3) -> None:
-    store(rows[0], at, vectors.x)
-    store(rows[1], at, vectors.y)
-    store(rows[2], at, vectors.z)
-
-
-@inline
-def vectors_at(rows: Array, index: Ints) -> Vec3:
-    return Vec3(rows[0][index], rows[1][index], rows[2][index])
 
 
 @inline

@@ -5,7 +5,7 @@ from raylume.drawing.encoding import packed
 from raylume.drawing.sampling import sample
 from raylume.drawing.view import View
 from raylume.raster.band import WIDTH, Band, mark_geometry
-from raylume.raster.batch import OVERLAP, MeshScratch, finishes_of, vectors_at
+from raylume.raster.batch import OVERLAP, MeshScratch, finishes_of
 from raylume.simd import (
     INF,
     Floats,
@@ -14,6 +14,7 @@ from raylume.simd import (
     Vec3,
     any_of,
     clamp,
+    column_of,
     dot,
     greater,
     inline,
@@ -69,15 +70,15 @@ def _fill(
         batch.box[3, lane],
     )
     a, b, c = (
-        vectors_at(batch.weights[0], lane),
-        vectors_at(batch.weights[1], lane),
-        vectors_at(batch.weights[2], lane),
+        column_of(batch.weights[0], lane),
+        column_of(batch.weights[1], lane),
+        column_of(batch.weights[2], lane),
     )
     across, down, start = Vec3(a.x, b.x, c.x), Vec3(a.y, b.y, c.y), Vec3(a.z, b.z, c.z)
     color_a, color_b, color_c = (
-        vectors_at(batch.colors[0], lane),
-        vectors_at(batch.colors[1], lane),
-        vectors_at(batch.colors[2], lane),
+        column_of(batch.colors[0], lane),
+        column_of(batch.colors[1], lane),
+        column_of(batch.colors[2], lane),
     )
     is_even = largest(abs(color_a - color_b) + abs(color_a - color_c)) < 0.5
     even, slack = packed(splat(color_a, WIDTH)), (abs(across) + abs(down)) * -OVERLAP
@@ -122,7 +123,7 @@ def _fill(
             store(band.nearness, at, select(shows, nearness, behind))
             store_some_where(band.pixels, at, shows, pixel)
             if has_geometry:
-                mark_geometry(band, at, base + stop, shows, id, vectors_at(batch.normal, lane))
+                mark_geometry(band, at, base + stop, shows, id, column_of(batch.normal, lane))
 
 
 @inline

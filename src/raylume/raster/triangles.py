@@ -8,7 +8,7 @@ needs clipping, even behind the eye (Olano and Greer, 1997).
 from raylume.drawing.encoding import channels_of, decoded, levels_of
 from raylume.drawing.view import View
 from raylume.raster.band import WIDTH, Band, to_screen
-from raylume.raster.batch import OVERLAP, MeshScratch, finishes_of, put_vectors, vectors_at
+from raylume.raster.batch import OVERLAP, MeshScratch, finishes_of
 from raylume.raster.filling import draw_triangle
 from raylume.simd import (
     INF,
@@ -18,6 +18,7 @@ from raylume.simd import (
     Vec3,
     any_of,
     clamp,
+    column_of,
     cross,
     dot,
     greater,
@@ -34,6 +35,7 @@ from raylume.simd import (
     select,
     splat,
     store,
+    store_columns,
     truncate,
     unit,
     with_sign,
@@ -70,15 +72,15 @@ def draw_body(solids: Solids, view: View, band: Band, scratch: MeshScratch, inde
     )
     for first in range(0, model.point_count, WIDTH):
         point = row_of(points, minimum(ramp(WIDTH) + first, model.point_count - 1))
-        put_vectors(scratch.screen, first, origin + x * point.x + y * point.y + z * point.z)
+        store_columns(scratch.screen, first, origin + x * point.x + y * point.y + z * point.z)
 
     waiting, queue = 0, scratch.queue
     for first in range(0, model.face_count, WIDTH):
         face = minimum(ramp(WIDTH) + first, model.face_count - 1)
         a, b, c = (
-            vectors_at(scratch.screen, faces[face, 0]),
-            vectors_at(scratch.screen, faces[face, 1]),
-            vectors_at(scratch.screen, faces[face, 2]),
+            column_of(scratch.screen, faces[face, 0]),
+            column_of(scratch.screen, faces[face, 1]),
+            column_of(scratch.screen, faces[face, 2]),
         )
         is_front = dot(cross(b - a, c - a), a) * stance.handedness < 0
         is_out = _all_below(a.x, b.x, c.x) | _all_below(
@@ -115,9 +117,9 @@ def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, co
     face = select(ramp(WIDTH) < count, load(scratch.queue, 0, WIDTH), scratch.queue[0])
     at = corners_of(solids.meshes, solids.meshes.models[body.model], face, 0.0, 0.0)
     a, b, c = (
-        vectors_at(scratch.screen, at.a),
-        vectors_at(scratch.screen, at.b),
-        vectors_at(scratch.screen, at.c),
+        column_of(scratch.screen, at.a),
+        column_of(scratch.screen, at.b),
+        column_of(scratch.screen, at.c),
     )
 
     is_ahead = lesser(lesser(a.z, b.z), c.z) > 0
@@ -140,9 +142,9 @@ def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, co
     shift = Vec3(left + 0.5, top + 0.5, 0)
     a, b, c = a - shift * a.z, b - shift * b.z, c - shift * c.z
     scale = 1 / dot(a, cross(b - a, c - a))
-    put_vectors(batch.weights[0], 0, cross(b, c - b) * scale)
-    put_vectors(batch.weights[1], 0, cross(c, a - c) * scale)
-    put_vectors(batch.weights[2], 0, cross(a, b - a) * scale)
+    store_columns(batch.weights[0], 0, cross(b, c - b) * scale)
+    store_columns(batch.weights[1], 0, cross(c, a - c) * scale)
+    store_columns(batch.weights[2], 0, cross(a, b - a) * scale)
     _light_corners(solids, scratch, face, at)
 
     lanes = lane_bits((left < right) & (maximum(top, band.top) < bottom) & (abs(scale) < INF)) & (
@@ -165,7 +167,7 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
     own = unit(cross(b - a, c - a) * 1e6)
     flat = unit(across_x * own.x + across_y * own.y + across_z * own.z)
     flat *= with_sign(1.0, -dot(flat, stance.center + x * a.x + y * a.y + z * a.z))
-    put_vectors(batch.normal, 0, flat)
+    store_columns(batch.normal, 0, flat)
     color, emission, is_unlit = finish.color, finish.emission, finish.is_unlit != 0
     highlight, shininess = finish.highlight, finish.shininess
 
@@ -195,4 +197,4 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
                     glint(mirrored, to_lamp, shininess) * highlight * lesser(share * 8, 1.0)
                 )
         light = greater(lesser(paint * select(is_unlit, 1.0, diffuse) + glints, 1.0), 0.0)
-        put_vectors(batch.colors[corner], 0, levels_of(light, solids.air.encoding) * 255)
+        store_columns(batch.colors[corner], 0, levels_of(light, solids.air.encoding) * 255)

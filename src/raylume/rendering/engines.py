@@ -37,11 +37,14 @@ def new_stage(scene: Any, engine: str | None) -> Stage:
 
             return MapStage(scene)
         scene = scene_of_map(scene)
-    if isinstance(scene, Scene):
+    if isinstance(scene, Scene) and engine == "raster":
         from raylume.raster import MeshStage
+
+        return MeshStage(scene)
+    if isinstance(scene, Scene):
         from raylume.trace import TraceStage
 
-        return MeshStage(scene) if engine == "raster" else TraceStage(scene)
+        return TraceStage(scene)
     raise checks.refusal("the scene", "a GridLevel, a Scene or a QuakeMap, as `load` gives", scene)
 
 

@@ -43,7 +43,7 @@ def cast_rays(
     anchor = checks.numbers(origins[0], "each origin") if count else (0, 0, 0)
     forward = np.subtract(scene.camera.target, scene.camera.eye)
     view = View.of(eye=anchor, forward=forward, right=(1, 0, 0), time=checks.number(time, "time"))
-    world, batch = stage.world(), Packed(RayBatch(origins, directions, *hits))
+    world, batch = stage.world(), Packed(RayBatch(origins, directions, *hits, origins.itemsize > 4))
     chunk = max(_CHUNK, 4 * len(world.value.bodies))  # Each call places every object again.
     starts = iter(range(0, count, chunk))
 

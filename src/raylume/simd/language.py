@@ -185,5 +185,9 @@ def interleaved(vectors: Vec3) -> Floats:
     """x, y and z of the first lane, then of the second...: a packet three times as wide."""
 
 
+def deinterleaved(packet: Floats) -> Vec3:  # type: ignore[empty-body]
+    """The reverse."""
+
+
 def width_of(packet: Any) -> Any:
     """The number of lanes, as a constant."""

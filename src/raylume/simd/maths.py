@@ -160,6 +160,19 @@ def row_of(table: Array, index: Ints) -> Vec3:
 
 
 @inline
+def column_of(table: Array, index: Ints) -> Vec3:
+    """A column of a (3, N) array, or one for each lane."""
+    return Vec3(table[0][index], table[1][index], table[2][index])
+
+
+@inline
+def store_columns(table: Array, at: int, vectors: Vec3) -> None:
+    store(table[0], at, vectors.x)
+    store(table[1], at, vectors.y)
+    store(table[2], at, vectors.z)
+
+
+@inline
 def smallest(vector: Vec3) -> Floats:
     return lesser(lesser(vector.x, vector.y), vector.z)
 

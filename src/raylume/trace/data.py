@@ -90,15 +90,22 @@ class Ray(NamedTuple):
 
 
 class Rays(Record):
-    """As `Ray`, but in memory, where one lane is quick to read."""
+    """As `Probe`, but in a mesh's own axes, and in arrays, where one lane is quick to reach."""
+
+    origin: Annotated[Array, np.float32, 3, WIDTH]
+    direction: Annotated[Array, np.float32, 3, WIDTH]
+    distance: Annotated[Array, np.float32, WIDTH]
+    slot: Annotated[Array, np.int32, WIDTH]
+    face: Annotated[Array, np.int32, WIDTH]
+    u: Annotated[Array, np.float32, WIDTH]
+    v: Annotated[Array, np.float32, WIDTH]
+
+
+class Probe(Record):
+    """A packet of rays and their nearest hits so far. It lives in memory: registers are too few."""
 
     origin: Vec3Lanes
     direction: Vec3Lanes
-
-
-class Probe(Rays):
-    """A packet of rays and their nearest hits so far. It lives in memory: registers are too few."""
-
     distance: FloatLanes  # 0 for a lane that is idle, or in full shadow
     slot: IntLanes
     face: IntLanes

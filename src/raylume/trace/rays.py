@@ -10,6 +10,7 @@ from raylume.simd import (
     Array,
     Vec3,
     all_of,
+    deinterleaved,
     dot,
     inline,
     kernel,
@@ -27,6 +28,8 @@ from raylume.trace.data import DETAILS, DISTANCE, WIDTH, Scratch, World
 from raylume.trace.frame import prepare
 from raylume.trace.paths import first_details, launch, trace
 
+_NUMBERS = 3 * WIDTH
+
 
 class RayBatch(NamedTuple):
     origins: Array  # (N, 3), or (1, 3) for all
@@ -34,6 +37,7 @@ class RayBatch(NamedTuple):
     distance: Array
     ids: Array
     normals: Array
+    is_precise: bool  # the origins are float64
 
 
 @kernel
@@ -44,8 +48,8 @@ def trace_rays(
     prepare(world, view, scratch)
     for first in range(start, stop, WIDTH):
         count = minimum(WIDTH, stop - first)
-        origin = _vectors(batch.origins, first, count, view.eye)
-        direction = _vectors(batch.directions, first, count, Vec3(0, 0, 0))
+        origin = _vectors(batch.origins, first, count, view.eye, batch.is_precise)
+        direction = _vectors(batch.directions, first, count, Vec3(0, 0, 0), False)
         size, reach = length(direction), dot(abs(origin), Vec3(1, 1, 1))
         is_valid = (size > 1e-18) & (size < INF) & (reach < 1e13)
         if not all_of(is_valid):
@@ -60,8 +64,10 @@ def trace_rays(
 
 
 @inline
-def _vectors(rows: Array, first: int, count: int, about: Vec3) -> Vec3:
+def _vectors(rows: Array, first: int, count: int, about: Vec3, is_precise: bool) -> Vec3:
     """`about` is taken off in float64, before float32 can lose what matters."""
+    if first + WIDTH <= len(rows) and not is_precise:
+        return deinterleaved(load(rows.flat, 3 * first, _NUMBERS)) - about
     x, y, z = local(np.float32, WIDTH), local(np.float32, WIDTH), local(np.float32, WIDTH)
     last = minimum(first + count, len(rows)) - 1
     for lane in range(WIDTH):

@@ -11,6 +11,7 @@ from raylume.simd import (
     Mask,
     Vec3,
     any_of,
+    column_of,
     component,
     greater,
     greatest,
@@ -21,17 +22,18 @@ from raylume.simd import (
     local,
     lowest_bit,
     maximum,
-    ramp,
     routine,
     select,
+    splat,
     store,
+    store_columns,
     total,
 )
 from raylume.solids.attributes import finish_of, is_solid_at
-from raylume.solids.data import Finish, Placed
+from raylume.solids.data import NONE, Finish, Placed
 from raylume.solids.placing import to_own_axes
-from raylume.trace.data import SKY, STACK_SIZE, WIDTH, Leaf, Probe, Rays, World
-from raylume.trace.walking import DONE, beam_of_all, beam_of_one, entering, lane_of, next_leaf
+from raylume.trace.data import SKY, STACK_SIZE, WIDTH, Leaf, Probe, Ray, Rays, World
+from raylume.trace.walking import DONE, beam_of_all, beam_of_one, entering, next_leaf
 
 _LEAVES_A_RAY = 3
 """A packet that has visited this many leaves for each of its rays goes on one ray at a time."""
@@ -122,10 +124,25 @@ def meet_mesh(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow:
     if not lanes:
         return
     rays = local(Rays, 1)[0]
-    rays.origin = to_own_axes(placed, probe.origin - placed.center)
-    rays.direction = to_own_axes(placed, probe.direction)
+    store_columns(rays.origin, 0, to_own_axes(placed, probe.origin - placed.center))
+    store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
     if not lanes & (lanes - 1) or not _meet_together(world, placed, rays, probe, lanes, is_shadow):
         _meet_apart(world, placed, rays, probe, lanes, is_shadow)
+
+
+@inline
+def _one(rays: Rays, lane: int) -> Ray:
+    return Ray(column_of(rays.origin, lane), column_of(rays.direction, lane))
+
+
+@inline
+def _all(rays: Rays) -> Ray:
+    return Ray(_packet(rays.origin), _packet(rays.direction))
+
+
+@inline
+def _packet(rows: Array) -> Vec3:
+    return Vec3(load(rows[0], 0, WIDTH), load(rows[1], 0, WIDTH), load(rows[2], 0, WIDTH))
 
 
 @inline
@@ -134,8 +151,8 @@ def _meet_together(
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
     is_live, tree = probe.distance > 0, world.trees[placed.model]
-    leader = lane_of(rays, lowest_bit(lanes))
-    beam, is_narrow = beam_of_all(rays, is_live, leader, 1.0)
+    leader = _one(rays, lowest_bit(lanes))
+    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 1.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
@@ -143,24 +160,23 @@ def _meet_together(
     number, top = next_leaf(nodes, beam, stack, 1, limit)
     if number == DONE:
         return True
-    shear = _shear(rays, leader.direction)
+    shear = _shear(_all(rays), leader.direction)
     for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
         leaf = world.leaves[tree.leaves + number]
         _bound_triangles(leaf, bounds)
         places = entering(beam, bounds, limit)[1]
         while places:
             place, places = lowest_bit(places), places & (places - 1)
-            a, b, c = (
-                _corner(leaf, shear, 0, place),
-                _corner(leaf, shear, 1, place),
-                _corner(leaf, shear, 2, place),
-            )
+            a = _corner(leaf, shear, 0, place)
+            b = _corner(leaf, shear, 1, place)
+            c = _corner(leaf, shear, 2, place)
             is_inside = _is_inside(a, b, c)
             if any_of(is_inside):
-                crossing = _crossing(shear, a, b, c)
-                is_hit = is_inside & (crossing[0] > 0) & (crossing[0] < probe.distance)
+                crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+                is_hit = is_inside & (distance > 0) & (distance < probe.distance)
                 is_hit = _counts(world, placed, leaf, place, is_hit, crossing)
-                _take(world, placed, probe, leaf, place, is_hit, crossing, is_shadow)
+                slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
+                _take(world, probe, is_hit, distance, slot, found, is_shadow)
         limit = greatest(probe.distance)
         number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
         if number == DONE:
@@ -186,20 +202,17 @@ def _counts(
 @inline
 def _take(
     world: World,
-    placed: Placed,
     probe: Probe,
-    leaf: Leaf,
-    place: int,
     is_hit: Mask,
-    crossing: Any,
+    distance: Floats,
+    slot: Ints,
+    found: Any,
     is_shadow: bool,
 ) -> None:
-    (distance, u, v, _), slot = crossing, placed.first_slot + leaf.materials[place]
+    """`found` is the face, and u and v on it."""
     keep_hits(probe, is_hit, distance, slot, finish_of(world.solids, slot), is_shadow)
     if not is_shadow:
-        probe.face, probe.u, probe.v = select(
-            is_hit, (leaf.faces[place], u, v), (probe.face, probe.u, probe.v)
-        )
+        probe.face, probe.u, probe.v = select(is_hit, found, (probe.face, probe.u, probe.v))
 
 
 @inline
@@ -218,38 +231,45 @@ def _bound_triangles(leaf: Leaf, planes: Array) -> None:
 def _meet_apart(
     world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> None:
-    """One ray at a time, against four triangles."""
-    tree, stack = world.trees[placed.model], local(np.int64, STACK_SIZE)
+    """One ray at a time. What each finds waits in `rays`, to be taken as a packet."""
+    store(rays.distance, 0, probe.distance)
+    store(rays.slot, 0, splat(NONE, WIDTH))
     while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        ray = lane_of(rays, lane)
-        beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
-        stack[0], top, limit = 0, 1, probe.distance[lane]
-        while limit > 0:
-            number, top = next_leaf(world.nodes[tree.nodes :], beam, stack, top, limit)
-            if number == DONE:
-                break
-            leaf = world.leaves[tree.leaves + number]
-            a, b, c = (
-                _four_corners(leaf, shear, 0),
-                _four_corners(leaf, shear, 1),
-                _four_corners(leaf, shear, 2),
-            )
-            is_inside = _is_inside(a, b, c)
-            if not any_of(is_inside):
-                continue
-            crossing = distance, u, v, _ = _crossing(shear, a, b, c)
-            is_hit = is_inside & (distance > 0) & (distance < limit)
-            places = lane_bits(is_hit)
-            while places:
-                place, places = lowest_bit(places), places & (places - 1)
-                if (
-                    distance[place] < limit
-                    and _counts(world, placed, leaf, place, is_hit, crossing)[place]
-                ):
-                    own = distance[place], u[place], v[place], True
-                    _take(world, placed, probe, leaf, place, ramp(WIDTH) == lane, own, is_shadow)
-                    limit = probe.distance[lane] if is_shadow else distance[place]
+        _meet_alone(world, placed, rays, lowest_bit(lanes), is_shadow)
+        lanes &= lanes - 1
+    slot = load(rays.slot, 0, WIDTH)
+    if any_of(slot != NONE):
+        found = load(rays.face, 0, WIDTH), load(rays.u, 0, WIDTH), load(rays.v, 0, WIDTH)
+        distance = load(rays.distance, 0, WIDTH)
+        _take(world, probe, slot != NONE, distance, maximum(slot, 0), found, is_shadow)
+
+
+@inline
+def _meet_alone(world: World, placed: Placed, rays: Rays, lane: int, is_shadow: bool) -> None:
+    """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
+    tree, ray, stack = world.trees[placed.model], _one(rays, lane), local(np.int64, STACK_SIZE)
+    beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
+    stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
+    while light > 0:
+        number, top = next_leaf(world.nodes[tree.nodes :], beam, stack, top, limit)
+        if number == DONE:
+            return
+        leaf = world.leaves[tree.leaves + number]
+        a = _four_corners(leaf, shear, 0)
+        b = _four_corners(leaf, shear, 1)
+        c = _four_corners(leaf, shear, 2)
+        crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+        is_hit = _is_inside(a, b, c) & (distance > 0) & (distance < limit)
+        places = lane_bits(is_hit)
+        while places:
+            place, places = lowest_bit(places), places & (places - 1)
+            slot = placed.first_slot + leaf.materials[place]
+            passes = finish_of(world.solids, slot).lets_through
+            is_better = passes < light if is_shadow else distance[place] < limit
+            if is_better and _counts(world, placed, leaf, place, is_hit, crossing)[place]:
+                limit, light = (limit, passes) if is_shadow else (distance[place], light)
+                rays.distance[lane], rays.slot[lane] = limit, slot
+                rays.face[lane], rays.u[lane], rays.v[lane] = leaf.faces[place], u[place], v[place]
 
 
 @inline

@@ -199,12 +199,16 @@ def _scale_bytes(builder: Any, color: Any, light: Any) -> Any:
     return builder.bitcast(builder.trunc(capped, narrow), color.type)
 
 
+def _lowest_bit(builder: Any, bits: Any) -> Any:
+    return call_llvm(builder, "cttz", bits.type, bits, ir.IntType(1)(0))
+
+
 lanewise(language.scale_bytes, int=_scale_bytes)
 lanewise(language.truncate, gives="int", float=_truncate)
 lanewise(language.to_bits, gives="int", float=_to_bits)
 lanewise(language.from_bits, gives="float", int=_from_bits)
 lanewise(language.mix_bytes, int=_mix_bytes)
-lanewise(language.lowest_bit, int=lambda b, x: call_llvm(b, "cttz", x.type, x, ir.IntType(1)(0)))
+lanewise(language.lowest_bit, int=_lowest_bit)
 
 
 @rule(language.select)
@@ -318,6 +322,13 @@ def _interleaved(kind: Any) -> Meaning:
         return builder.shuffle_vector(*pairs, ir.VectorType(I32, 3 * width)(order))
 
     return PacketType("float", 3 * width), emit
+
+
+@rule(language.deinterleaved)
+def _deinterleaved(kind: Any) -> Meaning:
+    return Vec3Type(PacketType("float", kind.width // 3)), lambda c, b, packet: join(
+        b, [shuffle(b, packet, range(axis, kind.width, 3)) for axis in range(3)]
+    )
 
 
 def _fold(builder: Any, packet: Any, combine: Emit, down_to: int) -> Any:
