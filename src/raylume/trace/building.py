@@ -32,7 +32,6 @@ from raylume.simd import (
 from raylume.trace.data import STACK_SIZE, TREE_DEPTH, Build, Node
 
 _BINS = 16
-_LEAF_SIZE = 4
 _MANY = 96
 """With fewer boxes than this, half as many bins are used."""
 _GOOD_SPLIT = 0.58
@@ -50,14 +49,15 @@ class Range(Record):
     depth: i32
 
 
-def new_build(count: int) -> Build:
+def new_build(count: int, leaf_size: int) -> Build:
     """Room for any tree over this many items. Pages that are never touched cost nothing."""
     return Build(
         np.zeros((count, 8), np.float32),
         np.zeros(count, np.int32),
-        Node.zeros(count // 2 + 1),
+        Node.zeros(count // min(leaf_size, 2) + 1),
         np.zeros((count + 1, 2), np.int32),
         np.zeros(3, np.int64),
+        leaf_size,
     )
 
 
@@ -74,7 +74,7 @@ def build_tree(build: Build) -> None:
         node, depth = build.nodes[parts[0].node], parts[0].depth + 1
         count = 1 if parts[0].stop else 0
         while count < 4:
-            chosen = _largest(parts[:count])
+            chosen = _largest(parts[:count], build.leaf_size)
             if chosen < 0:
                 break
             _split(build, parts[chosen], parts[count], depth > _DEEPEST_GUESS)
@@ -86,7 +86,7 @@ def build_tree(build: Build) -> None:
                 node.planes[3 + axis, child] = part.box[4 + axis] if child < count else -INF
             if child >= count:
                 node.children[child] = ~0  # Harmless, should a ray full of NaN enter an empty box.
-            elif part.stop - part.first <= _LEAF_SIZE:
+            elif part.stop - part.first <= build.leaf_size:
                 leaf = build.counts[2]
                 build.leaves[leaf, 0], build.leaves[leaf, 1] = part.first, part.stop
                 node.children[child], build.counts[2] = ~leaf, leaf + 1
@@ -120,13 +120,13 @@ def _grown(low: Floats, high: Floats, box: Array) -> tuple[Floats, Floats]:
 
 
 @inline
-def _largest(parts: Array) -> int:
+def _largest(parts: Array, leaf_size: int) -> int:
     """Of those that are too full for a leaf; -1 if none is."""
     best, best_area = -1, -1.0
     for index in range(len(parts)):
         part = parts[index]
         area = _area(*_corners(part.box))
-        if part.stop - part.first > _LEAF_SIZE and area > best_area:
+        if part.stop - part.first > leaf_size and area > best_area:
             best, best_area = index, area
     return best
 
@@ -166,7 +166,7 @@ def _split(build: Build, left: Range, right: Range, in_half: bool) -> None:
             )
             if cost < best_cost:
                 best_cost, best_axis, best_cut = cost, axis, cut
-    middle = first + (stop - first + _LEAF_SIZE) // (2 * _LEAF_SIZE) * _LEAF_SIZE
+    middle = first + (stop - first + build.leaf_size) // (2 * build.leaf_size) * build.leaf_size
     if best_cost < INF:
         middle = _partition(
             build, first, stop, best_axis, origin[best_axis], scale[best_axis], best_cut

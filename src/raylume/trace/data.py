@@ -55,6 +55,7 @@ class Build(NamedTuple):
     nodes: Array
     leaves: Array  # int32 (N, 2): a range of `order`
     counts: Array  # int64: items, nodes, leaves
+    leaf_size: int
 
 
 class Tree(Record):
@@ -168,6 +169,7 @@ class Result(Record):
 class Scratch(NamedTuple):
     view: Any
     placed: Array
+    balls: Array  # float32 (4, FEW_BODIES): x, y, z and radius of a sphere round each object
     lamps: Array
     phases: Array  # for each material, where the eye is in its checker
     paths: Array  # the one being traced, and behind it a stack of those that went into glass

@@ -47,6 +47,7 @@ from raylume.trace.data import (
     Scratch,
     World,
 )
+from raylume.trace.nearness import set_balls
 from raylume.trace.paths import first_details, launch, trace
 from raylume.trace.survey import camera_rays, picture_point, pixel_cone, survey
 
@@ -89,6 +90,7 @@ def prepare(world: World, view: View, scratch: Scratch) -> int:
     across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
     scratch.survey.steps = view.right * across - view.up * down
     place(world.solids, view, scratch.placed)
+    set_balls(scratch)
     place_lamps(world.solids, view, scratch.lamps)
     for index in range(len(scratch.phases)):
         set_phase(scratch.phases[index], world.solids.finishes[index].checker_rate, view.eye)

@@ -5,6 +5,7 @@ import numpy as np
 from raylume.simd import (
     Floats,
     Ints,
+    Mask,
     Vec3,
     any_of,
     dot,
@@ -127,10 +128,12 @@ def _meet_box(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> No
     """A box is three slabs. A ray enters it at its last way in, and leaves at its first way out."""
     offset, direction = probe.origin - placed.center, probe.direction
     is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
-    if is_one_sided or any_of(lesser(largest(abs(offset) - placed.size), probe.distance) > 0):
+    if is_one_sided or any_of(_is_outside(placed, offset, probe)):
         rate = 1 / (direction + 1e-20)  # Finite even along an axis.
         middle, half = offset * -rate, placed.size * abs(rate)
         enter, leave = largest(middle - half), smallest(middle + half)
+        if not any_of((enter <= leave) & (enter < probe.distance)):
+            return
         is_outside = (enter > 0) | (is_one_sided != 0)
         times, distance, outward = select(
             is_outside, (middle - half, enter, -rate), (middle + half, leave, rate)
@@ -139,9 +142,17 @@ def _meet_box(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> No
         toward = select(on_x, outward.x, select(on_y, outward.y, outward.z))
         side = select(on_x, 1, select(on_y, 3, 5)) + (to_bits(toward) >> 31)
         distance = select(enter <= leave, distance, -1.0)
+    elif is_shadow and not any_of(_is_outside(placed, offset + direction * probe.distance, probe)):
+        return
     else:
         distance, side = way_out(placed, offset, direction)
     _keep_nearer(world, placed, probe, distance, side, is_shadow)
+
+
+@inline
+def _is_outside(box: Placed, offset: Vec3, probe: Probe) -> Mask:
+    """Idle lanes never are."""
+    return lesser(largest(abs(offset) - box.size), probe.distance) > 0
 
 
 @inline
@@ -200,6 +211,5 @@ def _walk_objects(
         leaf, top = next_leaf(tree.nodes, beam, stack, top if limit else 0, limit)
         if leaf == DONE:
             return True
-        for index in tree.order[tree.leaves[leaf, 0] : tree.leaves[leaf, 1]]:
-            _meet_body(world, scratch.placed[index], probe, lanes, is_shadow)
+        _meet_body(world, scratch.placed[tree.order[tree.leaves[leaf, 0]]], probe, lanes, is_shadow)
     return False

@@ -34,10 +34,8 @@ _trees: WeakKeyDictionary[Geometry, MeshTree] = WeakKeyDictionary()
 
 def tree_of(geometry: Geometry) -> MeshTree:
     if geometry not in _trees:
-        build, facets = (
-            new_build(len(geometry.faces)),
-            np.empty((len(geometry.faces), 4), np.float32),
-        )
+        build = new_build(len(geometry.faces), leaf_size=4)
+        facets = np.empty((len(geometry.faces), 4), np.float32)
         uvs = np.empty((0, 2), np.float32) if geometry.uvs is None else geometry.uvs
         _build_over_triangles(build, geometry.points, geometry.faces, uvs, facets)
         _, node_count, leaf_count = build.counts

@@ -4,6 +4,7 @@ from raylume.simd import (
     INF,
     Floats,
     Ints,
+    Mask,
     Vec3,
     all_of,
     any_of,
@@ -12,17 +13,33 @@ from raylume.simd import (
     greater,
     greatest,
     inline,
+    length,
     lesser,
     routine,
     select,
     splat,
 )
 from raylume.solids.checker import ANY_AXIS
-from raylume.solids.data import NONE
+from raylume.solids.data import NONE, Lamp
 from raylume.solids.lighting import FAR, faded, glint, sky_light, toward_lamp
-from raylume.trace.data import COLOR, DISTANCE, IDLE, SKY, WIDTH, Leg, Path, Result, Scratch, World
+from raylume.solids.placing import ROUNDING
+from raylume.trace.data import (
+    COLOR,
+    DISTANCE,
+    FEW_BODIES,
+    IDLE,
+    SKY,
+    WIDTH,
+    Leg,
+    Path,
+    Result,
+    Scratch,
+    World,
+)
 from raylume.trace.intersect import EVERY, meet_scene, plane_distance
+from raylume.trace.nearness import Cone, objects_near
 from raylume.trace.surfaces import FAINT, meet_only_surface, meet_surface
+from raylume.trace.walking import greatest_of, least_of
 
 
 @inline
@@ -138,6 +155,7 @@ def _add_lamps(world: World, scratch: Scratch) -> None:
     is_hit, is_unlit = probe.slot >= 0, lit.is_unlit != 0
     diffuse, glints = splat(air.ambient, WIDTH), splat(Vec3(0, 0, 0), WIDTH)
     unshadowed, has_highlights = splat(1.0, WIDTH), any_of(is_hit & (lit.highlight > 0))
+    middle, width = _ball_round(lit.point, is_hit)
     for lamp in scratch.lamps:
         to_lamp, distance = toward_lamp(lamp, lit.point)
         cosine = greater(dot(lit.normal, to_lamp), 0.0)
@@ -148,7 +166,7 @@ def _add_lamps(world: World, scratch: Scratch) -> None:
         if lamp.has_shadows and air.shadow_strength:
             shadow.origin, shadow.direction = lit.point, to_lamp
             shadow.distance, shadow.light = select(matters, distance, 0.0), 1.0
-            meet_scene(world, scratch, shadow, EVERY, True)
+            meet_scene(world, scratch, shadow, _may_shade(scratch, lamp, middle, width), True)
             share = 1 - (1 - shadow.light) * air.shadow_strength
             unshadowed = lesser(unshadowed, share)
         share = faded(lamp, share, distance)
@@ -159,6 +177,23 @@ def _add_lamps(world: World, scratch: Scratch) -> None:
             )
     seen = lit.color * select(is_unlit, unshadowed, diffuse) + glints * lit.highlight
     scratch.result.light += select(is_hit, seen, 0.0)
+
+
+@inline
+def _ball_round(points: Vec3, where: Mask) -> tuple[Vec3, float]:
+    low, high = least_of(select(where, points, FAR)), greatest_of(select(where, points, -FAR))
+    return (low + high) * 0.5, length(high - low) * 0.5
+
+
+@inline
+def _may_shade(scratch: Scratch, lamp: Lamp, middle: Vec3, width: float) -> int:
+    """Rays to a lamp never spread, so they stay as near the middle one as they start."""
+    if len(scratch.placed) > FEW_BODIES:
+        return EVERY
+    toward, longest = (lamp.place, FAR) if lamp.is_sun else (lamp.place - middle, 1.0)
+    return objects_near(
+        scratch, Cone(middle, toward, width + ROUNDING * length(middle), 0.0, longest)
+    )
 
 
 @inline

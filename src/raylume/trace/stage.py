@@ -60,7 +60,7 @@ class TraceStage(Stage):
             self._nodes,
             self._leaves,
             self._facets,
-            new_build(len(solids.bodies) * self._is_many),
+            new_build(len(solids.bodies) * self._is_many, leaf_size=1),
             np.zeros((2, 3)),
             np.flatnonzero(solids.bodies["kind"] == PLANE),
             *self._features,
@@ -78,6 +78,7 @@ class TraceStage(Stage):
         return Scratch(
             View.zeros(),
             Placed.zeros(len(self._packer.shapes)),
+            np.zeros((4, FEW_BODIES), np.float32),
             Lamp.zeros(len(self._packer.lights)),
             np.zeros((len(self._packer.materials), 4), np.float32),
             Path.zeros(self._max_depth + 2),

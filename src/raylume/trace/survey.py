@@ -13,7 +13,6 @@ from raylume.simd import (
     Vec3,
     all_of,
     any_of,
-    clamp,
     component,
     dot,
     greater,
@@ -23,8 +22,8 @@ from raylume.simd import (
     length,
     lesser,
     local,
+    lowest_bit,
     maximum,
-    minimum,
     ramp,
     routine,
     select,
@@ -37,11 +36,12 @@ from raylume.simd import (
 )
 from raylume.solids.attributes import finish_of
 from raylume.solids.checker import ANY_AXIS, checker, share_a_square
-from raylume.solids.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Placed
+from raylume.solids.data import BOX, MESH, NONE, PLANE, SPHERE, Placed
 from raylume.solids.lighting import FAR
 from raylume.solids.placing import to_own_axes
 from raylume.trace.data import FEW_BODIES, STACK_SIZE, Leg, Ray, Scratch, World
 from raylume.trace.intersect import is_hollow, plane_distance, way_out
+from raylume.trace.nearness import Cone, objects_near
 from raylume.trace.surfaces import clearance, flat_normal, may_mirror
 from raylume.trace.walking import DONE, beam_of_all, lane_of, next_leaf
 
@@ -146,50 +146,34 @@ def _near(world: World, scratch: Scratch, rays: Ray, slot: int, reach: Floats) -
     # The bundle lies within a cone about its middle ray.
     offset, lean = rays.origin - origin, rays.direction - direction
     width, spread = sqrt(greatest(dot(offset, offset))), sqrt(greatest(dot(lean, lean)))
-    speed, longest = length(direction), greatest(reach)
-    own, candidates = world.solids.slots[slot].body if slot != NONE else NONE, 0
-    for index in range(len(scratch.placed)):
-        placed = scratch.placed[index]
-        if index == own or placed.kind == HIDDEN:
-            continue
-        if placed.kind == PLANE:
-            start = dot(rays.origin - placed.center, placed.size)
-            end = start + dot(rays.direction, placed.size) * reach
-            is_near = not (all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0))
-        else:
-            to_center, radius = placed.center - origin, placed.radius * 1.001 + placed.slop + width
-            last = minimum(longest, (length(to_center) + radius) / maximum(speed - spread, 1e-9))
-            gap = to_center - direction * clamp(
-                dot(to_center, direction) / (speed * speed), 0.0, last
-            )
-            is_near = length(gap) <= radius + last * spread and not _is_ruled_out(
-                world, placed, rays
-            )
-        candidates |= int(is_near) << index
+    left = candidates = objects_near(
+        scratch, Cone(origin, direction, width, spread, greatest(reach))
+    )
+    own = world.solids.slots[slot].body if slot != NONE else NONE
+    while left:
+        index, left = lowest_bit(left), left & (left - 1)
+        if index == own or _is_ruled_out(world, scratch.placed[index], rays, reach):
+            candidates ^= 1 << index
     return candidates
 
 
 @inline
-def _is_ruled_out(world: World, placed: Placed, rays: Ray) -> bool:
+def _is_ruled_out(world: World, placed: Placed, rays: Ray, reach: Floats) -> bool:
     """A closer look, for an object whose bounding sphere is in the way."""
+    offset = rays.origin - placed.center
+    if placed.kind == PLANE:
+        start = dot(offset, placed.size)
+        end = start + dot(rays.direction, placed.size) * reach
+        return all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0)
     if placed.kind == SPHERE:
-        offset = rays.origin - placed.center
-        return not is_hollow(world, placed) and all_of(
-            dot(offset, offset) < placed.radius * placed.radius * 0.9999
-        )
+        is_inside = dot(offset, offset) < placed.radius * placed.radius * 0.9999
+        return not is_hollow(world, placed) and all_of(is_inside)
     if world.has_trees and placed.kind == MESH:
-        own = Ray(
-            to_own_axes(placed, rays.origin - placed.center), to_own_axes(placed, rays.direction)
-        )
-        beam, stack = (
-            beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0],
-            local(np.int64, STACK_SIZE),
-        )
+        own = Ray(to_own_axes(placed, offset), to_own_axes(placed, rays.direction))
+        beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
+        nodes, stack = world.nodes[world.trees[placed.model].nodes :], local(np.int64, STACK_SIZE)
         stack[0] = 0
-        return (
-            next_leaf(world.nodes[world.trees[placed.model].nodes :], beam, stack, 1, FAR)[0]
-            == DONE
-        )
+        return next_leaf(nodes, beam, stack, 1, FAR)[0] == DONE
     return False
 
 

@@ -104,18 +104,18 @@ def beam_of_one(ray: Ray, tree_size: float) -> Beam:
 def beam_of_all(ray: Any, is_live: Mask, leader: Ray, tree_size: float) -> tuple[Beam, bool]:
     """The beam of the live lanes, of which `leader` is one, and whether it is usefully narrow."""
     origin, direction = select(is_live, Ray(ray.origin, ray.direction), leader)
-    slowest, fastest = _least(direction), _greatest(direction)
+    slowest, fastest = least_of(direction), greatest_of(direction)
     is_narrow = largest(fastest - slowest) < 0.3 * largest(abs(leader.direction))
-    return _beam(_least(origin), _greatest(origin), slowest, fastest, tree_size), is_narrow
+    return _beam(least_of(origin), greatest_of(origin), slowest, fastest, tree_size), is_narrow
 
 
 @inline
-def _least(vectors: Vec3) -> Vec3:
+def least_of(vectors: Vec3) -> Vec3:
     return Vec3(least(vectors.x), least(vectors.y), least(vectors.z))
 
 
 @inline
-def _greatest(vectors: Vec3) -> Vec3:
+def greatest_of(vectors: Vec3) -> Vec3:
     return Vec3(greatest(vectors.x), greatest(vectors.y), greatest(vectors.z))
 
 
