@@ -9,7 +9,8 @@ from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64, packet_
 
 WIDTH = packet_width(4)
 SLAB = 640
-"""Columns drawn together. A slab is one thread's task, and its depth buffer stays in cache."""
+"""Columns drawn together. A slab is one thread's task, and its depth buffer stays in cache.
+Its packets have a bit each in one integer."""
 
 MARGIN = 2
 """Rings of cells round the map: an empty one where rays from outside begin, then OUTSIDE."""
@@ -133,6 +134,14 @@ class Lids(Record):
     v_step: SlabFloats
 
 
+class SpriteColumns(Record):
+    """The sprite being drawn, in each column of a slab."""
+
+    start: SlabInts  # of the texture's column
+    bottom: SlabInts
+    texels: SlabInts  # in the row being drawn
+
+
 class Slab(Record):
     left: i64
     width: i64
@@ -143,6 +152,7 @@ class Slab(Record):
     walls: Strips  # the nearest wall, where it is solid
     layer: Strips  # any other wall
     lids: Lids
+    sprite: SpriteColumns
     sky_start: SlabInts
     sky_step: SlabFloats
     sky_texels: i64
@@ -154,5 +164,6 @@ class Scratch(NamedTuple):
     rays: Array
     shown: Array
     order: Array  # int64 sort keys; the low half of each is a row of `shown`
+    changes: Array  # int64 (rows + 1, 2): bits of the packets where walls begin or end in a row
     depth: Array  # float32 (rows, SLAB + WIDTH)
     tags: Array  # int32, likewise

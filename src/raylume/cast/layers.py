@@ -99,6 +99,8 @@ def plot(
 ) -> None:
     slab = scratch.slab
     is_solid = texel < 0
+    if not any_of(is_solid):
+        return
     if slab.keeps_depth:
         is_solid &= depth < load(scratch.depth[row], x, WIDTH)
         store_where(scratch.depth[row], x, is_solid, depth)

@@ -4,15 +4,12 @@ Spans are written a whole packet at a time, left to right; what one spills past 
 overwrites.
 """
 
-import numpy as np
-
 from raylume.cast.data import (
     DOWN,
     FACES,
     MARGIN,
     NO_TEXTURE,
     SKY_TAG,
-    SLAB,
     UP,
     WIDTH,
     Level,
@@ -40,7 +37,7 @@ from raylume.simd import (
     least,
     length,
     load,
-    local,
+    lowest_bit,
     maximum,
     minimum,
     ramp,
@@ -54,7 +51,6 @@ from raylume.simd import (
     truncate,
 )
 
-_PACKETS = SLAB // WIDTH + 1
 _FLOOR_TAG = GridLevel.FLOOR_ID * FACES + UP
 _CEILING_TAG = GridLevel.CEILING_ID * FACES + DOWN
 
@@ -75,45 +71,55 @@ def pixels_of_row(canvas: Canvas, slab: Slab, row: int) -> Array:
 
 @routine
 def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
-    slab, walls, texels = scratch.slab, scratch.slab.walls, level.atlas.texels
-    width, keeps_tags = slab.width, slab.keeps_tags
-    packets = (width + WIDTH - 1) // WIDTH
-    # For each packet of columns: the rows where some have wall, and where all have.
-    some_top, some_bottom = local(np.int32, _PACKETS), local(np.int32, _PACKETS)
-    all_top, all_bottom = local(np.int32, _PACKETS), local(np.int32, _PACKETS)
-    for p in range(packets):
-        top, bottom = load(walls.top, p * WIDTH, WIDTH), load(walls.bottom, p * WIDTH, WIDTH)
-        some_top[p], some_bottom[p] = least(top), greatest(bottom)
-        all_top[p], all_bottom[p] = greatest(top), least(bottom)
+    slab, walls, width = scratch.slab, scratch.slab.walls, scratch.slab.width
+    packets, height = (width + WIDTH - 1) // WIDTH, scratch.sight.height
+    # A bit for each packet of columns: some have wall in this row, and all have.
+    some, every, changes = 0, 0, scratch.changes
+    for row in range(height + 1):
+        changes[row, 0] = changes[row, 1] = 0
+    for packet in range(packets):
+        top, bottom = (
+            load(walls.top, packet * WIDTH, WIDTH),
+            load(walls.bottom, packet * WIDTH, WIDTH),
+        )
+        _mark_rows(changes, 0, packet, least(top), greatest(bottom))
+        _mark_rows(changes, 1, packet, greatest(top), least(bottom))
 
-    for row in range(scratch.sight.height):
-        pixels = pixels_of_row(canvas, slab, row)
-        depths, tags = scratch.depth[row], scratch.tags[row]
-        p = 0
-        while p < packets:
-            first = p
-            while p < packets and not all_top[p] <= row < all_bottom[p]:
-                p += 1
-            if p > first:
-                _lay_flats(level, scratch, pixels, row, first * WIDTH, minimum(p * WIDTH, width))
-            for mixed in range(first, p):
-                if some_top[mixed] <= row < some_bottom[mixed]:
-                    x = mixed * WIDTH
-                    is_wall = (load(walls.top, x, WIDTH) <= row) & (
-                        load(walls.bottom, x, WIDTH) > row
-                    )
-                    if len(pixels):
-                        texel = texels[select(is_wall, strip_texels(walls, x, row), 0)]
-                        store_some_where(pixels, x, is_wall, texel)
-                    if slab.keeps_depth:
-                        store_where(depths, x, is_wall, load(walls.depth, x, WIDTH))
-                    if keeps_tags:
-                        store_where(tags, x, is_wall, load(walls.tag, x, WIDTH))
-            first = p
-            while p < packets and all_top[p] <= row < all_bottom[p]:
-                p += 1
-            if p > first:
-                _lay_walls(level, scratch, pixels, row, first * WIDTH, p * WIDTH)
+    for row in range(height):
+        pixels, first = pixels_of_row(canvas, slab, row), 0
+        some, every = some ^ changes[row, 0], every ^ changes[row, 1]
+        while first < packets:
+            wall = first + lowest_bit((every | 1 << packets) >> first)
+            if first < wall:
+                _lay_flats(level, scratch, pixels, row, first * WIDTH, minimum(wall * WIDTH, width))
+            edges = some & (1 << wall) - (1 << first)
+            while edges:
+                _lay_edge(level, scratch, pixels, row, lowest_bit(edges) * WIDTH)
+                edges &= edges - 1
+            first = wall + lowest_bit(~every >> wall)
+            if wall < first:
+                _lay_walls(level, scratch, pixels, row, wall * WIDTH, first * WIDTH)
+
+
+@inline
+def _mark_rows(changes: Array, kind: int, packet: int, top: int, bottom: int) -> None:
+    if top < bottom:
+        changes[top, kind] ^= 1 << packet
+        changes[bottom, kind] ^= 1 << packet
+
+
+@inline
+def _lay_edge(level: Level, scratch: Scratch, pixels: Array, row: int, x: int) -> None:
+    """A packet that is only partly wall."""
+    slab, walls = scratch.slab, scratch.slab.walls
+    is_wall = (load(walls.top, x, WIDTH) <= row) & (load(walls.bottom, x, WIDTH) > row)
+    if len(pixels):
+        texel = level.atlas.texels[select(is_wall, strip_texels(walls, x, row), 0)]
+        store_some_where(pixels, x, is_wall, texel)
+    if slab.keeps_depth:
+        store_where(scratch.depth[row], x, is_wall, load(walls.depth, x, WIDTH))
+    if slab.keeps_tags:
+        store_where(scratch.tags[row], x, is_wall, load(walls.tag, x, WIDTH))
 
 
 @inline
@@ -151,8 +157,8 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
 
     # Whole numbers from here on: the next span then waits on only a few quick instructions.
     zoom = exponent(flat_footprint(sight, depth, drop))
-    at_x, step_x = _fixed(origin.x + step.x * first), _fixed(step.x)
-    at_y, step_y = _fixed(origin.y + step.y * first), _fixed(step.y)
+    at_x, step_x = fixed(origin.x + step.x * first), fixed(step.x)
+    at_y, step_y = fixed(origin.y + step.y * first), fixed(step.y)
     x = first
     while x < last:
         run = minimum(minimum(_run_in_cell(at_x, step_x), _run_in_cell(at_y, step_y)), last - x)
@@ -185,9 +191,9 @@ def _columns_over_map(origin: Vec3, step: Vec3, flats: Array, x: int, stop: int)
 
 
 @inline
-def _fixed(cells: float) -> int:
-    """32.32 fixed point. A step that is clamped is wider than any map, so it is never taken."""
-    return int(clamp(cells, -8192.0, 8192.0) * 2.0**32)
+def fixed(value: float) -> int:
+    """32.32 fixed point. A clamped step is past any map or texture, so it is never taken."""
+    return int(clamp(value, -32768.0, 32768.0) * 2.0**32)
 
 
 @inline

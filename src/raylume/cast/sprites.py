@@ -2,8 +2,9 @@
 
 from raylume.cast.data import FACES, VIEWER, WIDTH, Level, Scratch, Shown
 from raylume.cast.layers import plot
+from raylume.cast.rows import fixed
 from raylume.cast.walls import NEAREST, first_row_below, screen_row
-from raylume.drawing.atlas import mip_level
+from raylume.drawing.atlas import Mip, mip_level
 from raylume.drawing.billboards import billboard_texture
 from raylume.drawing.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.drawing.view import View
@@ -23,6 +24,8 @@ from raylume.simd import (
     routine,
     select,
     splat,
+    store,
+    store_gathered,
     truncate,
 )
 
@@ -68,49 +71,53 @@ def _columns_of(scratch: Scratch, shown: Shown) -> tuple[int, int]:
 
 
 @inline
-def _unhidden_bottom(scratch: Scratch, shown: Shown, x: int, first: int, stop: int) -> Ints:
+def _unhidden_bottom(scratch: Scratch, shown: Shown, x: int, stop: int) -> Ints:
     """For a packet of columns, the row where the sprite ends or goes behind the nearest wall."""
     walls, column = scratch.slab.walls, ramp(WIDTH) + x
     bottom = splat(first_row_below(scratch.sight, shown.bottom), WIDTH)
     is_behind = load(walls.depth, x, WIDTH) < shown.depth
     bottom = select(is_behind, minimum(bottom, load(walls.top, x, WIDTH)), bottom)
-    return select((column >= first) & (column < stop), bottom, 0)
+    return select(column < stop, bottom, 0)
 
 
 @routine
 def draw_sprites(level: Level, canvas: Canvas, scratch: Scratch) -> None:
-    sight, slab = scratch.sight, scratch.slab
-    for key in scratch.order[: sight.sprite_count]:
-        shown = scratch.shown[key & KEY_PAYLOAD]
-        first, stop = _columns_of(scratch, shown)
-        mip = level.atlas.mips[shown.texture, shown.level]
-        per_column = mip.width / (shown.right - shown.left)
-        for x in range(first, stop, WIDTH):
-            u = ramp(WIDTH) * per_column + (slab.left + x + 0.5 - shown.left) * per_column
-            columns = clamp(truncate(u), 0, mip.width - 1) * mip.height + mip.start
-            bottom = _unhidden_bottom(scratch, shown, x, first, stop)
-            _draw_columns(level, canvas, scratch, shown, x, columns, bottom)
+    for key in scratch.order[: scratch.sight.sprite_count]:
+        _draw_sprite(level, canvas, scratch, scratch.shown[key & KEY_PAYLOAD])
 
 
 @inline
-def _draw_columns(
-    level: Level,
-    canvas: Canvas,
-    scratch: Scratch,
-    shown: Shown,
-    x: int,
-    columns: Ints,
-    bottom: Ints,
-) -> None:
+def _draw_sprite(level: Level, canvas: Canvas, scratch: Scratch, shown: Shown) -> None:
     """Each row of texels is fetched once, however many rows of the picture it covers."""
-    last_texel = level.atlas.mips[shown.texture, shown.level].height - 1
-    rows_per_texel = (shown.bottom - shown.top) / (last_texel + 1)
-    per_row, top_edge, depth = 1 / rows_per_texel, shown.top - 0.5, shown.depth
-    row, stop = first_row_below(scratch.sight, shown.top), greatest(bottom)
-    while row < stop:
-        v = minimum(truncate((row - top_edge) * per_row), last_texel)
-        until = clamp(ceil_int(top_edge + (v + 1) * rows_per_texel), row + 1, stop)
-        texel = level.atlas.texels[columns + v]
-        for covered in range(row, until):
-            plot(canvas, scratch, x, covered, select(bottom > covered, texel, 0), depth, shown.tag)
-        row = until
+    line, mip = scratch.slab.sprite, level.atlas.mips[shown.texture, shown.level]
+    top, per_row = (
+        first_row_below(scratch.sight, shown.top),
+        mip.height / (shown.bottom - shown.top),
+    )
+    left, right, bottom = _set_columns(scratch, shown, mip, top)
+    v, v_step, fetched = fixed((top + 0.5 - shown.top) * per_row), fixed(per_row), -1
+    for row in range(top, bottom):
+        if v >> 32 != fetched:
+            fetched = v >> 32
+            texels = level.atlas.texels[mip.start + clamp(fetched, 0, mip.height - 1) :]
+            for x in range(left, right, WIDTH):
+                store_gathered(line.texels, x, texels, load(line.start, x, WIDTH))
+        for x in range(left, right, WIDTH):
+            texel = select(load(line.bottom, x, WIDTH) > row, load(line.texels, x, WIDTH), 0)
+            plot(canvas, scratch, x, row, texel, shown.depth, shown.tag)
+        v += v_step
+
+
+@inline
+def _set_columns(scratch: Scratch, shown: Shown, mip: Mip, top: int) -> tuple[int, int, int]:
+    """Returns the part that no nearest wall hides: left, right and bottom."""
+    slab, (first, stop) = scratch.slab, _columns_of(scratch, shown)
+    left, right, lowest, per_column = stop, first, top, mip.width / (shown.right - shown.left)
+    for x in range(first, stop, WIDTH):
+        u = ramp(WIDTH) * per_column + (slab.left + x + 0.5 - shown.left) * per_column
+        bottom = _unhidden_bottom(scratch, shown, x, stop)
+        store(slab.sprite.start, x, clamp(truncate(u), 0, mip.width - 1) * mip.height)
+        store(slab.sprite.bottom, x, bottom)
+        if greatest(bottom) > top:
+            left, right, lowest = minimum(left, x), x + 1, maximum(lowest, greatest(bottom))
+    return left, right, lowest

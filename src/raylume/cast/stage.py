@@ -71,6 +71,7 @@ class CastStage(Stage):
             data.Ray.zeros(SLAB),
             data.Shown.zeros(self._sprite_count),
             np.zeros(self._sprite_count, np.int64),
+            np.zeros((height + 1, 2), np.int64),
             np.zeros((height, SLAB + WIDTH), np.float32),
             np.zeros((height, SLAB + WIDTH), np.int32),
         )
