@@ -149,13 +149,16 @@ class Slab(Record):
     pitch: i64  # pixels from one row of the canvas to the next
     keeps_depth: i64
     keeps_tags: i64
+    has_fog: i64
     walls: Strips  # the nearest wall, where it is solid
     layer: Strips  # any other wall
     lids: Lids
     sprite: SpriteColumns
+    wall_haze: SlabInts
+    haze: SlabInts  # of the row being drawn
     sky_start: SlabInts
     sky_step: SlabFloats
-    sky_texels: i64
+    sky_texels: i64  # 0 until some sky shows
 
 
 class Scratch(NamedTuple):

@@ -15,10 +15,9 @@ from raylume.cast.data import (
     Scratch,
 )
 from raylume.cast.layers import draw_layers
-from raylume.cast.rows import aim_at_sky, draw_rows
+from raylume.cast.rows import draw_rows
 from raylume.cast.sprites import draw_sprites, project_sprites
 from raylume.cast.walls import cast_columns
-from raylume.drawing.fog import fogged_pixels
 from raylume.drawing.view import View
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
@@ -27,11 +26,9 @@ from raylume.simd import (
     Vec3,
     inline,
     load,
-    load_some,
     minimum,
     routine,
     select,
-    splat,
     sqrt,
     store_some,
     store_vectors,
@@ -76,31 +73,17 @@ def draw(level: Level, view: View, canvas: Canvas, scratch: Scratch, part: int) 
     slab.first_pixel, slab.pitch = view.first_pixel + slab.left, view.width
 
     has_layers = cast_columns(level, scratch)
-    has_fog = level.fog_rate > 0 and len(canvas.pixels) > 0
+    slab.has_fog = level.fog_rate > 0 and len(canvas.pixels) > 0
     slab.keeps_tags = len(canvas.ids) + len(canvas.normals) > 0
-    slab.keeps_depth = has_layers | has_fog | scratch.sight.sprites_need_depth | len(canvas.depth)
+    slab.keeps_depth = has_layers | scratch.sight.sprites_need_depth | len(canvas.depth)
 
-    aim_at_sky(level, scratch)
+    slab.sky_texels = 0
     draw_rows(level, canvas, scratch)
     if has_layers:
         draw_layers(level, canvas, scratch)
     draw_sprites(level, canvas, scratch)
-    if has_fog:
-        _add_fog(level, canvas, scratch)
     if slab.keeps_tags or len(canvas.depth):
         _write_geometry(canvas, scratch)
-
-
-@inline
-def _add_fog(level: Level, canvas: Canvas, scratch: Scratch) -> None:
-    slab, width = scratch.slab, scratch.slab.width
-    for row in range(scratch.sight.height):
-        first = slab.first_pixel + row * slab.pitch
-        for x in range(0, width, WIDTH):
-            depth = load(scratch.depth[row], x, WIDTH)
-            clear = load_some(canvas.pixels, first + x, width - x, splat(0, WIDTH))
-            fogged = fogged_pixels(clear, depth, level.fog_color, level.fog_start, level.fog_rate)
-            store_some(canvas.pixels, first + x, width - x, fogged)
 
 
 @inline

@@ -6,7 +6,7 @@ That is doors, walls with holes, the tops of low walls, the walls behind any of 
 from typing import Any
 
 from raylume.cast.data import WIDTH, Level, Scratch
-from raylume.cast.rows import pixels_of_row, strip_texels
+from raylume.cast.rows import haze_in, pixels_of_row, strip_texels
 from raylume.cast.walls import find_next_layer
 from raylume.drawing.atlas import HOLE
 from raylume.scenes.frame import Canvas
@@ -20,6 +20,7 @@ from raylume.simd import (
     least,
     load,
     minimum,
+    mix_bytes,
     ramp,
     routine,
     select,
@@ -73,7 +74,7 @@ def _draw_sides(level: Level, canvas: Canvas, scratch: Scratch, x: int) -> None:
             fetched, texel = index, level.atlas.texels[index]
             is_clear = not any_of(texel < 0)
         if not is_clear:
-            plot(canvas, scratch, x, row, texel, depth, tag)
+            plot(level, canvas, scratch, x, row, texel, depth, tag)
 
 
 @inline
@@ -90,12 +91,19 @@ def _draw_lids(level: Level, canvas: Canvas, scratch: Scratch, x: int) -> None:
             clamp(u, 0, width - 1) * height + clamp(v, 0, height - 1) + load(lids.start, x, WIDTH)
         )
         texel = level.atlas.texels[select(shows, index, HOLE)]
-        plot(canvas, scratch, x, row, texel, depth, load(lids.tag, x, WIDTH))
+        plot(level, canvas, scratch, x, row, texel, depth, load(lids.tag, x, WIDTH))
 
 
 @inline
 def plot(
-    canvas: Canvas, scratch: Scratch, x: int, row: int, texel: Ints, depth: Floats, tag: Ints
+    level: Level,
+    canvas: Canvas,
+    scratch: Scratch,
+    x: int,
+    row: int,
+    texel: Ints,
+    depth: Floats,
+    tag: Ints,
 ) -> None:
     slab = scratch.slab
     is_solid = texel < 0
@@ -106,4 +114,6 @@ def plot(
         store_where(scratch.depth[row], x, is_solid, depth)
     if slab.keeps_tags:
         store_where(scratch.tags[row], x, is_solid, tag)
+    if slab.has_fog:
+        texel = mix_bytes(texel, level.fog_color, haze_in(level, depth))
     store_some_where(pixels_of_row(canvas, slab, row), x, is_solid, texel)

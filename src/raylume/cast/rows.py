@@ -17,8 +17,9 @@ from raylume.cast.data import (
     Slab,
     Strips,
 )
-from raylume.cast.walls import crossings, direction_of, flat_footprint
+from raylume.cast.walls import crossings, direction_of, flat_footprint, is_over_map
 from raylume.drawing.atlas import mip_for, mip_level
+from raylume.drawing.fog import haze_at
 from raylume.drawing.sampling import panorama_u
 from raylume.drawing.texels import NO_WRAP, Span, put_span, put_texels
 from raylume.scenes.frame import Canvas
@@ -27,8 +28,10 @@ from raylume.simd import (
     INF,
     TAU,
     Array,
+    Floats,
     Ints,
     Vec3,
+    any_of,
     ceil_int,
     clamp,
     exponent,
@@ -37,15 +40,18 @@ from raylume.simd import (
     least,
     length,
     load,
+    load_some,
     lowest_bit,
     maximum,
     minimum,
+    mix_bytes,
     ramp,
     routine,
     select,
     splat,
     store,
     store_gathered,
+    store_some,
     store_some_where,
     store_where,
     truncate,
@@ -82,6 +88,8 @@ def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
             load(walls.top, packet * WIDTH, WIDTH),
             load(walls.bottom, packet * WIDTH, WIDTH),
         )
+        x = packet * WIDTH
+        store(slab.wall_haze, x, haze_in(level, load(walls.depth, x, WIDTH)))
         _mark_rows(changes, 0, packet, least(top), greatest(bottom))
         _mark_rows(changes, 1, packet, greatest(top), least(bottom))
 
@@ -99,6 +107,22 @@ def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
             first = wall + lowest_bit(~every >> wall)
             if wall < first:
                 _lay_walls(level, scratch, pixels, row, wall * WIDTH, first * WIDTH)
+        if slab.has_fog:
+            _add_fog(level, pixels, slab.haze)
+
+
+@inline
+def _add_fog(level: Level, pixels: Array, hazes: Array) -> None:
+    for x in range(0, len(pixels), WIDTH):
+        haze, count = load(hazes, x, WIDTH), len(pixels) - x
+        if any_of(haze > 0):
+            clear = load_some(pixels, x, count, splat(0, WIDTH))
+            store_some(pixels, x, count, mix_bytes(clear, level.fog_color, haze))
+
+
+@inline
+def haze_in(level: Level, depth: Floats) -> Ints:
+    return haze_at(depth, level.fog_start, level.fog_rate)
 
 
 @inline
@@ -120,6 +144,8 @@ def _lay_edge(level: Level, scratch: Scratch, pixels: Array, row: int, x: int) -
         store_where(scratch.depth[row], x, is_wall, load(walls.depth, x, WIDTH))
     if slab.keeps_tags:
         store_where(scratch.tags[row], x, is_wall, load(walls.tag, x, WIDTH))
+    if slab.has_fog:
+        store_where(slab.haze, x, is_wall, load(slab.wall_haze, x, WIDTH))
 
 
 @inline
@@ -137,6 +163,9 @@ def _lay_walls(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
     if slab.keeps_tags:
         for at in range(x, stop, WIDTH):
             store(scratch.tags[row], at, load(walls.tag, at, WIDTH))
+    if slab.has_fog:
+        for at in range(x, stop, WIDTH):
+            store(slab.haze, at, load(slab.wall_haze, at, WIDTH))
 
 
 @inline
@@ -176,7 +205,7 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
                 texels[mip.start :],
                 Span(mip.height, NO_WRAP, u, v, u_step, v_step),
             )
-            _lay_geometry(scratch, row, x, x + run, depth, tag)
+            _lay_geometry(level, scratch, row, x, x + run, depth, tag)
         x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
     if last < stop:
         _lay_sky(level, scratch, pixels, row, last, stop)
@@ -184,8 +213,13 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
 
 @inline
 def _columns_over_map(origin: Vec3, step: Vec3, flats: Array, x: int, stop: int) -> tuple[int, int]:
-    enter_x, leave_x = crossings(origin.x, step.x, flats.shape[1] - 2 * MARGIN)
-    enter_y, leave_y = crossings(origin.y, step.y, flats.shape[0] - 2 * MARGIN)
+    rows, columns = flats.shape[0] - 2 * MARGIN, flats.shape[1] - 2 * MARGIN
+    if is_over_map(origin + step * x, rows, columns) & is_over_map(
+        origin + step * stop, rows, columns
+    ):
+        return x, stop
+    enter_x, leave_x = crossings(origin.x, step.x, columns)
+    enter_y, leave_y = crossings(origin.y, step.y, rows)
     first = maximum(ceil_int(maximum(enter_x, enter_y)), x)
     return first, minimum(ceil_int(minimum(leave_x, leave_y)), stop)
 
@@ -210,7 +244,9 @@ def _in_texels(at: int, step: int, texels: int) -> tuple[int, int]:
 
 
 @inline
-def _lay_geometry(scratch: Scratch, row: int, x: int, stop: int, depth: float, tag: int) -> None:
+def _lay_geometry(
+    level: Level, scratch: Scratch, row: int, x: int, stop: int, depth: float, tag: int
+) -> None:
     slab = scratch.slab
     if slab.keeps_depth:
         for at in range(x, stop, WIDTH):
@@ -218,10 +254,13 @@ def _lay_geometry(scratch: Scratch, row: int, x: int, stop: int, depth: float, t
     if scratch.slab.keeps_tags:
         for at in range(x, stop, WIDTH):
             store(scratch.tags[row], at, splat(tag, WIDTH))
+    if slab.has_fog:
+        for at in range(x, stop, WIDTH):
+            store(slab.haze, at, splat(haze_in(level, depth), WIDTH))
 
 
 @inline
-def aim_at_sky(level: Level, scratch: Scratch) -> None:
+def _aim_at_sky(level: Level, scratch: Scratch) -> None:
     """The panorama is wrapped once round a cylinder that stands on the horizon."""
     sight, slab = scratch.sight, scratch.slab
     mips = level.atlas.mips[level.sky]
@@ -237,8 +276,10 @@ def aim_at_sky(level: Level, scratch: Scratch) -> None:
 @routine
 def _lay_sky(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
     slab, below = scratch.slab, row + 0.5 - scratch.sight.horizon
+    if not slab.sky_texels:
+        _aim_at_sky(level, scratch)
     last = slab.sky_texels - 1
     for at in range(x, stop, WIDTH):
         v = truncate(clamp(load(slab.sky_step, at, WIDTH) * below + (last + 1), 0, last))
         put_texels(pixels, at, level.atlas.texels, load(slab.sky_start, at, WIDTH) + v)
-    _lay_geometry(scratch, row, x, stop, INF, SKY_TAG)
+    _lay_geometry(level, scratch, row, x, stop, INF, SKY_TAG)

@@ -104,7 +104,7 @@ def _draw_sprite(level: Level, canvas: Canvas, scratch: Scratch, shown: Shown) -
                 store_gathered(line.texels, x, texels, load(line.start, x, WIDTH))
         for x in range(left, right, WIDTH):
             texel = select(load(line.bottom, x, WIDTH) > row, load(line.texels, x, WIDTH), 0)
-            plot(canvas, scratch, x, row, texel, shown.depth, shown.tag)
+            plot(level, canvas, scratch, x, row, texel, shown.depth, shown.tag)
         v += v_step
 
 

@@ -94,7 +94,7 @@ def _begin(level: Level, sight: Sight, ray: Ray, direction: Vec3) -> None:
     ray.gap_x, ray.gap_y = 1 / abs(direction.x), 1 / abs(direction.y)
     ray.cover, ray.is_done = sight.height, False
     start = eye + direction * sight.near
-    if not (0 <= start.x <= columns and 0 <= start.y <= rows):
+    if not is_over_map(start, rows, columns):
         enter_x, leave_x = crossings(eye.x, direction.x, columns)
         enter_y, leave_y = crossings(eye.y, direction.y, rows)
         enter = maximum(maximum(enter_x, enter_y), sight.near)
@@ -102,6 +102,11 @@ def _begin(level: Level, sight: Sight, ray: Ray, direction: Vec3) -> None:
         start = eye + direction * enter
     ray.x, ray.next_x = _first_cell(eye.x, start.x, direction.x, ray.gap_x, columns)
     ray.y, ray.next_y = _first_cell(eye.y, start.y, direction.y, ray.gap_y, rows)
+
+
+@inline
+def is_over_map(point: Vec3, rows: int, columns: int) -> bool:
+    return 0 <= point.x <= columns and 0 <= point.y <= rows
 
 
 @inline

@@ -3,7 +3,7 @@
 from raylume.drawing.atlas import OPAQUE
 from raylume.scenes.scene import ENCODINGS
 from raylume.scenes.textures import Color
-from raylume.simd import Floats, Ints, Vec3, inline, select, sqrt, to_bits
+from raylume.simd import WHOLE, Floats, Ints, Vec3, inline, select, sqrt, to_bits
 
 SRGB, GAMMA_2, LINEAR = range(len(ENCODINGS))
 
@@ -41,13 +41,8 @@ def levels_of(light: Vec3, encoding: int) -> Vec3:
 @inline
 def packed(levels: Vec3) -> Ints:
     """An opaque pixel, from levels between 0 and 255."""
-    # Adding 2**23 leaves a float's whole part, rounded, in its lowest bits.
-    red, green, blue = (
-        to_bits(levels.x + 2.0**23),
-        to_bits(levels.y + 2.0**23),
-        to_bits(levels.z + 2.0**23),
-    )
-    return red | green << 8 | blue << 16 | OPAQUE
+    whole = levels + WHOLE
+    return to_bits(whole.x) | to_bits(whole.y) << 8 | to_bits(whole.z) << 16 | OPAQUE
 
 
 @inline

@@ -1,10 +1,9 @@
 """Fog over finished pixels."""
 
-from raylume.simd import INF, Floats, Ints, clamp, inline, mix_bytes, select, truncate
+from raylume.simd import INF, Floats, Ints, clamp, inline, select, truncate
 
 
 @inline
-def fogged_pixels(pixels: Ints, depth: Floats, color: int, start: float, rate: float) -> Ints:
-    """`rate` is in 256ths a world unit. The sky, at an infinite depth, stays clear."""
-    amount = truncate(clamp((depth - start) * rate, 0, 256))
-    return mix_bytes(pixels, color, select(depth < INF, amount, 0))
+def haze_at(depth: Floats, start: float, rate: float) -> Ints:
+    """How much fog, in 256ths as `rate` is. The sky, at an infinite depth, stays clear."""
+    return select(depth < INF, truncate(clamp((depth - start) * rate, 0, 256)), 0)

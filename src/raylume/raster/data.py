@@ -4,6 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from raylume.raster.band import WIDTH
 from raylume.raster.batch import MeshScratch
 from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64
 from raylume.solids.data import Solids
@@ -128,7 +129,7 @@ class Polygon(Record):
     furthest: f64
 
 
-PieceInts = Annotated[Array, np.int32, PIECES + 8]
+PieceInts = Annotated[Array, np.int32, PIECES + WIDTH]
 
 
 class Pieces(Record):
@@ -155,7 +156,7 @@ class Scratch(NamedTuple):
     outline: Array  # float64 (corners, 3)
     edges: Array  # int32 (2, rows): the polygon's left and right column in each
     open_ends: Array  # int32 (2, rows): the first and after the last uncovered column
-    gaps: Array  # uint16 (rows, width + 4): how many edges of uncovered runs, then those edges
+    gaps: Array  # uint16 (width + 4, rows): how many ends of uncovered runs, then those ends
     cached: Array  # (faces, 4)
     cache: Array
     tiles: Array  # int32 (5, texels): a liquid at each mip level, and the sky

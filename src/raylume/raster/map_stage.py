@@ -106,7 +106,7 @@ class MapStage(Stage):
             outline=np.zeros((2 * faces["corners"].max() + 2, 3)),
             edges=np.zeros((2, height + 2 * WIDTH), np.int32),
             open_ends=np.zeros((2, height + 2 * WIDTH), np.int32),
-            gaps=np.zeros((height, width + 4), np.uint16),
+            gaps=np.zeros((width + 4, height), np.uint16),
             cached=Cached.zeros(len(faces), MIP_LEVELS),
             cache=_touched(
                 np.clip(_CACHE_PER_PIXEL * width * height, _SMALLEST_CACHE, _LARGEST_CACHE)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from raylume.drawing.encoding import encoded
-from raylume.drawing.fog import fogged_pixels
+from raylume.drawing.fog import haze_at
 from raylume.drawing.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.drawing.stage import Stage, nothing_to_update
 from raylume.drawing.view import View, through_picture
@@ -140,12 +140,8 @@ def _add_air(solids: Solids, view: View, band: Band) -> None:
             nearness = load(band.nearness, row * view.width + x, WIDTH)
             if air.fog_rate and any_of(nearness > 0):
                 clear = load_some(pixels, x, view.width - x, fog)
-                store_some(
-                    pixels,
-                    x,
-                    view.width - x,
-                    fogged_pixels(clear, 1 / nearness, fog, air.fog_start, air.fog_rate * 256),
-                )
+                haze = haze_at(1 / nearness, air.fog_start, air.fog_rate * 256)
+                store_some(pixels, x, view.width - x, mix_bytes(clear, fog, haze))
             if not any_of(nearness == 0):
                 continue
             if air.is_transparent:

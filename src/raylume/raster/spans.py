@@ -34,6 +34,7 @@ from raylume.simd import (
     sqrt,
     store,
     store_some_where,
+    store_where,
     truncate,
     unit,
 )
@@ -46,10 +47,9 @@ _SKY_FLATTENING, _SKY_RADIUS = 3, 378
 
 @inline
 def uncover(view: View, band: Band, scratch: Scratch) -> None:
-    scratch.state.uncovered = (band.bottom - band.top) * view.width
+    gaps, scratch.state.uncovered = scratch.gaps, (band.bottom - band.top) * view.width
     for row in range(band.top, band.bottom):
-        gaps = scratch.gaps[row]
-        gaps[0], gaps[1], gaps[2] = 2, 0, view.width
+        gaps[0, row], gaps[1, row], gaps[2, row] = 2, 0, view.width
         scratch.open_ends[0, row], scratch.open_ends[1, row] = 0, view.width
 
 
@@ -99,44 +99,37 @@ def _take(
     world: MapWorld, view: View, band: Band, scratch: Scratch, number: int, row: int, longest: int
 ) -> None:
     """Move the polygon's part of one row from the gaps to the pieces."""
-    gaps, pieces, left, right = (
-        scratch.gaps[row],
-        scratch.pieces,
-        scratch.edges[0, row],
-        scratch.edges[1, row],
-    )
-    count, at = gaps[0], 1
-    while at < count and gaps[at] < right:
-        start, stop = gaps[at], gaps[at + 1]
+    gaps, pieces = scratch.gaps, scratch.pieces
+    left, right = scratch.edges[0, row], scratch.edges[1, row]
+    count, at = gaps[0, row], 1
+    while at < count and gaps[at, row] < right:
+        start, stop = gaps[at, row], gaps[at + 1, row]
         x, end = maximum(start, left), minimum(stop, right)
         if x >= end:
             at += 2
             continue
         if start < x and end < stop:
             for later in range(count, at, -1):
-                gaps[later + 2] = gaps[later]
-            gaps[at + 1], gaps[at + 2], count, at = x, end, count + 2, count + 2
+                gaps[later + 2, row] = gaps[later, row]
+            gaps[at + 1, row], gaps[at + 2, row], count, at = x, end, count + 2, count + 2
         elif start < x or end < stop:
-            gaps[at], gaps[at + 1] = select(start < x, (start, x), (end, stop))
+            gaps[at, row], gaps[at + 1, row] = select(start < x, (start, x), (end, stop))
             at += 2
         else:
             for later in range(at, count - 1):
-                gaps[later] = gaps[later + 2]
+                gaps[later, row] = gaps[later + 2, row]
             count -= 2
         scratch.state.uncovered -= end - x
         while x < end:
             piece = pieces.count
-            pieces.row[piece], pieces.left[piece], pieces.right[piece] = (
-                row,
-                x,
-                minimum(x + longest, end),
-            )
+            pieces.row[piece], pieces.left[piece] = row, x
+            pieces.right[piece] = minimum(x + longest, end)
             pieces.count, x = piece + 1, x + longest
             if piece + 1 == PIECES:
                 _draw_pieces(world, view, band, scratch, number)
-    gaps[0] = count
+    gaps[0, row] = count
     scratch.open_ends[0, row], scratch.open_ends[1, row] = select(
-        count > 0, (gaps[1], gaps[count]), (view.width, 0)
+        count > 0, (gaps[1, row], gaps[count, row]), (view.width, 0)
     )
 
 
@@ -172,11 +165,8 @@ def _draw_pieces(world: MapWorld, view: View, band: Band, scratch: Scratch, numb
         return
 
     for first in range(0, count, WIDTH):
-        row, left, right = (
-            load(pieces.row, first, WIDTH),
-            load(pieces.left, first, WIDTH),
-            load(pieces.right, first, WIDTH),
-        )
+        row = load(pieces.row, first, WIDTH)
+        left, right = load(pieces.left, first, WIDTH), load(pieces.right, first, WIDTH)
         if face.kind == SKY:
             (s, t), (s_end, t_end) = _on_sky(view, left, row), _on_sky(view, right - 1, row)
         else:
@@ -250,24 +240,34 @@ def _put_geometry(
     view: View, band: Band, row: int, left: int, right: int, slopes: Vec3, id: int, normal: Vec3
 ) -> None:
     start = row * view.width
-    beyond = load(band.nearness, start + right, WIDTH)
-    for x in range(left, right, WIDTH):
-        store(band.nearness, start + x, value_at(slopes, ramp(WIDTH) + x, row))
-    store(band.nearness, start + right, beyond)
+    if right - left < WIDTH:
+        nearness = value_at(slopes, ramp(WIDTH) + left, row)
+        store_where(band.nearness, start + left, ramp(WIDTH) < right - left, nearness)
+    else:
+        for x in range(left, right, WIDTH):
+            x = minimum(x, right - WIDTH)
+            store(band.nearness, start + x, value_at(slopes, ramp(WIDTH) + x, row))
     for x in range(left, right if len(band.ids) + len(band.normals) else 0, WIDTH):
         mark_geometry(band, start + x, start + right, splat(True, WIDTH), id, normal)
 
 
 @inline
 def clear_uncovered(view: View, band: Band, scratch: Scratch) -> None:
+    gaps = scratch.gaps
     for row in range(band.top, band.bottom if scratch.state.uncovered else 0):
-        gaps = scratch.gaps[row]
-        for at in range(1, gaps[0], 2):
+        for at in range(1, gaps[0, row], 2):
             if len(band.pixels):
-                fill(band.pixels[row * view.width :][gaps[at] : gaps[at + 1]], OPAQUE)
+                fill(band.pixels[row * view.width :][gaps[at, row] : gaps[at + 1, row]], OPAQUE)
             if scratch.state.keeps_depth:
                 _put_geometry(
-                    view, band, row, gaps[at], gaps[at + 1], Vec3(0, 0, 0), NONE, Vec3(0, 0, 0)
+                    view,
+                    band,
+                    row,
+                    gaps[at, row],
+                    gaps[at + 1, row],
+                    Vec3(0, 0, 0),
+                    NONE,
+                    Vec3(0, 0, 0),
                 )
 
 

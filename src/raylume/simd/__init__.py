@@ -49,6 +49,7 @@ from raylume.simd.maths import (
     INF,
     PI,
     TAU,
+    WHOLE,
     all_of,
     atan2,
     ceil_int,

@@ -146,7 +146,7 @@ def from_bits(value: Ints) -> Floats:
 
 
 def mix_bytes(start: Ints, end: Ints, amount: Ints) -> Ints:
-    """Blend each of the four bytes of two packed colours; `amount` runs from 0 to 256."""
+    """Blend the four bytes of two packed colours; `amount` runs from 0 to 256."""
 
 
 def scale_bytes(color: Ints, light: Ints) -> Ints:

@@ -35,6 +35,8 @@ from raylume.simd.language import (
 INF = math.inf
 PI = math.pi
 TAU = math.tau
+WHOLE = 2.0**23
+"""Adding this to a float32 leaves it rounded to a whole number, in its lowest bits."""
 _ROOT_2 = math.sqrt(2)
 _LN_2 = math.log(2)
 

@@ -13,6 +13,7 @@ from raylume.simd import (
     inline,
     largest,
     lesser,
+    maximum,
     select,
     to_bits,
 )
@@ -77,9 +78,15 @@ def set_phase(phase: Array, rate: float, eye: Vec3) -> None:
 def _wave(place: Floats, along: Floats, cosine: Floats, sharpness: Floats) -> Floats:
     """A triangle wave, steepened and cut off. It is flat once a pixel is as wide as a square."""
     # At a slant, the footprint stretches along the ray.
-    gain = _rough_ratio(sharpness, greater(abs(along), cosine))
-    slope, peak = greater(gain - 1, 0.0), (place + _ROUNDER) - _ROUNDER
+    gain = _rough_ratio(sharpness, _larger(abs(along), cosine))
+    slope, peak = _larger(gain, 1.0) - 1, (place + _ROUNDER) - _ROUNDER
     return greater(lesser(slope - slope * abs(place - peak), 1.0), -1.0)
+
+
+@inline
+def _larger(a: Floats, b: Floats) -> Floats:
+    """For a `b` that is not negative. As integers, it is one instruction in a browser too."""
+    return from_bits(maximum(to_bits(a), to_bits(b)))
 
 
 @inline
