@@ -31,8 +31,8 @@ from raylume.cli.options import (
 from raylume.cli.progress import watching
 from raylume.formats.examples import EXAMPLES, example_path
 from raylume.rendering.one_bit import is_raw
-from raylume.scenes.frame import image_format
 from raylume.scenes.keys import Keyframes
+from raylume.scenes.picture_files import image_format
 
 app = typer.Typer(
     help="Real-time 3D on the CPU alone.",

@@ -15,7 +15,7 @@ from raylume.errors import RaylumeError
 from raylume.games.session import Session
 from raylume.games.sound import SAMPLE_RATE
 from raylume.hosts.scores import best_score, keep_score
-from raylume.scenes.frame import save_image
+from raylume.scenes.picture_files import save_image
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame

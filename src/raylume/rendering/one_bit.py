@@ -10,7 +10,8 @@ from PIL import Image
 from raylume import checks
 from raylume.drawing.dither import Exposure, dither, expose, thresholds
 from raylume.output import replacing
-from raylume.scenes.frame import Frame, save_image
+from raylume.scenes.frame import Frame
+from raylume.scenes.picture_files import save_image
 from raylume.simd import Array, kernel
 
 PLAYDATE_SIZE = 400, 240

@@ -1,9 +1,7 @@
 """The pictures that rendering returns."""
 
-import io
 import math
 import os
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +9,7 @@ from PIL import Image
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.output import replacing
+from raylume.scenes.picture_files import png_of, save_image
 from raylume.simd import Array, Packed
 
 OUTPUTS = ("color", "depth", "ids", "normals")
@@ -111,37 +109,4 @@ class Frame:
     def _repr_png_(self) -> bytes | None:
         if "color" not in self._outputs or len(self._shape) > 2:
             return None
-        buffer = io.BytesIO()
-        self.image().save(buffer, "PNG", **_SAVE_OPTIONS["PNG"])
-        return buffer.getvalue()
-
-
-_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    "PNG": {"compress_level": 1},
-    "JPEG": {"quality": 92},
-    "WEBP": {"quality": 92},
-    "BMP": {},
-    "GIF": {},
-    "PPM": {},
-    "TGA": {},
-    "TIFF": {},
-}
-
-
-def image_format(path: str | os.PathLike[str]) -> str:
-    suffix = Path(path).suffix[1:].upper()
-    kind = {"JPG": "JPEG", "TIF": "TIFF"}.get(suffix, suffix)
-    if kind not in _SAVE_OPTIONS:
-        known = ", ".join(f".{name.lower()}" for name in _SAVE_OPTIONS)
-        raise RaylumeError(f"{path}: unknown kind of picture; end the name with one of {known}")
-    return kind
-
-
-def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
-    kind = image_format(path)
-    if image.mode == "RGBA" and kind in ("JPEG", "PPM", "BMP"):
-        raise RaylumeError(f"{path}: {kind} cannot hold a transparent background; use .png")
-    if kind == "WEBP":
-        limits.enforce(max(image.size), limits.WEBP_SIDE, "pixels along a side of a WebP")
-    with replacing(path) as draft:
-        image.save(draft, kind, **_SAVE_OPTIONS[kind])
+        return png_of(self.image())

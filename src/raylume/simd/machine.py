@@ -17,11 +17,15 @@ class Machine(NamedTuple):
         features = self.features.split(",")
         return 16 if "+avx512f" in features else 8 if "+avx2" in features else 4
 
+    @property
+    def is_wasm(self) -> bool:
+        return self.triple.startswith("wasm")
+
     def target(self) -> Any:
         """LLVM's code generator for this machine."""
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
-        if self.triple.startswith("wasm"):
+        if self.is_wasm:
             settings = {"reloc": "static", "codemodel": "default"}
         elif "linux" in self.triple:  # A constant is then one instruction away, not four.
             settings = {"reloc": "pic", "codemodel": "small"}

@@ -14,7 +14,7 @@ from raylume.errors import RaylumeError, extra
 from raylume.hosts.film.film import Film
 from raylume.output import replacing, writing
 from raylume.reading import read_text
-from raylume.scenes.frame import save_image
+from raylume.scenes.picture_files import save_image
 
 Draw = Callable[[list[int]], Iterator[Image.Image]]
 _STAMP = ".raylume-film"

@@ -109,7 +109,7 @@ def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, A
     is_void = call.return_type == types.none
     builder.ret(I64(0) if is_void else context.cast(builder, result, call.return_type, types.int64))
     head, opening, body = str(module).partition("\n{")
-    export = f' "wasm-export-name"="{name}"' if machine.triple.startswith("wasm") else ""
+    export = f' "wasm-export-name"="{name}"' if machine.is_wasm else ""
     return head + export + opening + body, compiled.library
 
 

@@ -186,13 +186,9 @@ def can_write(dtype: np.dtype, kind: Any) -> bool:
 
 def write(context: Any, builder: Any, dtype: np.dtype, address: Any, value: Any, kind: Any) -> None:
     if dtype.names == (PACKET,):
-        value, places = (
-            convert(context, builder, value, kind, value_type(dtype)),
-            _packets(builder, dtype, address),
-        )
-        for place, packet in zip(
-            places, split(builder, value) if places[1:] else [value], strict=True
-        ):
+        value = convert(context, builder, value, kind, value_type(dtype))
+        packets = split(builder, value) if dtype[0].ndim > 1 else [value]
+        for place, packet in zip(_packets(builder, dtype, address), packets, strict=True):
             builder.store(packet, place, align=1)
         return
     if dtype.names is not None:

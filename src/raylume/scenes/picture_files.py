@@ -1,0 +1,60 @@
+"""Pictures on disk, in the format that a name ends with."""
+
+import os
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from isal import isal_zlib
+from PIL import Image
+
+from raylume import limits
+from raylume.errors import RaylumeError
+from raylume.output import replacing
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "PNG": {},
+    "JPEG": {"quality": 92},
+    "WEBP": {"quality": 92},
+    "BMP": {},
+    "GIF": {},
+    "PPM": {},
+    "TGA": {},
+    "TIFF": {},
+}
+_PNG_DEPTH_AND_TYPE = {"1": (1, 0), "RGB": (8, 2), "RGBA": (8, 6)}
+
+
+def image_format(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix[1:].upper()
+    kind = {"JPG": "JPEG", "TIF": "TIFF"}.get(suffix, suffix)
+    if kind not in _OPTIONS:
+        known = ", ".join(f".{name.lower()}" for name in _OPTIONS)
+        raise RaylumeError(f"{path}: unknown kind of picture; end the name with one of {known}")
+    return kind
+
+
+def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
+    kind = image_format(path)
+    if image.mode == "RGBA" and kind in ("JPEG", "PPM", "BMP"):
+        raise RaylumeError(f"{path}: {kind} cannot hold a transparent background; use .png")
+    if kind == "WEBP":
+        limits.enforce(max(image.size), limits.WEBP_SIDE, "pixels along a side of a WebP")
+    with replacing(path) as draft:
+        if kind == "PNG":
+            draft.write_bytes(png_of(image))
+        else:
+            image.save(draft, kind, **_OPTIONS[kind])
+
+
+def png_of(image: Image.Image) -> bytes:
+    """Pillow tries every filter on every row, which takes several times as long as drawing."""
+
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", isal_zlib.crc32(body))
+
+    header = struct.pack(">IIBB3x", *image.size, *_PNG_DEPTH_AND_TYPE[image.mode])
+    rows = np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, -1)
+    data = isal_zlib.compress(np.pad(rows, ((0, 0), (1, 0))).data, 1)  # A leading 0: no filter.
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (b"IHDR" + header, b"IDAT" + data, b"IEND")))
