@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import types
 
 from raylume.simd import language
-from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule
+from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule, settings
 from raylume.simd.backend.values import (
     SCALARS,
     Numeric,
@@ -169,6 +169,13 @@ def _from_bits(builder: Any, value: Any) -> Any:
     return builder.fpext(builder.bitcast(builder.trunc(value, I32), FLOAT), ir.DoubleType())
 
 
+def _in_both_halves(builder: Any, amount: Any, halves: Any) -> Any:
+    if settings.get()[0].is_wasm:  # Browsers build a shuffle's pattern anew at each use.
+        high = builder.shl(amount, amount.type([16] * amount.type.count))
+        return builder.bitcast(builder.or_(amount, high), halves)
+    return shuffle(builder, builder.bitcast(amount, halves), [i & -2 for i in range(halves.count)])
+
+
 def _mix_bytes(builder: Any, start: Any, end: Any, amount: Any) -> Any:
     if not _is_packet(start):
         one = ir.VectorType(I32, 1)
@@ -177,7 +184,7 @@ def _mix_bytes(builder: Any, start: Any, end: Any, amount: Any) -> Any:
     # Each half of a lane holds one byte with room for its product: even bytes first, then odd.
     count = 2 * start.type.count
     halves = ir.VectorType(ir.IntType(16), count)
-    weight = shuffle(builder, builder.bitcast(amount, halves), [i & -2 for i in range(count)])
+    weight = _in_both_halves(builder, amount, halves)
     rest = builder.sub(halves([256] * count), weight)
     a, b = builder.bitcast(start, halves), builder.bitcast(end, halves)
     low, eight = halves([255] * count), halves([8] * count)
