@@ -53,7 +53,9 @@ class Frames:
 
 
 def process_ms(*args):
-    return lambda: best_ms(lambda: subprocess.run([sys.executable, *map(str, args)], check=True))
+    return lambda: best_ms(
+        lambda: subprocess.run([sys.executable, *map(str, args)], check=True, capture_output=True)
+    )
 
 
 def installed(module, timer):

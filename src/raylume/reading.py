@@ -1,5 +1,6 @@
 """Reading the files that users name, and the files that those name."""
 
+import codecs
 import os
 import stat
 from pathlib import Path
@@ -22,6 +23,11 @@ def read_bytes(
             return file.read(first)
     except (OSError, ValueError) as error:
         raise RaylumeError(f"{path}: cannot read: {getattr(error, 'strerror', error)}") from error
+
+
+def read_unmarked(path: Path, limit: int = limits.FILE_BYTES, first: int = -1) -> bytes:
+    """For a file that may be text: its bytes, less any byte-order mark."""
+    return read_bytes(path, limit, first).removeprefix(codecs.BOM_UTF8)
 
 
 def read_text(path: Path) -> str:

@@ -10,11 +10,11 @@ import numpy as np
 from raylume import checks, limits
 from raylume.errors import RaylumeError, located
 from raylume.formats.polygons import triangulate
-from raylume.reading import read_bytes, read_text
+from raylume.reading import read_text, read_unmarked
 from raylume.scenes.camera import Camera
 from raylume.scenes.lights import PointLight
 from raylume.scenes.materials import Checker, Material, Sky
-from raylume.scenes.meshes import Mesh, fans
+from raylume.scenes.meshes import Mesh, fans, unit_rows
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Plane
 
@@ -33,7 +33,7 @@ class _Polygon(NamedTuple):
 
 
 def read(path: Path, *, view: str | os.PathLike[str] | None = None) -> Scene:
-    header = read_bytes(path, first=256).removeprefix(b"\xef\xbb\xbf").strip()[:4].decode()
+    header = read_unmarked(path, first=256).strip()[:4].decode()
     if header in _OTHER_HEADERS:
         raise RaylumeError(
             f"{path}: a VideoScape {header} file ({_OTHER_HEADERS[header]}); only 3DG1 is read"
@@ -97,10 +97,6 @@ def _color(code: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(_PALETTE[abs(int(code)) % 16 if abs(int(code)) < 64 else 0]))
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
-
-
 def _mesh(vertices: np.ndarray, polygons: list[_Polygon], is_dimmed: bool) -> Mesh:
     polygons = [polygon for polygon in polygons if len(polygon.corners) >= 3]
     if not polygons:
@@ -110,7 +106,8 @@ def _mesh(vertices: np.ndarray, polygons: list[_Polygon], is_dimmed: bool) -> Me
     first = np.cumsum(counts) - counts
     # The tracer never scales this normal to length 1, so a sharp first corner dims its face.
     normals = np.cross(
-        _unit(points[first + counts - 1] - points[first]), _unit(points[first + 1] - points[first])
+        unit_rows(points[first + counts - 1] - points[first]),
+        unit_rows(points[first + 1] - points[first]),
     )
     dimming = np.linalg.norm(normals, axis=1, keepdims=True) if is_dimmed else 1
     levels = np.rint([polygon.color for polygon in polygons] * np.ones((1, 3)) * dimming).astype(
@@ -123,13 +120,14 @@ def _mesh(vertices: np.ndarray, polygons: list[_Polygon], is_dimmed: bool) -> Me
         * np.ptp(vertices)
         * _DETAIL_LIFT
     )
-    points += (_unit(normals) * lift).repeat(counts, axis=0)
+    points += (unit_rows(normals) * lift).repeat(counts, axis=0)
     triangles, owner = (
         fans(counts) if is_dimmed else triangulate(points, np.arange(len(points)), counts)
     )
     a, b, c = points[triangles.T]
     is_bent = (
-        np.abs((_unit(np.cross(b - a, c - a)) * _unit(normals)[owner]).sum(axis=1)) < 0.99999
+        np.abs((unit_rows(np.cross(b - a, c - a)) * unit_rows(normals)[owner]).sum(axis=1))
+        < 0.99999
     ).any()
     return Mesh(
         points,

@@ -9,7 +9,7 @@ import numpy as np
 from raylume import limits
 from raylume.errors import RaylumeError, located
 from raylume.formats.trimesh_models import meshes_of, parse
-from raylume.reading import read_bytes
+from raylume.reading import read_unmarked
 from raylume.scenes.camera import Camera
 from raylume.scenes.scene import Scene
 
@@ -17,7 +17,7 @@ _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_m
 
 
 def read(path: Path) -> Scene:
-    data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    data = read_unmarked(path)
     is_binary = data.startswith(b"glTF")
     with located(path):
         _check_header(data[20:][: int.from_bytes(data[12:16], "little")] if is_binary else data)

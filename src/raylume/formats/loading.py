@@ -9,7 +9,7 @@ from typing import Any
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats.examples import example_path
-from raylume.reading import read_bytes
+from raylume.reading import read_unmarked
 
 _HEAD_BYTES = 1 << 16
 
@@ -30,7 +30,7 @@ _BY_SUFFIX = {".bsp": "quake", ".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".
 
 
 def _reader_of(file: Path) -> str:
-    head = read_bytes(file, first=_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    head = read_unmarked(file, first=_HEAD_BYTES)
     if not head.strip():
         raise RaylumeError(f"{file}: the file is empty")
     if 84 + 50 * int.from_bytes(head[80:84], "little") == file.stat().st_size:
@@ -45,7 +45,7 @@ def load(path: Any, **options: Any) -> Any:
     An Amiga object takes `view=`, the path of its view file. A Quake map takes `map=` (which
     one, in a PAK), `palette=`, `wad=`, `entities=False`, `grey=True`, `steady=True` and `step=`.
     """
-    if is_trimesh(path):
+    if _is_trimesh(path):
         from raylume.formats.trimesh_models import scene_of
 
         return scene_of(path)
@@ -65,5 +65,10 @@ def load(path: Any, **options: Any) -> Any:
     return read(file, **options)
 
 
-def is_trimesh(value: Any) -> bool:
+def as_scene(value: Any) -> Any:
+    """A trimesh object is loaded, and anything else is left as it is."""
+    return load(value) if _is_trimesh(value) else value
+
+
+def _is_trimesh(value: Any) -> bool:
     return any(kind.__module__.startswith("trimesh.") for kind in type(value).__mro__)

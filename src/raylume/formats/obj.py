@@ -11,7 +11,7 @@ from raylume.errors import RaylumeError, located
 from raylume.formats.models import model_scene
 from raylume.formats.mtl import read_materials
 from raylume.formats.polygons import triangulate
-from raylume.reading import read_bytes
+from raylume.reading import read_unmarked
 from raylume.scenes.materials import PLAIN, Material
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
@@ -21,7 +21,7 @@ class _Lines:
     """A file's bytes, cut into lines that each begin with their keyword."""
 
     def __init__(self, data: bytes) -> None:
-        data = b"\n" + data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").translate(_BLANKS)
+        data = b"\n" + data.replace(b"\r\n", b"\n").translate(_BLANKS)
         data = data.replace(b"\\\n", b"  ") + b"\n   "
         if b"\n " in data[:-3]:
             data = re.sub(rb"\n +", b"\n", data) + b"   "
@@ -137,7 +137,7 @@ def _latest(changes: np.ndarray, values: list[int], lines: np.ndarray) -> np.nda
 
 
 def read(path: Path) -> Scene:
-    source = _Lines(read_bytes(path))
+    source = _Lines(read_unmarked(path))
     with located(path):
         return model_scene(_mesh(path, source))
 

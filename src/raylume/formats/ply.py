@@ -6,12 +6,12 @@ from pathlib import Path
 from raylume.errors import RaylumeError, located
 from raylume.formats.models import model_scene
 from raylume.formats.trimesh_models import meshes_of, parse
-from raylume.reading import read_bytes
+from raylume.reading import read_unmarked
 from raylume.scenes.scene import Scene
 
 
 def read(path: Path) -> Scene:
-    data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    data = read_unmarked(path)
     with located(path):
         header, _, body = data.partition(b"end_header")
         rows = sum(map(int, re.findall(rb"element\s+\S+\s+(\d{1,18})", header)))

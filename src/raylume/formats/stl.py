@@ -7,13 +7,13 @@ import numpy as np
 from raylume.errors import RaylumeError, located
 from raylume.formats.models import model_scene
 from raylume.formats.trimesh_models import parse
-from raylume.reading import read_bytes
+from raylume.reading import read_unmarked
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
 
 
 def read(path: Path) -> Scene:
-    data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
+    data = read_unmarked(path)
     with located(path):
         promised = int.from_bytes(data[80:84], "little")
         if b"\0" in data[:134] and len(data) != 84 + 50 * promised:

@@ -102,28 +102,45 @@ def random(state: GameState) -> float:
     return scrambled(state.seed, state.draws) * 2.0**-32
 
 
-@inline
-def restart(rules: Any, states: Array, index: int, seed: int, option: int) -> None:
-    """`rules` has the game's functions and, in `blank`, a state that is all zeros."""
-    states[index] = rules.blank
-    state = states[index]
-    state.seed, state.option = seed, option
-    rules.reset(state)
-
-
-@inline
-def advance(rules: Any, state: GameState, controls: Controls) -> None:
-    rules.step(state, controls, STEP)
-    state.time += STEP
-
-
 class Rules(NamedTuple):
-    blank: Any
+    """As a `Game`'s functions, but `reset` and `step` take the `setting` first."""
+
+    setting: Any
+    blank: Any  # the state before a reset
     reset: Any
     step: Any
     pose: Any
-    hud: Any
 
     @classmethod
-    def of(cls, game: Game) -> "Rules":
-        return cls(game.state.zeros(), game.reset, game.step, game.pose, game.hud)
+    def of(cls, game: Game, option: int = 0) -> "Rules":
+        own = _Own(game.reset, game.step)
+        return cls(own, game.state.of(option=option), _own_reset, _own_step, game.pose)
+
+
+class _Own(NamedTuple):
+    reset: Any
+    step: Any
+
+
+@inline
+def _own_reset(own: _Own, state: GameState) -> None:
+    own.reset(state)
+
+
+@inline
+def _own_step(own: _Own, state: GameState, controls: Controls, dt: float) -> None:
+    own.step(state, controls, dt)
+
+
+@inline
+def restart(rules: Rules, states: Array, index: int, seed: int, option: int) -> None:
+    states[index] = rules.blank
+    state = states[index]
+    state.seed, state.option = seed, option
+    rules.reset(rules.setting, state)
+
+
+@inline
+def advance(rules: Rules, state: GameState, controls: Controls) -> None:
+    rules.step(rules.setting, state, controls, STEP)
+    state.time += STEP

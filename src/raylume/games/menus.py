@@ -43,6 +43,7 @@ class Match(NamedTuple):
     menu: Any
     states: Array  # one
     rules: Rules
+    hud: Any
     no_controls: Any
     devices: Any
     report: Any
@@ -149,7 +150,7 @@ def _line(match: Match, number: int) -> Array:
 def _hud(match: Match, screen: Screen) -> None:
     menu, state, middle = match.menu, match.states[0], screen.width / 2
     if menu.mode != TITLE:
-        match.rules.hud(state, screen)
+        match.hud(state, screen)
     if menu.mode == GAME:
         return
     fade(screen, 0, 0, screen.width, HUD_HEIGHT, BLACK, 0.66)  # Dark enough to be black in one bit.
@@ -192,6 +193,7 @@ def with_menus(game: Game, devices: Any, report: Any) -> Activity:
         Menu.zeros(),
         game.state.zeros(1),
         Rules.of(game),
+        game.hud,
         Controls.zeros(),
         devices,
         report,

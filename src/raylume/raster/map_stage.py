@@ -33,6 +33,7 @@ from raylume.scenes.quake.pictures import (
     SKY,
     MapTexture,
     animation_of,
+    opaque_colors,
 )
 from raylume.scenes.quake.props import prop_scene
 from raylume.scenes.quake.styles import style_table
@@ -172,7 +173,7 @@ def _pictures(source: QuakeMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     pictures["first_frame"] = np.cumsum(pictures["frame_count"]) - pictures["frame_count"]
     parts, start = [], 0
     for picture, texture in zip(pictures, source.textures, strict=True):
-        colors = np.pad(source.palette, ((0, 0), (0, 1)), constant_values=255)
+        colors = opaque_colors(source.palette)
         if texture.kind <= FENCE:
             colors[FIRST_FULLBRIGHT:, 3] = FULLBRIGHT_ALPHA
         if texture.kind in (FENCE, SKY):

@@ -6,8 +6,7 @@ from weakref import WeakKeyDictionary
 from raylume import checks
 from raylume.drawing.stage import Stage
 from raylume.errors import RaylumeError
-from raylume.formats import load
-from raylume.formats.loading import is_trimesh
+from raylume.formats.loading import as_scene
 from raylume.rendering.painter import Painter
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_scene import scene_of_level
@@ -73,6 +72,6 @@ def studio_of(scene: Any, engine: str | None) -> tuple[Any, Studio]:
     try:
         return scene, _studios[scene][engine]
     except (KeyError, TypeError):
-        scene = load(scene) if is_trimesh(scene) else scene
+        scene = as_scene(scene)
     studio = Studio(new_stage(scene, engine))
     return scene, _studios.setdefault(scene, {}).setdefault(engine, studio)

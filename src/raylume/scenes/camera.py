@@ -14,6 +14,9 @@ from raylume.limits import COORDINATE
 from raylume.simd import Record, Vec3d, f64
 
 DEFAULT_FOV = 60.0
+_FOV_RANGE = 0.001, 179.9
+_LEAST_SIGHT = 1e-15
+"""From the eye to the target."""
 
 
 class CameraRecord(Record):
@@ -58,13 +61,13 @@ class Camera:
         settings = self.__dict__
         settings["eye"] = checks.numbers(self.eye, "eye")
         settings["target"] = checks.numbers(self.target, "target")
-        if math.dist(self.eye, self.target) < 1e-15:
+        if math.dist(self.eye, self.target) < _LEAST_SIGHT:
             raise RaylumeError(f"the camera's eye and target are the same point, {self.eye}")
         if self.up is not None:
             settings["up"] = checks.direction(self.up, "up")
         for name in ("fov", "fov_y"):
             if settings[name] is not None:
-                settings[name] = checks.number(settings[name], name, 0.001, 179.9)
+                settings[name] = checks.number(settings[name], name, *_FOV_RANGE)
         if self.height is not None:
             settings["height"] = checks.positive(self.height, "height")
         settings["near"] = checks.number(self.near, "near", 0)
@@ -150,9 +153,8 @@ class Cameras:
         count = max(len(np.atleast_2d(a)) if n != "fov" else a.size for n, a in arrays.items())
         records = np.frombuffer(lens, CameraRecord.dtype).repeat(count)
         for name, array in arrays.items():
-            one, low, high = (
-                ((), 0.001, 179.9) if name == "fov" else ((3,), -COORDINATE, COORDINATE)
-            )
+            one = () if name == "fov" else (3,)
+            low, high = _FOV_RANGE if name == "fov" else (-COORDINATE, COORDINATE)
             if array.shape not in (one, (count, *one)):
                 raise checks.refusal(f"the shape of {name}s", str((count, *one)), array.shape)
             if not ((low <= array) & (array <= high)).all():
@@ -161,7 +163,7 @@ class Cameras:
                 records["tan_x"] = np.tan(np.radians(array) / 2)
             else:
                 records[name] = array
-        if (np.linalg.norm(records["target"] - records["eye"], axis=1) < 1e-15).any():
+        if (np.linalg.norm(records["target"] - records["eye"], axis=1) < _LEAST_SIGHT).any():
             raise RaylumeError("a camera's eye and target are the same point")
         self.records = records.tobytes()
 

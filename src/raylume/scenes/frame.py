@@ -9,7 +9,7 @@ from PIL import Image
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.scenes.picture_files import png_of, save_image
+from raylume.scenes.picture_files import image_of, png_of, save_image
 from raylume.simd import Array, Packed
 
 OUTPUTS = ("color", "depth", "ids", "normals")
@@ -98,9 +98,7 @@ class Frame:
         """A Pillow image, with alpha only if some pixel is not opaque."""
         if len(self._shape) > 2:
             raise RaylumeError("this frame is a batch: take one picture, as in `frame.rgb[0]`")
-        image = Image.fromarray(self.rgba)
-        is_opaque = self._output("color").view(np.uint32).min() >= 0xFF000000
-        return image.convert("RGB") if is_opaque else image.copy()
+        return image_of(self.rgba)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture, in the format that the name ends with."""

@@ -49,7 +49,7 @@ class Geometry:
             return None if given is None else checks.index_array(given, name, largest)
 
         normals, colors = by_vertex("normals", 3), by_vertex("colors", 3, 4)
-        self.normals = None if normals is None else checks.frozen(_unit_rows(normals), np.float32)
+        self.normals = None if normals is None else checks.frozen(unit_rows(normals), np.float32)
         self.colors = None if colors is None else checks.frozen(as_rgba(colors), np.uint8)
         self.uvs, self.lightmap_uvs = (
             None if uvs is None else checks.frozen(uvs, np.float32)
@@ -61,7 +61,7 @@ class Geometry:
     @cached_property
     def smoothed(self) -> "Geometry":
         other = copy.copy(self)
-        other.normals = checks.frozen(_unit_rows(self._smooth_normals()), np.float32)
+        other.normals = checks.frozen(unit_rows(self._smooth_normals()), np.float32)
         return other
 
     def _smooth_normals(self) -> np.ndarray:
@@ -85,7 +85,7 @@ def _rows(value: Any, name: str, count: int | None, widths: tuple[int, ...]) -> 
     return array
 
 
-def _unit_rows(rows: np.ndarray) -> np.ndarray:
+def unit_rows(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows.astype(float), axis=1, keepdims=True), 1e-300)
 
 

@@ -35,6 +35,12 @@ def image_format(path: str | os.PathLike[str]) -> str:
     return kind
 
 
+def image_of(rgba: np.ndarray) -> Image.Image:
+    """A copy, with alpha only if some pixel is not opaque."""
+    image = Image.fromarray(rgba)
+    return image.convert("RGB") if rgba.view(np.uint32).min() >= 0xFF000000 else image.copy()
+
+
 def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
     kind = image_format(path)
     if image.mode == "RGBA" and kind in ("JPEG", "PPM", "BMP"):

@@ -6,11 +6,10 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.formats.loading import is_trimesh, load
+from raylume.formats.loading import as_scene
 from raylume.hosts.film.farm import drawn_here, drawn_on_cluster
 from raylume.hosts.film.film import Film
 from raylume.hosts.film.moves import BetweenViews, Keyed, Tour, Turntable
@@ -48,7 +47,7 @@ def animate(
     last view files. `client` is a Dask client or a scheduler's address. `progress` gets the
     fraction done and the latest picture. The rest is as for `render`.
     """
-    scene = load(scene) if is_trimesh(scene) else checks.instance(scene, "the scene", Fixed)
+    scene = checks.instance(as_scene(scene), "the scene", Fixed)
     fps = checks.number(fps, "fps", 0.1, 1000)
     motion = _chosen(scene, keys, move, camera) if views is None else BetweenViews(scene, views)
     if frames is None:
@@ -57,7 +56,7 @@ def animate(
     settings = {"samples": samples, "adaptive": adaptive, "engine": engine}
     film = Film(scene, motion, count, fps, dither, settings | {"size": checks.picture_size(size)})
 
-    def draw(numbers: list[int]) -> Iterator[Image.Image]:
+    def draw(numbers: list[int]) -> Iterator[np.ndarray]:
         if client is None:
             pictures = drawn_here(film, numbers, threads)
         else:
@@ -65,7 +64,7 @@ def animate(
         for done, picture in enumerate(stack.enter_context(closing(pictures)), 1):
             yield picture
             if progress:
-                progress(done / len(numbers), np.array(picture.convert("RGBA")))
+                progress(done / len(numbers), picture)
 
     with ExitStack() as stack:
         write_film(film, path, draw)

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
-from PIL import Image
+import numpy as np
 
 from raylume.errors import RaylumeError, extra
 from raylume.hosts.film.film import Film
@@ -17,7 +17,7 @@ from raylume.hosts.film.film import Film
 _PATIENCE = 5
 """Seconds to wait for a scheduler, and then for its first worker."""
 _posing = threading.Lock()
-Pictures = Generator[Image.Image, None, None]
+Pictures = Generator[np.ndarray, None, None]
 
 
 def _in_order(submit: Callable[[int], Any], numbers: list[int], ahead: int) -> Iterator[Any]:
@@ -44,7 +44,7 @@ def drawn_here(film: Film, numbers: list[int], threads: int | None) -> Pictures:
             is_over = True
 
 
-def _draw_on_worker(film: Film, number: int, threads: int | None) -> Image.Image:
+def _draw_on_worker(film: Film, number: int, threads: int | None) -> np.ndarray:
     with _posing:  # A worker's threads share the film, and one frame already uses every core.
         return film.picture(number, threads=threads)
 

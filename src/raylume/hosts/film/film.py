@@ -7,9 +7,11 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from raylume.rendering import one_bit, render
+from raylume.scenes.picture_files import image_of
 
 
 @dataclass
@@ -21,12 +23,17 @@ class Film:
     dither: str | None
     settings: dict[str, Any]  # for `render`
 
-    def picture(self, number: int, **options: Any) -> Image.Image:
-        """It moves the scene's parts, so a film draws one picture at a time."""
+    def picture(self, number: int, **options: Any) -> np.ndarray:
+        """RGBA. It moves the scene's parts, so a film draws one picture at a time."""
         time = number / self.fps
         camera = self.move(number, self.count, time)
         frame = render(self.scene, camera, time=time, **self.settings, **options)
-        return (frame if self.dither is None else one_bit(frame, self.dither)).image()
+        if self.dither is None:
+            return frame.rgba
+        return np.array(one_bit(frame, self.dither).image().convert("RGBA"))
+
+    def image(self, picture: np.ndarray) -> Image.Image:
+        return image_of(picture) if self.dither is None else Image.fromarray(picture[..., 0] > 0)
 
     def fingerprint(self) -> str:
         from importlib.metadata import version  # It is slow to import.

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from raylume import limits
 from raylume.errors import RaylumeError, extra
@@ -16,11 +15,11 @@ from raylume.output import replacing, writing
 from raylume.reading import read_text
 from raylume.scenes.picture_files import save_image
 
-Draw = Callable[[list[int]], Iterator[Image.Image]]
+Draw = Callable[[list[int]], Iterator[np.ndarray]]
 _STAMP = ".raylume-film"
 _CODECS = {
     ".mp4": ("libx264", {"crf": "18", "preset": "veryfast"}),
-    ".webm": ("libvpx-vp9", {"crf": "28", "b": "0", "cpu-used": "5", "row-mt": "1"}),
+    ".webm": ("libvpx-vp9", {"crf": "28", "b": "0", "deadline": "realtime", "cpu-used": "7"}),
 }
 _BT_601 = 6
 """What PyAV converts colours by. Unless told, players assume another matrix for large pictures."""
@@ -57,7 +56,7 @@ def _write_folder(film: Film, folder: Path, draw: Draw) -> None:
     names = {number: f"frame-{number:0{digits}}.png" for number in range(film.count)}
     numbers = [number for number, name in names.items() if name not in finished]
     for number, picture in zip(numbers, draw(numbers), strict=True):
-        save_image(picture, folder / names[number])
+        save_image(film.image(picture), folder / names[number])
 
 
 def _write_animated_image(film: Film, path: Path, draw: Draw) -> None:
@@ -74,7 +73,7 @@ def _write_animated_image(film: Film, path: Path, draw: Draw) -> None:
     options: Any = {"disposal": 2} if is_gif else {"quality": 90}
     with replacing(path) as draft:
         draft.touch()  # A bad path should fail before the work is done.
-        pictures = draw(list(range(film.count)))
+        pictures = map(film.image, draw(list(range(film.count))))
         next(pictures).save(
             draft,
             save_all=True,
@@ -98,9 +97,9 @@ def _write_video(film: Film, path: Path, draw: Draw) -> None:
                 stream.width, stream.height = width + right, height + below
                 stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT_601
                 for picture in draw(list(range(film.count))):
-                    rgb = np.asarray(picture.convert("RGB"))
-                    rgb = np.pad(rgb, ((0, below), (0, right), (0, 0)), "edge")
-                    video.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+                    if right or below:
+                        picture = np.pad(picture, ((0, below), (0, right), (0, 0)), "edge")
+                    video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgba")))
                 video.mux(stream.encode())
         except av.FFmpegError as error:
             raise RaylumeError(

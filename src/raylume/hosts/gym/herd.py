@@ -8,9 +8,8 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.games.controls import Controls
-from raylume.games.game import PLAYING, scrambled
-from raylume.games.pacing import STEP
-from raylume.hosts.gym.tasks import Task, actions_of, set_up
+from raylume.games.game import PLAYING, Rules, advance, restart, scrambled
+from raylume.hosts.gym.tasks import actions_of, set_up
 from raylume.rendering.engines import new_stage
 from raylume.rendering.painter import Painter, begin_picture
 from raylume.rendering.threads import helping, thread_count
@@ -40,7 +39,7 @@ class Games(NamedTuple):
 class Lane(NamedTuple):
     """One thread's share. Posing changes a world, so each has its own."""
 
-    task: Task
+    rules: Rules
     games: Games
     next_game: Array
     actions: Array
@@ -64,20 +63,19 @@ def _run(lane: Lane) -> None:
 
 @inline
 def _obey(lane: Lane, index: int) -> None:
-    games, task = lane.games, lane.task
+    games, rules = lane.games, lane.rules
     state, controls = games.states[index], lane.controls[0]
     if games.orders[index] == RESET:
-        games.states[index] = task.blank
-        state.seed = scrambled(games.seeds[index], games.episodes[index])
+        seed = scrambled(games.seeds[index], games.episodes[index])
+        restart(rules, games.states, index, seed, rules.blank.option)
         games.episodes[index] += 1
-        task.reset(task.setting, state)
     before = state.score
     if games.orders[index] >= 0:
         lane.controls[0] = lane.actions[games.orders[index]]
         for _ in range(lane.frame_skip):
             if state.outcome == PLAYING:
-                task.step(task.setting, state, controls, STEP)
-                state.time, controls.pressed = state.time + STEP, 0
+                advance(rules, state, controls)
+                controls.pressed = 0
     games.rewards[index] = (state.score - before) / _SCORE_PER_REWARD
     games.ended[index] = state.outcome != PLAYING
 
@@ -85,7 +83,7 @@ def _obey(lane: Lane, index: int) -> None:
 @inline
 def _observe(lane: Lane, index: int) -> None:
     games, world, worker, canvas = lane.games, lane.world, lane.worker, lane.canvas
-    lane.task.pose(games.states[index], world, worker.cameras[0])
+    lane.rules.pose(games.states[index], world, worker.cameras[0])
     world.update(world)
     begin_picture(world, worker, worker.cameras[0], 0)
     for part in range(worker.view.parts):
@@ -123,7 +121,7 @@ class Herd:
         **options: Any,
     ) -> None:
         self._again = partial(Herd, count, game, size, depth, ids, frame_skip, threads, **options)
-        task, scene, engine = set_up(game, **options)
+        rules, scene, engine = set_up(game, **options)
         count, (width, height) = (
             checks.whole(count, "num_envs", 1, 1 << 20),
             checks.picture_size(size),
@@ -135,7 +133,7 @@ class Herd:
             orders=np.zeros(count, np.int64),
             seeds=secrets.randbits(31) + np.arange(count),
             episodes=np.zeros(count, np.int64),
-            states=np.zeros(count, task.blank.dtype),
+            states=np.zeros(count, rules.blank.dtype),
             rewards=np.zeros(count),
             ended=np.zeros(count, np.uint8),
             rgb=np.zeros((count, 3 * pixels), np.uint8),
@@ -151,7 +149,7 @@ class Herd:
             painter = Painter(stage, 1, width, height)
             painter.camera_bytes[:] = scene.camera.record
             canvas = Canvas.blank(pixels, ("color", *self.pictures))
-            shared = task, games, self._next_game, self.actions, self.frame_skip
+            shared = rules, games, self._next_game, self.actions, self.frame_skip
             return Packed(
                 Lane(*shared, Controls.zeros(1), stage.world(), canvas, painter.workers[0])
             )

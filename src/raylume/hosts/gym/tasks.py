@@ -1,7 +1,7 @@
 """What each environment plays, and what its actions mean."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from raylume.games import navigate
 from raylume.games.catalogue import GAMES, find_game
 from raylume.games.controls import FIRE, Controls
 from raylume.games.dungeon import MOST_ROOMS
-from raylume.games.game import GameState, Rules
+from raylume.games.game import Rules
 from raylume.rendering.engines import new_stage
 from raylume.scenes.grid import GridLevel
-from raylume.simd import Vec3, inline
+from raylume.simd import Vec3
 
 _WALKING: list[dict[str, int]] = [{"move_y": 1}, {"turn": -1}, {"turn": 1}]
 _FIRING = {"held": FIRE, "pressed": FIRE}
@@ -27,32 +27,12 @@ _ACTIONS: dict[str, list[dict[str, int]]] = {
 }
 
 
-class Task(NamedTuple):
-    """As a game's rules, but `reset` and `step` take the `setting` first."""
-
-    setting: Any
-    blank: Any
-    reset: Any
-    step: Any
-    pose: Any
-
-
-@inline
-def _reset_game(rules: Rules, state: GameState) -> None:
-    rules.reset(state)
-
-
-@inline
-def _step_game(rules: Rules, state: GameState, controls: Controls, dt: float) -> None:
-    rules.step(state, controls, dt)
-
-
 def actions_of(game: str) -> np.ndarray:
     return np.array([Controls.of(**action) for action in _ACTIONS[game]], Controls.dtype)
 
 
-def set_up(game: str, **options: Any) -> tuple[Task, Any, str | None]:
-    """The task, its scene and its engine."""
+def set_up(game: str, **options: Any) -> tuple[Rules, Any, str | None]:
+    """The rules, their scene and its engine."""
     builder: Callable[..., Any] = _navigate if game == "navigate" else _game
     checks.one_of(game, "game", _ACTIONS)
     for name in options:
@@ -61,15 +41,15 @@ def set_up(game: str, **options: Any) -> tuple[Task, Any, str | None]:
     return builder(game, **options)
 
 
-def _game(name: str, option: int = 0) -> tuple[Task, Any, str | None]:
+def _game(name: str, option: int = 0) -> tuple[Rules, Any, str | None]:
     game = find_game(name)
-    blank = game.state.of(option=checks.whole(option, "option", 0, len(game.options) - 1))
-    return Task(Rules.of(game), blank, _reset_game, _step_game, game.pose), game.scene, game.engine
+    option = checks.whole(option, "option", 0, len(game.options) - 1)
+    return Rules.of(game, option), game.scene, game.engine
 
 
 def _navigate(
     _: str, level: Any = None, goal: Any = None, rooms: Any = (2, 2)
-) -> tuple[Task, Any, None]:
+) -> tuple[Rules, Any, None]:
     if level is None:
         sides = [
             checks.whole(n, "rooms", 1, MOST_ROOMS)
@@ -78,7 +58,7 @@ def _navigate(
         if len(sides) != 2 or max(sides) == 1 or goal is not None:
             raise RaylumeError("a generated maze takes rooms=(across, down), over 1, and no goal")
         rules: tuple[Any, ...] = navigate.reset_maze, navigate.step_maze, navigate.pose_maze
-        return Task(np.array(sides), navigate.InMaze.zeros(), *rules), navigate.maze_scene(), None
+        return Rules(np.array(sides), navigate.InMaze.zeros(), *rules), navigate.maze_scene(), None
     level = level if isinstance(level, GridLevel) else load(level)
     scene = navigate.level_scene(checks.instance(level, "level", GridLevel))
     course = navigate.Course(
@@ -87,4 +67,4 @@ def _navigate(
         navigate.goals_in(scene, goal),
     )
     rules = navigate.reset_level, navigate.step_level, navigate.pose_level
-    return Task(course, navigate.InLevel.zeros(), *rules), scene, None
+    return Rules(course, navigate.InLevel.zeros(), *rules), scene, None

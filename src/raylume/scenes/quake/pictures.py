@@ -40,9 +40,14 @@ class Figure(NamedTuple):
     faces: np.ndarray  # int32 (N, 4): three vertices, anticlockwise, and the picture
 
 
+def opaque_colors(palette: np.ndarray) -> np.ndarray:
+    """A new RGBA table."""
+    return np.pad(palette, ((0, 0), (0, 1)), constant_values=255)
+
+
 def colored(indices: np.ndarray, palette: np.ndarray, has_holes: bool) -> np.ndarray:
     """RGBA."""
-    colors = np.pad(palette, ((0, 0), (0, 1)), constant_values=255)
+    colors = opaque_colors(palette)
     if has_holes:
         colors[CLEAR] = 0
     return colors.view(np.int32).take(indices)[..., None].view(np.uint8)

@@ -3,6 +3,7 @@
 Numba's own dispatcher would optimise and assemble every helper on its own, several times the work.
 """
 
+import gc
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -136,6 +137,18 @@ def _plain_errors() -> Iterator[None]:
         raise RaylumeError(f"this code cannot run in a kernel:\n{cause}") from None
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Numba makes millions of objects that all stay alive, and the collector keeps rescanning."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
@@ -144,7 +157,7 @@ def optimised_module(
     settings.set((machine, checked))
     texts: list[str] = []
     seen: set[Any] = set()
-    with global_compiler_lock, _plain_errors():
+    with global_compiler_lock, _plain_errors(), _no_collection():
         for name, (function, layouts) in entries.items():
             text, library = _entry(name, function, layouts)
             texts += [text, *_texts(library, seen)]
