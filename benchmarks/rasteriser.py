@@ -64,10 +64,8 @@ def texel_error(world, camera, size, step):
     ):
         ends = np.s_[:, : 1 - length], np.s_[:, length - 1 :]
         is_one_face = (frame.ids[ends[0]] == frame.ids[ends[1]]) & (frame.ids[ends[0]] >= 0)
-        (q0, q1), (x0, x1) = (
-            (nearness[end][is_one_face] for end in ends),
-            (np.broadcast_to(rays, nearness.shape)[end][is_one_face] for end in ends),
-        )
+        q0, q1 = (nearness[end][is_one_face] for end in ends)
+        x0, x1 = (np.broadcast_to(rays, nearness.shape)[end][is_one_face] for end in ends)
         bend = np.abs(q1 - q0) / (q1 + q0) / 2
         # A texel is one unit wide, on a texture that the mapper has not scaled.
         texels = np.hypot(1 / q1 - 1 / q0, x1 / q1 - x0 / q0) * bend
@@ -83,10 +81,8 @@ def quake_walk(bench):
         world = rl.load(bench.data(f"quake/lq1/maps/{name}.bsp"))
         frame, ratios, times = rl.render(world, size=SIZE), [], []
         for start in world.viewpoints.values():
-            eye, yaw = (
-                np.array(start.eye),
-                np.degrees(np.arctan2(*np.subtract(start.target, start.eye)[1::-1])),
-            )
+            eye = np.array(start.eye)
+            yaw = np.degrees(np.arctan2(*np.subtract(start.target, start.eye)[1::-1]))
             for tick in range(-1, 150):
                 camera = rl.Camera.from_angles(eye, yaw + tick * 1.5, fov=90)
                 first, *again = (frame_ms(world, camera, tick / 60, frame) for _ in range(3))
@@ -164,10 +160,8 @@ def raster_mesh(bench):
                 "point",
                 "normal",
             )
-            shape, target = (
-                gl.vertex_array(program, [columns], gl.buffer(faces)),
-                gl.simple_framebuffer(SIZE),
-            )
+            shape = gl.vertex_array(program, [columns], gl.buffer(faces))
+            target = gl.simple_framebuffer(SIZE)
             target.use()
             gl.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
             pixels = np.empty_like(ours.frame.rgba)

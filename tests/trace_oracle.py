@@ -76,11 +76,9 @@ def _meet(shape, origins, directions):
 
 def nearest(objects, origins, directions):
     origins, directions = np.broadcast_arrays(np.asarray(origins, float), unit(directions))
-    best, ids, normals = (
-        np.full(len(origins), np.inf),
-        np.full(len(origins), -1),
-        np.zeros(origins.shape),
-    )
+    best = np.full(len(origins), np.inf)
+    ids = np.full(len(origins), -1)
+    normals = np.zeros(origins.shape)
     with np.errstate(all="ignore"):
         for index, shape in enumerate(objects):
             distance, normal = _meet(shape, origins, directions)

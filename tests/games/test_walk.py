@@ -94,11 +94,9 @@ def test_a_real_window_walks_looks_resizes_and_closes(tmp_path, write):
 def test_a_scene_is_orbited_and_sharpens_at_rest():
     scene = rl.Scene([rl.Sphere((0, 0, 0), 1, rl.Material("red", unlit=True))], [], sky="black")
     session = Session(scene, (120, 90))
-    session.devices["width"], session.devices["height"], session.devices["seconds"] = (
-        120,
-        90,
-        1 / 60,
-    )
+    session.devices["width"] = 120
+    session.devices["height"] = 90
+    session.devices["seconds"] = 1 / 60
     session.devices["mouse_x"] = 300
     moving = session.frame()[10:-10].copy()
     eye = session.painter.cameras[0]["eye"]

@@ -266,10 +266,8 @@ def test_every_viewpoint_and_a_playdate_picture(tmp_path):
         "a-start1.png",
     ]
     raylume("render", "example:keep", "--playdate", "-o", "a.raw", cwd=tmp_path)
-    image, rows = (
-        Image.open(tmp_path / "a-intermission1.png"),
-        np.fromfile(tmp_path / "a.raw", np.uint8).reshape(240, 52),
-    )
+    image = Image.open(tmp_path / "a-intermission1.png")
+    rows = np.fromfile(tmp_path / "a.raw", np.uint8).reshape(240, 52)
     assert (image.mode, image.size) == ("1", (400, 240))
     np.testing.assert_array_equal(np.unpackbits(rows, axis=1)[:, :400], np.asarray(image))
 
@@ -285,10 +283,8 @@ def test_views_match_tyrquake(data):
             rl.Camera.from_angles(view["eye"], view["yaw"], -view["pitch"], fov=90),
             (640, 480),
         )
-        theirs, is_solid = (
-            np.asarray(Image.open(data / "quake/reference" / view["image"]).convert("RGB")),
-            np.isfinite(frame.depth),
-        )
+        theirs = np.asarray(Image.open(data / "quake/reference" / view["image"]).convert("RGB"))
+        is_solid = np.isfinite(frame.depth)
         assert frame.rgb[is_solid].mean() == pytest.approx(theirs[is_solid].mean(), rel=0.03)
         assert (
             np.abs(blurred(frame.rgb) - blurred(theirs))[blurred(is_solid)[..., 0] == 1].mean()

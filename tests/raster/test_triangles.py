@@ -15,10 +15,8 @@ def test_depth_ids_and_normals_equal_brute_force(seed):
         random.uniform(-3, 3, 3), random.uniform(-1, 1, 3), fov=random.uniform(30, 140)
     )
     size = [(97, 61), (1, 1), (13, 120)][seed % 3]
-    frame, rays = (
-        rl.render(rl.Scene(objects), camera, size=size, outputs=GEOMETRY, engine="raster"),
-        camera_rays(camera, size),
-    )
+    frame = rl.render(rl.Scene(objects), camera, size=size, outputs=GEOMETRY, engine="raster")
+    rays = camera_rays(camera, size)
     distance, ids, normals = nearest(objects, camera.eye, rays)
     is_right = np.isclose(frame.depth.ravel() * np.linalg.norm(rays, axis=1), distance, 1e-3) & (
         frame.ids.ravel() == ids

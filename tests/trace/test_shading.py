@@ -199,10 +199,8 @@ def test_samples_adaptive_samples_and_a_transparent_background():
 )
 def test_examples_match_their_golden_pictures(name, tmp_path):
     """RAYLUME_REGENERATE=1 writes them anew."""
-    frame, path = (
-        rl.render(rl.load(f"example:{name}"), size=(96, 60), samples=4),
-        Path(__file__).parents[1] / f"golden/{name}.png",
-    )
+    frame = rl.render(rl.load(f"example:{name}"), size=(96, 60), samples=4)
+    path = Path(__file__).parents[1] / f"golden/{name}.png"
     if os.environ.get("RAYLUME_REGENERATE"):
         frame.save(path)
     Image.fromarray(np.uint8(np.abs(frame.rgb - np.asarray(Image.open(path), int)))).save(

@@ -90,10 +90,8 @@ def draw_sprites(level: Level, canvas: Canvas, scratch: Scratch) -> None:
 def _draw_sprite(level: Level, canvas: Canvas, scratch: Scratch, shown: Shown) -> None:
     """Each row of texels is fetched once, however many rows of the picture it covers."""
     line, mip = scratch.slab.sprite, level.atlas.mips[shown.texture, shown.level]
-    top, per_row = (
-        first_row_below(scratch.sight, shown.top),
-        mip.height / (shown.bottom - shown.top),
-    )
+    top = first_row_below(scratch.sight, shown.top)
+    per_row = mip.height / (shown.bottom - shown.top)
     left, right, bottom = _set_columns(scratch, shown, mip, top)
     v, v_step, fetched = fixed((top + 0.5 - shown.top) * per_row), fixed(per_row), -1
     for row in range(top, bottom):

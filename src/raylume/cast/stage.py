@@ -32,10 +32,8 @@ class CastStage(Stage):
         atlas = AtlasBuilder()
         cells, blocks = _blocks(level, atlas)
         self._first_door = len(blocks) - len(level.doors)
-        self._sprites, self._sprite_count = (
-            BillboardPacker(level.sprites, atlas),
-            len(level.sprites),
-        )
+        self._sprites = BillboardPacker(level.sprites, atlas)
+        self._sprite_count = len(level.sprites)
         fog = level.fog or Fog()
         self._level = data.Level(
             cells=cells,

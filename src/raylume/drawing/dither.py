@@ -71,10 +71,8 @@ def expose(exposure: Exposure, pixels: Array, haste: float) -> None:
         counts[_brightness(pixels[at])] += 1
     seen, middle, white, samples = 0, 0, 0, (len(pixels) + stride - 1) // stride
     for level in range(256):
-        middle, white = (
-            level if seen < 0.5 * samples else middle,
-            level if seen < 0.99 * samples else white,
-        )
+        middle = level if seen < 0.5 * samples else middle
+        white = level if seen < 0.99 * samples else white
         seen += counts[level]
     white = maximum(white, 32)
     exposure.white = mix(exposure.white, white, haste)

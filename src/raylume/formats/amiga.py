@@ -71,10 +71,8 @@ def _polygons(words: list[str], vertex_count: int, has_details: bool) -> list[_P
     while at < len(words) or details > 0:
         try:
             count = int(words[at])
-            corners, code = (
-                [int(word) for word in words[at + 1 : at + 1 + count]],
-                words[at + 1 + max(count, 0)],
-            )
+            corners = [int(word) for word in words[at + 1 : at + 1 + count]]
+            code = words[at + 1 + max(count, 0)]
             polygons.append(_Polygon(corners, _color(code), details > 0))
             at, details = at + len(corners) + 2, details - 1
             if has_details and code.startswith("-"):

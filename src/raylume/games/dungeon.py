@@ -79,11 +79,9 @@ def dig(state: Dungeon, across: int, down: int) -> None:
     for room in range(across * down):
         _dig_room(state, room % across * PITCH, room // across * PITCH)
 
-    depths, trail, doorway_into = (
-        local(np.int32, _ROOM_COUNT),
-        local(np.int32, _ROOM_COUNT),
-        local(np.int32, _ROOM_COUNT),
-    )
+    depths = local(np.int32, _ROOM_COUNT)
+    trail = local(np.int32, _ROOM_COUNT)
+    doorway_into = local(np.int32, _ROOM_COUNT)
     fill(depths, -1)
     depths[0] = trail[0] = depth = state.exit_room = state.far_room = 0
     while depth >= 0:
@@ -96,11 +94,9 @@ def dig(state: Dungeon, across: int, down: int) -> None:
             depth -= 1
             continue
         depth += 1
-        depths[following], trail[depth], doorway_into[following] = (
-            depth,
-            following,
-            state.doorway_count,
-        )
+        depths[following] = depth
+        trail[depth] = following
+        doorway_into[following] = state.doorway_count
         _join(state, room, following)
         state.exit_room = following if depth > depths[state.exit_room] else state.exit_room
     state.exit_doorway = doorway_into[state.exit_room]
@@ -139,19 +135,15 @@ def _dig_room(state: Dungeon, left: int, bottom: int) -> None:
 
 @inline
 def _neighbour(state: Dungeon, room: int, way: int) -> int:
-    x, y = (
-        room % state.across + (way == 0) - (way == 2),
-        room // state.across + (way == 1) - (way == 3),
-    )
+    x = room % state.across + (way == 0) - (way == 2)
+    y = room // state.across + (way == 1) - (way == 3)
     return y * state.across + x if 0 <= x < state.across and 0 <= y < state.down else -1
 
 
 @inline
 def _join(state: Dungeon, room: int, other: int) -> None:
-    middle, way = (
-        (room_center(state, room) + room_center(state, other)) * 0.5,
-        state.doorways[state.doorway_count],
-    )
+    middle = (room_center(state, room) + room_center(state, other)) * 0.5
+    way = state.doorways[state.doorway_count]
     way.x, way.y, way.open, way.open_for = int(middle.x), int(middle.y), 0.0, 0.0
     state.cells[way.y, way.x] = WALL_KINDS + 1 + state.doorway_count
     state.doorway_count += 1
@@ -202,10 +194,8 @@ def pose_dungeon(state: Dungeon, world: Level, camera: CameraRecord) -> None:
         row = world.cells[y + MARGIN][MARGIN:]
         for x in range(0, SIDE, 8):
             store_some(row, x, SIDE - x, load_some(state.cells[y], x, SIDE - x, splat(0, 8)))
-    plain, locked = (
-        world.blocks[WALL_KINDS + 1 + _MOST_DOORWAYS],
-        world.blocks[WALL_KINDS + 2 + _MOST_DOORWAYS],
-    )
+    plain = world.blocks[WALL_KINDS + 1 + _MOST_DOORWAYS]
+    locked = world.blocks[WALL_KINDS + 2 + _MOST_DOORWAYS]
     for number in range(state.doorway_count):
         way, block = state.doorways[number], world.blocks[WALL_KINDS + 1 + number]
         block.open, block.door_axis = way.open, 1 if way.y % PITCH == 0 else 2

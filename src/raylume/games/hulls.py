@@ -69,26 +69,20 @@ def _first_solid(hulls: Hulls, root: int, start: Vec3, motion: Vec3) -> tuple[fl
     stack[0].start, stack[0].stop, stack[0].node, stack[0].normal = 0.0, 1.0, root, Vec3(0, 0, 0)
     while top:
         top -= 1
-        begin, end, node, normal = (
-            stack[top].start,
-            stack[top].stop,
-            stack[top].node,
-            stack[top].normal,
-        )
+        begin = stack[top].start
+        end = stack[top].stop
+        node = stack[top].node
+        normal = stack[top].normal
         while node >= 0:
-            children, plane = (
-                hulls.clipnodes[node].children,
-                hulls.planes[hulls.clipnodes[node].plane],
-            )
+            children = hulls.clipnodes[node].children
+            plane = hulls.planes[hulls.clipnodes[node].plane]
             height, rate = dot(start, plane.normal) - plane.distance, dot(motion, plane.normal)
             is_behind = height + rate * begin < 0
             if is_behind != (height + rate * end < 0):
                 far = stack[top]
-                far.start, far.stop, far.node = (
-                    clamp(-height / rate, begin, end),
-                    end,
-                    children[int(not is_behind)],
-                )
+                far.start = clamp(-height / rate, begin, end)
+                far.stop = end
+                far.node = children[int(not is_behind)]
                 far.normal = -plane.normal if is_behind else plane.normal
                 end, top = far.start, top + 1
             node = children[int(is_behind)]

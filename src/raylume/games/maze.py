@@ -45,10 +45,8 @@ def _pose(state: Maze, world: Level, camera: CameraRecord) -> None:
             if monster.attack_in > 0
             else stride
         )
-        sprite.position, sprite.scale = (
-            monster.position - Vec3(0, 0, 0.5),
-            0.9 / 64 * (monster.health >= 0),
-        )
+        sprite.position = monster.position - Vec3(0, 0, 0.5)
+        sprite.scale = 0.9 / 64 * (monster.health >= 0)
     for number in range(PICKUPS):
         pickup, sprite = state.pickups[number], world.sprites[MONSTERS + number]
         size, bob = (
@@ -56,10 +54,8 @@ def _pose(state: Maze, world: Level, camera: CameraRecord) -> None:
             if pickup.kind == EXIT
             else (0.4, 0.08 + 0.03 * sin(state.time * 3 + number))
         )
-        sprite.position, sprite.frame = (
-            pickup.position + Vec3(0, 0, bob - 0.5),
-            maximum(pickup.kind - 1, 0),
-        )
+        sprite.position = pickup.position + Vec3(0, 0, bob - 0.5)
+        sprite.frame = maximum(pickup.kind - 1, 0)
         sprite.scale = size / 64 * (pickup.kind != NOTHING)
 
 
@@ -75,10 +71,8 @@ def _map_color(state: Maze, x: int, y: int) -> int:
 @inline
 def _draw_crossbow(state: Maze, screen: Screen) -> None:
     kick = maximum(state.reload_in, 0.0) / RELOAD
-    x, y = (
-        screen.width / 2 + sin(state.stride * 2.5) * 4,
-        176 + abs(cos(state.stride * 2.5)) * 3 + kick * kick * 14,
-    )
+    x = screen.width / 2 + sin(state.stride * 2.5) * 4
+    y = 176 + abs(cos(state.stride * 2.5)) * 3 + kick * kick * 14
     for row in range(17):
         box(
             screen,

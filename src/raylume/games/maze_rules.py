@@ -110,10 +110,8 @@ def _descend(state: Maze) -> None:
         monster.is_awake, monster.attack_in, monster.stunned_for = False, 0.0, 0.0
     for number in range(PICKUPS):
         pickup = state.pickups[number]
-        pickup.position, pickup.kind = (
-            _spot(state, number % rooms),
-            POTION + number % 3 if number < rooms + 4 else NOTHING,
-        )
+        pickup.position = _spot(state, number % rooms)
+        pickup.kind = POTION + number % 3 if number < rooms + 4 else NOTHING
     state.pickups[0].position, state.pickups[0].kind = room_center(state, state.far_room), KEY
     state.pickups[1].position, state.pickups[1].kind = room_center(state, state.exit_room), EXIT
     measure_paths(state, state.walker.position, state.steps)
@@ -139,11 +137,9 @@ def step(state: Maze, controls: Controls, dt: float) -> None:
     walker.pitch = clamp(walker.pitch, -0.3, 0.3)
     state.stride += length(walker.position - before)
     state.hides_map ^= controls.pressed & MAP
-    state.reload_in, state.hurt_for, state.locked_for = (
-        state.reload_in - dt,
-        state.hurt_for - dt,
-        state.locked_for - dt,
-    )
+    state.reload_in -= dt
+    state.hurt_for -= dt
+    state.locked_for -= dt
     x, y = int(walker.position.x), int(walker.position.y)
     if state.steps[y, x] or not state.is_mapped[y, x]:
         measure_paths(state, walker.position, state.steps)
@@ -185,11 +181,9 @@ def _shoot(state: Maze) -> None:
     """With no bolts left, the crossbow is a club."""
     walker, target, nearest = state.walker, -1, 30.0 if state.bolts else 1.3
     ahead = heading(walker.yaw)
-    state.bolts, state.reload_in, state.sounds = (
-        maximum(state.bolts - 1, 0),
-        RELOAD,
-        state.sounds | _SHOT,
-    )
+    state.bolts = maximum(state.bolts - 1, 0)
+    state.reload_in = RELOAD
+    state.sounds |= _SHOT
     for number in range(MONSTERS):
         monster = state.monsters[number]
         offset = monster.position - walker.position
@@ -202,12 +196,10 @@ def _shoot(state: Maze) -> None:
             target, nearest = number, depth
     if target >= 0:
         monster = state.monsters[target]
-        monster.health, monster.stunned_for, monster.attack_in, monster.is_awake = (
-            monster.health - 1,
-            0.25,
-            0.0,
-            True,
-        )
+        monster.health -= 1
+        monster.stunned_for = 0.25
+        monster.attack_in = 0.0
+        monster.is_awake = True
         state.score += 0 if monster.health else 50
         state.sounds |= _WOUND
 
@@ -226,11 +218,9 @@ def _think(state: Maze, monster: Monster, dt: float) -> None:
     if monster.attack_in > 0:
         monster.attack_in -= dt
         if monster.attack_in <= 0 and sees and distance < _MONSTER_REACH + 0.3:
-            state.health, state.hurt_for, state.sounds = (
-                state.health - 8 - 2 * state.floor,
-                0.3,
-                state.sounds | _HURT,
-            )
+            state.health = state.health - 8 - 2 * state.floor
+            state.hurt_for = 0.3
+            state.sounds |= _HURT
     elif sees and distance < _MONSTER_REACH:
         monster.attack_in = _WIND_UP
     else:

@@ -70,10 +70,8 @@ class Pong(GameState):
 
 @inline
 def _reset(state: Pong) -> None:
-    state.near.position, state.far.position = (
-        Vec3(0, 0, PADDLE_DEPTH),
-        Vec3(0, 0, -LENGTH - PADDLE_DEPTH),
-    )
+    state.near.position = Vec3(0, 0, PADDLE_DEPTH)
+    state.far.position = Vec3(0, 0, -LENGTH - PADDLE_DEPTH)
     _serve(state, 1.0)
 
 
@@ -156,10 +154,8 @@ def _fly(state: Pong, dt: float) -> None:
     state.ball = clamp(free, -limit, limit) - Vec3(0, 0, LENGTH / 2)
     if abs(free.x) > limit.x or abs(free.y) > limit.y:
         x, y = state.velocity.x, state.velocity.y
-        x, y = (
-            with_sign(x, -free.x) if abs(free.x) > limit.x else x,
-            with_sign(y, -free.y) if abs(free.y) > limit.y else y,
-        )
+        x = with_sign(x, -free.x) if abs(free.x) > limit.x else x
+        y = with_sign(y, -free.y) if abs(free.y) > limit.y else y
         state.velocity, state.sounds = Vec3(x, y, state.velocity.z), state.sounds | _BOUNCE
 
     is_coming = state.velocity.z > 0
@@ -171,10 +167,8 @@ def _fly(state: Pong, dt: float) -> None:
         winner.points += 1
         state.score += 0 if is_coming else 100 * (1 + state.option)
         state.sounds |= _MISS if is_coming else _GOAL
-        state.notice, state.notice_until = (
-            _MISS_NOTICE if is_coming else _GOAL_NOTICE,
-            state.time + 1,
-        )
+        state.notice = _MISS_NOTICE if is_coming else _GOAL_NOTICE
+        state.notice_until = state.time + 1
         if winner.points == POINTS_TO_WIN:
             state.outcome = LOST if is_coming else WON
         _serve(state, 1.0 if is_coming else -1.0)
@@ -196,11 +190,9 @@ def _return(state: Pong, normal: Vec3, is_players: bool) -> None:
 @inline
 def _pose(state: Pong, world: Any, camera: CameraRecord) -> None:
     bodies, ball = world.bodies, state.ball
-    bodies[1].position, bodies[2].position, bodies[3].position = (
-        ball,
-        state.near.position,
-        state.far.position,
-    )
+    bodies[1].position = ball
+    bodies[2].position = state.near.position
+    bodies[3].position = state.far.position
     # The shadow is the cap of a dark sphere under the floor.
     bodies[4].position = Vec3(ball.x, -HALF_HEIGHT - _SHADOW_RADIUS + 0.1, ball.z)
     camera.eye = Vec3(state.near.position.x, state.near.position.y, 0.9)

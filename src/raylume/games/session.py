@@ -121,10 +121,8 @@ class Session:
     ) -> None:
         self.game = subject if isinstance(subject, Game) else None
         scene = self.game.scene if self.game else subject
-        stage, camera = (
-            new_stage(scene, self.game.engine if self.game else engine),
-            camera or scene.camera,
-        )
+        stage = new_stage(scene, self.game.engine if self.game else engine)
+        camera = camera or scene.camera
         self.world, self.painter = stage.world(), Painter(stage, 1, *largest)
         self.painter.camera_bytes[:] = camera.record
         self.canvas = Packed(Canvas.blank(largest[0] * largest[1], ("color",)))

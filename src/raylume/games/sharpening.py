@@ -37,12 +37,10 @@ def count_rest(rest: Rest, camera: CameraRecord, devices: Devices) -> int:
     moved = length(camera.eye - rest.eye) + length(camera.target - rest.target)
     is_same = moved == 0 and devices.width == rest.width and devices.height == rest.height
     rest.frames = rest.frames + 1 if is_same else -6
-    rest.eye, rest.target, rest.width, rest.height = (
-        camera.eye,
-        camera.target,
-        devices.width,
-        devices.height,
-    )
+    rest.eye = camera.eye
+    rest.target = camera.target
+    rest.width = devices.width
+    rest.height = devices.height
     return rest.frames
 
 

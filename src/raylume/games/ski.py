@@ -124,10 +124,8 @@ def _step(state: Ski, controls: Controls, dt: float) -> None:
         if controls.pressed & FIRE:
             _take_off(state, _HOP)
     for corner in range(4):
-        column, row = (
-            floor_int(state.position.x / PLOT - 0.5) + (corner & 1),
-            floor_int(state.position.y / PLOT - 0.5) + (corner >> 1),
-        )
+        column = floor_int(state.position.x / PLOT - 0.5) + (corner & 1)
+        row = floor_int(state.position.y / PLOT - 0.5) + (corner >> 1)
         _meet(state, column, row)
 
     state.lean = mix(state.lean, 0.0 if state.airtime else steer, 6 * dt)
@@ -135,11 +133,9 @@ def _step(state: Ski, controls: Controls, dt: float) -> None:
         mix(state.eye_height + state.velocity.z * dt, state.position.z, 14 * dt),
         state.position.z - 0.5,
     )
-    state.safe_for, state.trick_for, state.combo_for = (
-        state.safe_for - dt,
-        state.trick_for - dt,
-        state.combo_for - dt,
-    )
+    state.safe_for -= dt
+    state.trick_for -= dt
+    state.combo_for -= dt
     state.combo *= state.combo_for > 0
     pace = 7 + 7 * state.position.y / (abs(state.position.y) + 3000)
     state.avalanche = maximum(state.avalanche + pace * dt, state.position.y - _HEAD_START)
@@ -189,10 +185,8 @@ def _soar(state: Ski, steer: float, dt: float) -> None:
     height = ground(state.seed, state.position.x, state.position.y)[0]
     if state.position.z > height:
         return
-    state.position, state.sounds = (
-        Vec3(state.position.x, state.position.y, height),
-        state.sounds | _LAND,
-    )
+    state.position = Vec3(state.position.x, state.position.y, height)
+    state.sounds |= _LAND
     course = atan2(state.velocity.x, state.velocity.y)
     askew = (fraction((state.yaw - course) / PI + 0.5) - 0.5) * PI  # Backward is a landing too.
     half_turns, state.yaw = int(abs(state.spin) / PI + 0.35), course + askew * 0.5
@@ -213,12 +207,10 @@ def _earn(state: Ski, coins: int) -> None:
 @inline
 def _crash(state: Ski) -> None:
     if state.safe_for <= 0:
-        state.lives, state.safe_for, state.combo, state.sounds = (
-            state.lives - 1,
-            2.5,
-            0,
-            state.sounds | _CRASH,
-        )
+        state.lives -= 1
+        state.safe_for = 2.5
+        state.combo = 0
+        state.sounds |= _CRASH
         state.velocity, state.yaw = Vec3(0, 4, 0), 0.0
 
 
@@ -235,10 +227,8 @@ def _meet(state: Ski, column: int, row: int) -> None:
     height = state.position.z - ground(state.seed, state.position.x, state.position.y)[0]
     if kind == COIN:
         if height < 2 and not _is_taken(state, column, row):
-            state.taken[state.taken_count & 15], state.taken_count = (
-                row * 256 + (column & 255),
-                state.taken_count + 1,
-            )
+            state.taken[state.taken_count & 15] = row * 256 + (column & 255)
+            state.taken_count += 1
             state.sounds |= _COIN
             _earn(state, 1)
     elif kind == RAMP:

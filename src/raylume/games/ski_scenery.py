@@ -114,15 +114,11 @@ def scenery() -> Scene:
 def pose_ground(seed: int, at: Vec3, world: Any) -> None:
     """The ground is a patch of triangles that moves along in whole squares."""
     body, meshes = world.bodies[_GROUND], world.solids.meshes
-    left, top = (
-        (floor(at.x / GRID) - _COLUMNS // 2) * GRID,
-        (floor(at.y / GRID) - _ROWS_BEHIND) * GRID,
-    )
+    left = (floor(at.x / GRID) - _COLUMNS // 2) * GRID
+    top = (floor(at.y / GRID) - _ROWS_BEHIND) * GRID
     body.axis_x, body.axis_y, body.axis_z = Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1)
-    body.position, meshes.models[body.model].half_size = (
-        Vec3(left, top, -GRADE * top),
-        Vec3(999, 999, 999),
-    )
+    body.position = Vec3(left, top, -GRADE * top)
+    meshes.models[body.model].half_size = Vec3(999, 999, 999)
     phase, start = phase_of(seed), fraction(top / PERIOD) * PERIOD
     for row in range(_ROWS):
         for column in range(0, _COLUMNS, 8):
@@ -135,10 +131,8 @@ def pose_ground(seed: int, at: Vec3, world: Any) -> None:
 
 @inline
 def pose_things(state: Any, is_taken: Any, world: Any) -> None:
-    first_column, first_row = (
-        floor_int(state.position.x / PLOT) - _PLOT_COLUMNS // 2,
-        floor_int(state.position.y / PLOT) - _PLOTS_BEHIND,
-    )
+    first_column = floor_int(state.position.x / PLOT) - _PLOT_COLUMNS // 2
+    first_row = floor_int(state.position.y / PLOT) - _PLOTS_BEHIND
     for kind in range(_FIRST_KIND, _FIRST_PLOT):
         world.bodies[kind].is_hidden = True
     for plot in range(_PLOT_COLUMNS * _PLOT_ROWS):
@@ -161,14 +155,10 @@ def stand(body: Body, model: Body, place: Vec3, yaw: float) -> None:
     """Put a copy of an object that stands at the origin somewhere else, turned about z."""
     east = heading(yaw)
     north = Vec3(-east.y, east.x, 0)
-    body.axis_x, body.axis_y = (
-        _turned(model.axis_x, east, north),
-        _turned(model.axis_y, east, north),
-    )
-    body.axis_z, body.position = (
-        _turned(model.axis_z, east, north),
-        place + _turned(model.position, east, north),
-    )
+    body.axis_x = _turned(model.axis_x, east, north)
+    body.axis_y = _turned(model.axis_y, east, north)
+    body.axis_z = _turned(model.axis_z, east, north)
+    body.position = place + _turned(model.position, east, north)
 
 
 @inline

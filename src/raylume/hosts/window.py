@@ -79,12 +79,10 @@ def run(session: Session, title: str, size: tuple[int, int]) -> None:
 
 
 def _frames(session: Session, window: Window) -> Iterator[None]:
-    devices, report, clock, last = (
-        session.devices,
-        session.report,
-        pygame.time.Clock(),
-        time.perf_counter(),
-    )
+    devices = session.devices
+    report = session.report
+    clock = pygame.time.Clock()
+    last = time.perf_counter()
     player, sounds, picture = Input(session), _sounds(session), None
     while not report["quits"]:
         for event in pygame.event.get():

@@ -82,14 +82,10 @@ def screen_box(view: View, band: Band, low: Vec3, high: Vec3) -> tuple[int, int,
     left, right, top, bottom = 0, view.width, band.top, band.bottom
     if all_of(is_ahead):
         columns, rows = at.x / at.z, at.y / at.z
-        left, right = (
-            maximum(truncate(least(columns)), left),
-            minimum(truncate(greatest(columns)) + 1, right),
-        )
-        top, bottom = (
-            maximum(truncate(least(rows)), top),
-            minimum(truncate(greatest(rows)) + 1, bottom),
-        )
+        left = maximum(truncate(least(columns)), left)
+        right = minimum(truncate(greatest(columns)) + 1, right)
+        top = maximum(truncate(least(rows)), top)
+        bottom = minimum(truncate(greatest(rows)) + 1, bottom)
     elif not (
         any_of(is_ahead)
         & any_of(at.x > 0)

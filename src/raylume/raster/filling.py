@@ -63,23 +63,17 @@ def _fill(
     solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
 ) -> None:
     batch = scratch.batch
-    left, right, top, bottom = (
-        batch.box[0, lane],
-        batch.box[1, lane],
-        batch.box[2, lane],
-        batch.box[3, lane],
-    )
-    a, b, c = (
-        column_of(batch.weights[0], lane),
-        column_of(batch.weights[1], lane),
-        column_of(batch.weights[2], lane),
-    )
+    left = batch.box[0, lane]
+    right = batch.box[1, lane]
+    top = batch.box[2, lane]
+    bottom = batch.box[3, lane]
+    a = column_of(batch.weights[0], lane)
+    b = column_of(batch.weights[1], lane)
+    c = column_of(batch.weights[2], lane)
     across, down, start = Vec3(a.x, b.x, c.x), Vec3(a.y, b.y, c.y), Vec3(a.z, b.z, c.z)
-    color_a, color_b, color_c = (
-        column_of(batch.colors[0], lane),
-        column_of(batch.colors[1], lane),
-        column_of(batch.colors[2], lane),
-    )
+    color_a = column_of(batch.colors[0], lane)
+    color_b = column_of(batch.colors[1], lane)
+    color_c = column_of(batch.colors[2], lane)
     is_even = largest(abs(color_a - color_b) + abs(color_a - color_c)) < 0.5
     even, slack = packed(splat(color_a, WIDTH)), (abs(across) + abs(down)) * -OVERLAP
     nearest, has_geometry = 1 / view.near, len(band.ids) + len(band.normals) > 0
@@ -153,17 +147,13 @@ def _texels(
     down: Vec3,
     shows: Mask,
 ) -> Ints:
-    meshes, body, face = (
-        solids.meshes,
-        solids.bodies[scratch.stance.body],
-        scratch.batch.faces[lane],
-    )
+    meshes = solids.meshes
+    body = solids.bodies[scratch.stance.body]
+    face = scratch.batch.faces[lane]
     model = meshes.models[body.model]
     at, uvs = corners_of(meshes, model, face, shares.y, shares.z), meshes.uvs[model.uvs :]
-    us, vs = (
-        Vec3(uvs[at.a, 0], uvs[at.b, 0], uvs[at.c, 0]),
-        1 - Vec3(uvs[at.a, 1], uvs[at.b, 1], uvs[at.c, 1]),
-    )
+    us = Vec3(uvs[at.a, 0], uvs[at.b, 0], uvs[at.c, 0])
+    vs = 1 - Vec3(uvs[at.a, 1], uvs[at.b, 1], uvs[at.c, 1])
     u, v = uv_at(uvs, at)
     slide = abs(dot(across, us - u) * dot(down, vs - v) - dot(down, us - u) * dot(across, vs - v))
     footprint = select(shows, sqrt(slide) / nearness, INF)

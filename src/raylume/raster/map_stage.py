@@ -133,14 +133,10 @@ def _tree(lumps: Lumps) -> tuple[np.ndarray, np.ndarray]:
     for rows, source in ((nodes, lumps.nodes), (leaves, lumps.leaves)):
         rows["low"], rows["high"], rows["parent"] = source["low"] - 1, source["high"] + 1, -1
     children = nodes["children"] = lumps.nodes["children"]
-    nodes["first"], nodes["count"] = (
-        lumps.nodes["first_face"] * (lumps.nodes["faces"] > 0),
-        lumps.nodes["faces"],
-    )
-    leaves["first"], leaves["count"] = (
-        lumps.leaves["first_mark"] * (lumps.leaves["marks"] > 0),
-        lumps.leaves["marks"],
-    )
+    nodes["first"] = lumps.nodes["first_face"] * (lumps.nodes["faces"] > 0)
+    nodes["count"] = lumps.nodes["faces"]
+    leaves["first"] = lumps.leaves["first_mark"] * (lumps.leaves["marks"] > 0)
+    leaves["count"] = lumps.leaves["marks"]
     leaves["visibility"] = lumps.leaves["visibility"] if len(lumps.visibility) else -1
     leaves["visibility"][0], leaves["count"][0] = -1, 0  # Leaf 0 stands for all that is solid.
     nodes["parent"][children[children >= 0]] = np.nonzero(children >= 0)[0]

@@ -152,10 +152,8 @@ def _add_air(solids: Solids, view: View, band: Band) -> None:
                 if x - known >= (WIDTH - 1) * _SKY_STRIDE:
                     known = x & -_SKY_STRIDE
                     store(knots, 0, _sky(solids, view, ramp(WIDTH) * _SKY_STRIDE + known, row))
-                knot, amount = (
-                    (x - known) // _SKY_STRIDE,
-                    (ramp(WIDTH) + (x & (_SKY_STRIDE - 1))) * (256 // _SKY_STRIDE),
-                )
+                knot = (x - known) // _SKY_STRIDE
+                amount = (ramp(WIDTH) + (x & (_SKY_STRIDE - 1))) * (256 // _SKY_STRIDE)
                 sky = mix_bytes(knots[knot], knots[knot + 1], amount)
             store_some_where(pixels, x, nearness == 0, sky)
 

@@ -73,11 +73,9 @@ def outline(
 def _add(points: Array, count: int, point: Vec3) -> int:
     """As column, row and nearness."""
     nearness = 1 / point.z
-    points[count, 0], points[count, 1], points[count, 2] = (
-        point.x * nearness,
-        point.y * nearness,
-        nearness,
-    )
+    points[count, 0] = point.x * nearness
+    points[count, 1] = point.y * nearness
+    points[count, 2] = nearness
     return count + 1
 
 

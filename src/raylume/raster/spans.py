@@ -282,10 +282,8 @@ def draw_where_nearer(
         start, right = row * view.width, scratch.edges[1, row]
         for x in range(scratch.edges[0, row], right, WIDTH):
             column = ramp(WIDTH) + x
-            nearness, behind = (
-                value_at(polygon.nearness, column, row),
-                load(band.nearness, start + x, WIDTH),
-            )
+            nearness = value_at(polygon.nearness, column, row)
+            behind = load(band.nearness, start + x, WIDTH)
             shows = (nearness * 1.000002 > abs(behind)) & (column < right)
             if not any_of(shows):
                 continue

@@ -142,11 +142,9 @@ def _source(
 ) -> Surface:
     """One level of a texture, and where the face's corner falls in it."""
     picture = world.pictures[texture]
-    texels, width, height = (
-        world.texels[picture.starts[level] :],
-        picture.width >> level,
-        picture.height >> level,
-    )
+    texels = world.texels[picture.starts[level] :]
+    width = picture.width >> level
+    height = picture.height >> level
     if face.kind == LIQUID:
         texels, width = _rippled_tile(world, view, scratch, texture, level)
         height = width
@@ -184,11 +182,9 @@ def _build(
                     amount,
                 ),
             )
-        texels, out, column = (
-            source.texels[source_row * source.pitch :],
-            surface.texels[row * surface.width :],
-            source.s_start,
-        )
+        texels = source.texels[source_row * source.pitch :]
+        out = surface.texels[row * surface.width :]
+        column = source.s_start
         for x in range(0, surface.width, _WIDTH):
             if shift >= 3:
                 light = mix_bytes(
@@ -242,15 +238,11 @@ def _rippled_tile(
         _RIPPLE_PERIOD if maximum(picture.width, picture.height) <= _RIPPLE_PERIOD else TILE
     ) >> level
     if _is_stale(scratch, level, texture, view.time):
-        width, height, texels = (
-            picture.width >> level,
-            picture.height >> level,
-            world.texels[picture.starts[level] :],
-        )
-        phase, shifts = (
-            fraction(view.time * (_RIPPLE_SPEED / _RIPPLE_PERIOD)),
-            local(np.float32, 272),
-        )
+        width = picture.width >> level
+        height = picture.height >> level
+        texels = world.texels[picture.starts[level] :]
+        phase = fraction(view.time * (_RIPPLE_SPEED / _RIPPLE_PERIOD))
+        shifts = local(np.float32, 272)
         for at in range(0, side + ROW_PADDING, _WIDTH):
             wave = sin((((ramp(_WIDTH) + at) << level) * (1 / _RIPPLE_PERIOD) + phase) * TAU)
             store(shifts, at, (wave + 1) * (_RIPPLE_HEIGHT / (1 << level)))
@@ -271,10 +263,8 @@ def _sky_tile(world: MapWorld, view: View, scratch: Scratch, texture: int) -> Ar
     """The clouds, on the left of the texture, drift over its right half at twice its speed."""
     tile, drift = scratch.tiles[MIP_LEVELS], int(floor(view.time * _SKY_SPEED)) & (_SKY_SIDE - 1)
     if _is_stale(scratch, MIP_LEVELS, texture, drift):
-        texels, pitch = (
-            world.texels[world.pictures[texture].starts[0] :],
-            2 * _SKY_SIDE + ROW_PADDING,
-        )
+        texels = world.texels[world.pictures[texture].starts[0] :]
+        pitch = 2 * _SKY_SIDE + ROW_PADDING
         for row in range(_SKY_SIDE):
             for x in range(0, _SKY_SIDE, _WIDTH):
                 column = ramp(_WIDTH) + x

@@ -57,19 +57,15 @@ def draw_body(solids: Solids, view: View, band: Band, scratch: MeshScratch, inde
     body, stance, meshes = solids.bodies[index], scratch.stance, solids.meshes
     x, y, z, stance.texture = axes_of(solids, view, body)
     stance.axis_x, stance.axis_y, stance.axis_z, stance.body = x, y, z, index
-    stance.center, stance.handedness = (
-        center_of(solids, body, y) - view.eye,
-        with_sign(1.0, dot(x, cross(y, z))),
-    )
+    stance.center = center_of(solids, body, y) - view.eye
+    stance.handedness = with_sign(1.0, dot(x, cross(y, z)))
     model = meshes.models[body.model]
     points, faces = meshes.points[model.points :], meshes.faces[model.faces :]
 
-    x, y, z, origin = (
-        to_screen(view, x),
-        to_screen(view, y),
-        to_screen(view, z),
-        to_screen(view, stance.center),
-    )
+    x = to_screen(view, x)
+    y = to_screen(view, y)
+    z = to_screen(view, z)
+    origin = to_screen(view, stance.center)
     for first in range(0, model.point_count, WIDTH):
         point = row_of(points, minimum(ramp(WIDTH) + first, model.point_count - 1))
         store_columns(scratch.screen, first, origin + x * point.x + y * point.y + z * point.z)
@@ -77,11 +73,9 @@ def draw_body(solids: Solids, view: View, band: Band, scratch: MeshScratch, inde
     waiting, queue = 0, scratch.queue
     for first in range(0, model.face_count, WIDTH):
         face = minimum(ramp(WIDTH) + first, model.face_count - 1)
-        a, b, c = (
-            column_of(scratch.screen, faces[face, 0]),
-            column_of(scratch.screen, faces[face, 1]),
-            column_of(scratch.screen, faces[face, 2]),
-        )
+        a = column_of(scratch.screen, faces[face, 0])
+        b = column_of(scratch.screen, faces[face, 1])
+        c = column_of(scratch.screen, faces[face, 2])
         is_front = dot(cross(b - a, c - a), a) * stance.handedness < 0
         is_out = _all_below(a.x, b.x, c.x) | _all_below(
             a.z - view.near, b.z - view.near, c.z - view.near
@@ -116,11 +110,9 @@ def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, co
     batch, body = scratch.batch, solids.bodies[scratch.stance.body]
     face = select(ramp(WIDTH) < count, load(scratch.queue, 0, WIDTH), scratch.queue[0])
     at = corners_of(solids.meshes, solids.meshes.models[body.model], face, 0.0, 0.0)
-    a, b, c = (
-        column_of(scratch.screen, at.a),
-        column_of(scratch.screen, at.b),
-        column_of(scratch.screen, at.c),
-    )
+    a = column_of(scratch.screen, at.a)
+    b = column_of(scratch.screen, at.b)
+    c = column_of(scratch.screen, at.c)
 
     is_ahead = lesser(lesser(a.z, b.z), c.z) > 0
     flat_a, flat_b, flat_c = a * (1 / a.z), b * (1 / b.z), c * (1 / c.z)
@@ -173,11 +165,9 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
 
     for corner in range(3):
         vertex, own_point = (at.a, a) if corner == 0 else (at.b, b) if corner == 1 else (at.c, c)
-        point, normal, paint = (
-            stance.center + x * own_point.x + y * own_point.y + z * own_point.z,
-            flat,
-            color,
-        )
+        point = stance.center + x * own_point.x + y * own_point.y + z * own_point.z
+        normal = flat
+        paint = color
         if model.normals != NONE:
             own = row_of(meshes.normals[model.normals :], vertex)
             normal = unit(across_x * own.x + across_y * own.y + across_z * own.z)

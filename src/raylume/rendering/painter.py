@@ -82,10 +82,8 @@ class Painter:
         # Writing through these costs a tenth of what NumPy's fields do, which small frames feel.
         self.camera_bytes = memoryview(self.cameras.view(np.uint8))
         words = self.order.reshape(1)
-        self._ints, self._floats = (
-            words.view(np.int64).data,
-            words.view(np.float64).data.cast("B").cast("d"),
-        )
+        self._ints = words.view(np.int64).data
+        self._floats = words.view(np.float64).data.cast("B").cast("d")
         self._new_scratch = lambda: stage.scratch(width, height)
         self._refusals = stage.refusals
         self._useful_threads = pictures * width * height / stage.pixels_per_thread

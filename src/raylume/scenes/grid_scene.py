@@ -136,10 +136,8 @@ def scene_of_level(level: GridLevel) -> Scene:
 
     heights, solid_heights = np.zeros((2, max(level.walls, default=0) + 1))
     for number, wall in level.walls.items():
-        heights[number], solid_heights[number] = (
-            wall.height,
-            wall.height * (not wall.texture.has_holes),
-        )
+        heights[number] = wall.height
+        solid_heights[number] = wall.height * (not wall.texture.has_holes)
     bright, dim = (
         quads.look_up(
             {n: _flat(wall.texture, shade, one_sided=True) for n, wall in level.walls.items()}

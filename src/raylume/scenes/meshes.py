@@ -164,12 +164,10 @@ class Mesh(Shape):
         )
         if smooth and normals is None:
             self._geometry = self._geometry.smoothed
-        self.position, self.rotation, self.scale, self.transform = (
-            position,
-            rotation,
-            scale,
-            transform,
-        )
+        self.position = position
+        self.rotation = rotation
+        self.scale = scale
+        self.transform = transform
 
     @property
     def geometry(self) -> Geometry:

@@ -60,11 +60,9 @@ def place(solids: Solids, view: View, placed: Array) -> None:
             out.kind = HIDDEN
         out.slop = ROUNDING * (largest(abs(out.center)) + (0 if body.kind == PLANE else radius))
         if body.kind != SPHERE and body.kind != BOX:
-            out.row_x, out.row_y, out.row_z = (
-                cross(y, z) / volume,
-                cross(z, x) / volume,
-                cross(x, y) / volume,
-            )
+            out.row_x = cross(y, z) / volume
+            out.row_y = cross(z, x) / volume
+            out.row_z = cross(x, y) / volume
 
 
 @routine

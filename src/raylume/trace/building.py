@@ -137,10 +137,8 @@ def _measure(build: Build, part: Range, first: int, stop: int) -> None:
     least_middle, greatest_middle = low, high
     for box in build.boxes[first:stop]:
         (low, high), middle = _grown(low, high, box), load(box, 0, 4) + load(box, 4, 4)
-        least_middle, greatest_middle = (
-            lesser(least_middle, middle),
-            greater(greatest_middle, middle),
-        )
+        least_middle = lesser(least_middle, middle)
+        greatest_middle = greater(greatest_middle, middle)
     _set_box(part.box, low, high)
     _set_box(part.middles, least_middle, greatest_middle)
     part.first, part.stop = first, stop

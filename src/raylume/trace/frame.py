@@ -199,10 +199,8 @@ def _pixels(
 @inline
 def _previewed(preview: Array, x: int, y: int, columns: int, rows: int) -> tuple[Ints, bool]:
     """A square of the preview, and whether each of its pixels is much like its four neighbours."""
-    column, row = (
-        minimum(ramp(WIDTH) & (SIDE - 1), columns - 1),
-        minimum(ramp(WIDTH) >> 2, rows - 1),
-    )
+    column = minimum(ramp(WIDTH) & (SIDE - 1), columns - 1)
+    row = minimum(ramp(WIDTH) >> 2, rows - 1)
     at = (row + y) * PREVIEW_SIDE + column + x
     pixels, contrast = preview[at], splat(0, WIDTH)
     for step in (1, -1, PREVIEW_SIDE, -PREVIEW_SIDE):

@@ -69,10 +69,8 @@ def _meet_body(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow
 def _keep_nearer(
     world: World, placed: Placed, probe: Probe, distance: Floats, side: Ints, is_shadow: bool
 ) -> None:
-    is_hit, finish = (
-        (distance > 0) & (distance < probe.distance),
-        finish_of(world.solids, placed.first_slot),
-    )
+    is_hit = (distance > 0) & (distance < probe.distance)
+    finish = finish_of(world.solids, placed.first_slot)
     keep_hits(probe, is_hit, distance, side + placed.first_slot, finish, is_shadow)
 
 
@@ -177,10 +175,8 @@ def _meet_many(world: World, scratch: Scratch, probe: Probe, is_shadow: bool) ->
     lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - row_of(world.top_center, 0)
     if not lanes:
         return
-    rays, size = (
-        Ray(probe.origin + eye, probe.direction),
-        4 * (world.top_center[1, 0] + largest(abs(eye))),
-    )
+    rays = Ray(probe.origin + eye, probe.direction)
+    size = 4 * (world.top_center[1, 0] + largest(abs(eye)))
     beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), size)
     if is_narrow and _walk_objects(world, scratch, probe, beam, lanes, 2 * WIDTH, is_shadow):
         return

@@ -87,10 +87,8 @@ def _fill_leaves(
         leaf, first, stop = leaves[number], build.leaves[number, 0], build.leaves[number, 1]
         for place in range(4):
             face = build.order[minimum(first + place, stop - 1)]
-            leaf.faces[place], leaf.materials[place] = (
-                face,
-                materials[face] if len(materials) else 0,
-            )
+            leaf.faces[place] = face
+            leaf.materials[place] = materials[face] if len(materials) else 0
             for corner in range(3):
                 point = points[faces[face, corner]]
                 for axis in range(3):

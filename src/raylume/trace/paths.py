@@ -80,11 +80,9 @@ def trace(world: World, scratch: Scratch, wanted: int) -> None:
             return
         path.depth, wanted, surveyed = path.depth + 1, COLOR, surveyed if only == expected else 0
         if world.has_glass and _goes_on(inward, False):
-            inward.beam_width, inward.spread, inward.depth = (
-                path.beam_width,
-                path.spread,
-                path.depth,
-            )
+            inward.beam_width = path.beam_width
+            inward.spread = path.spread
+            inward.depth = path.depth
             stacked += 1
         if not _goes_on(path, path.depth < surveyed and legs[path.depth].slot != NONE):
             if not (world.has_glass and stacked):

@@ -252,10 +252,8 @@ def _shade(
         color *= path.tint
 
     if world.has_lighting:
-        lit, lifted = (
-            scratch.lit,
-            probe.origin + patch.true_normal * select(cosine < 0, patch.lift, 0.0),
-        )
+        lit = scratch.lit
+        lifted = probe.origin + patch.true_normal * select(cosine < 0, patch.lift, 0.0)
         lit.point = select(lanes, lifted, lit.point)
         lit.normal = select(lanes, patch.normal * with_sign(1.0, -cosine), lit.normal)
         lit.color = select(lanes, color * kept, lit.color)

@@ -121,10 +121,8 @@ def _first_faces(world: World, scratch: Scratch, rays: Ray) -> tuple[Ints, Float
     for placed in scratch.placed:
         is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
         if placed.kind == PLANE:
-            distance, side = (
-                plane_distance(placed, rays.origin, rays.direction, is_one_sided),
-                splat(0, 4),
-            )
+            distance = plane_distance(placed, rays.origin, rays.direction, is_one_sided)
+            side = splat(0, 4)
         elif placed.kind == BOX and not is_one_sided and _holds(placed, rays.origin):
             distance, side = way_out(placed, rays.origin - placed.center, rays.direction)
         else:

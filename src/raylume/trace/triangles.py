@@ -109,11 +109,9 @@ def _corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
 @inline
 def _four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
     rows = leaf.corners[corner]
-    x, y, z = (
-        load(rows[shear.axis_x], 0, 4),
-        load(rows[shear.axis_y], 0, 4),
-        load(rows[shear.axis_z], 0, 4),
-    )
+    x = load(rows[shear.axis_x], 0, 4)
+    y = load(rows[shear.axis_y], 0, 4)
+    z = load(rows[shear.axis_z], 0, 4)
     return _sheared(shear, Vec3(x, y, z))
 
 
@@ -218,11 +216,9 @@ def _take(
 @inline
 def _bound_triangles(leaf: Leaf, planes: Array) -> None:
     for axis in range(3):
-        a, b, c = (
-            load(leaf.corners[0, axis], 0, 4),
-            load(leaf.corners[1, axis], 0, 4),
-            load(leaf.corners[2, axis], 0, 4),
-        )
+        a = load(leaf.corners[0, axis], 0, 4)
+        b = load(leaf.corners[1, axis], 0, 4)
+        c = load(leaf.corners[2, axis], 0, 4)
         store(planes, 4 * axis, lesser(lesser(a, b), c))
         store(planes, 4 * axis + 12, greater(greater(a, b), c))
 

@@ -133,17 +133,13 @@ def _fanned(side: Side, first: Floats, last: Floats) -> tuple[Floats, Floats]:
 @inline
 def entering(beam: Beam, planes: Array, limit: float) -> tuple[Floats, int]:
     """When the beam enters each of four boxes, and a bit for each that it enters before `limit`."""
-    (x0, x1), (y0, y1), (z0, z1) = (
-        _times(beam.x, planes),
-        _times(beam.y, planes),
-        _times(beam.z, planes),
-    )
+    x0, x1 = _times(beam.x, planes)
+    y0, y1 = _times(beam.y, planes)
+    z0, z1 = _times(beam.z, planes)
     if beam.fans_out:
-        (x0, x1), (y0, y1), (z0, z1) = (
-            _fanned(beam.x, x0, x1),
-            _fanned(beam.y, y0, y1),
-            _fanned(beam.z, z0, z1),
-        )
+        x0, x1 = _fanned(beam.x, x0, x1)
+        y0, y1 = _fanned(beam.y, y0, y1)
+        z0, z1 = _fanned(beam.z, z0, z1)
     enter = greater(greater(x0, y0), greater(z0, 0.0))
     leave = lesser(lesser(x1, y1), lesser(z1, limit))
     return enter, lane_bits(enter <= leave)

@@ -51,10 +51,8 @@ def _resampled(lumps: Lumps, own: np.ndarray) -> Lumps:
     faces = lumps.faces.copy()
     require(len(own) == len(faces), "DECOUPLED_LM", "it needs one entry a face")
     require(np.abs(own["axes"]) < 1e7, "DECOUPLED_LM", "a number is not finite")
-    faces["light"], sizes = (
-        np.where(own["size"].all(axis=1), own["light"], -1),
-        own["size"].astype(np.int64),
-    )
+    faces["light"] = np.where(own["size"].all(axis=1), own["light"], -1)
+    sizes = own["size"].astype(np.int64)
     layers, (starts, extents) = style_counts(faces), lightmap_frames(lumps)
     ends = faces["light"] + layers * sizes.prod(axis=1)
     require(

@@ -89,12 +89,10 @@ def _observe(lane: Lane, index: int) -> None:
     for part in range(worker.view.parts):
         world.draw(world, worker.view, canvas, worker.scratch, part)
 
-    rgb, depth, ids, count = (
-        games.rgb[index],
-        games.depth[index],
-        games.ids[index],
-        len(canvas.pixels),
-    )
+    rgb = games.rgb[index]
+    depth = games.depth[index]
+    ids = games.ids[index]
+    count = len(canvas.pixels)
     for at in range(0, count - _WIDTH + 1, _WIDTH):
         store_rgb(rgb, 3 * at, load(canvas.pixels, at, _WIDTH))
     for at in range(count - count % _WIDTH, count):
@@ -122,10 +120,8 @@ class Herd:
     ) -> None:
         self._again = partial(Herd, count, game, size, depth, ids, frame_skip, threads, **options)
         rules, scene, engine = set_up(game, **options)
-        count, (width, height) = (
-            checks.whole(count, "num_envs", 1, 1 << 20),
-            checks.picture_size(size),
-        )
+        count = checks.whole(count, "num_envs", 1, 1 << 20)
+        width, height = checks.picture_size(size)
         self.frame_skip = checks.whole(frame_skip, "frame_skip", 1, 1000)
         pixels, self.actions = width * height, actions_of(game)
         limits.enforce(count * pixels, limits.PIXELS, "pixels")

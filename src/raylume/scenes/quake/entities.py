@@ -135,10 +135,8 @@ def brushes(entities: list[Entity], models: np.ndarray) -> list[Brush]:
     }
     found = []
     for entity in entities:
-        kind, model = (
-            entity.get("classname", ""),
-            re.fullmatch(r"\*([1-9]\d{0,8})", entity.get("model", "")),
-        )
+        kind = entity.get("classname", "")
+        model = re.fullmatch(r"\*([1-9]\d{0,8})", entity.get("model", ""))
         if not model or kind.startswith("trigger_") or kind == "func_episodegate":
             continue
         require(int(model[1]) < len(models), "entities", f"the model {model[0]} is out of range")

@@ -39,12 +39,10 @@ class QuakeMap(Fixed):
         for array in (*lumps, palette):
             array.flags.writeable = False
         check(lumps, len(textures))
-        self.lumps, self.textures, self.palette, self.entities = (
-            lumps,
-            tuple(textures),
-            palette,
-            entities,
-        )
+        self.lumps = lumps
+        self.textures = tuple(textures)
+        self.palette = palette
+        self.entities = entities
         self.face_textures = checks.frozen(
             lumps.texinfo["texture"][lumps.faces["texinfo"]], np.int32
         )
@@ -91,8 +89,6 @@ class QuakeMap(Fixed):
     @property
     def face_planes(self) -> tuple[np.ndarray, np.ndarray]:
         """Each face's normal, toward its front, and distance."""
-        planes, sign = (
-            self.lumps.planes[self.lumps.faces["plane"]],
-            np.where(self.lumps.faces["side"], -1, 1),
-        )
+        planes = self.lumps.planes[self.lumps.faces["plane"]]
+        sign = np.where(self.lumps.faces["side"], -1, 1)
         return planes["normal"] * sign[:, None], planes["distance"] * sign

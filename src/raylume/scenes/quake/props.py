@@ -77,11 +77,9 @@ def props_of(world: QuakeMap) -> list[Mesh]:
     floors, props = _Floors(world), list[Mesh]()
     shapes = {name: _shapes(figure, world.palette) for name, figure in world.figures.items()}
     for id, (entity, name) in enumerate(placed, len(world.lumps.faces)):
-        origin, kind, figure = (
-            meaning.vector(entity, "origin"),
-            entity["classname"],
-            world.figures[name],
-        )
+        origin = meaning.vector(entity, "origin")
+        kind = entity["classname"]
+        figure = world.figures[name]
         if not len(figure.faces):
             height, bottom = figure.pictures[0].shape[0], figure.poses[0, 0, 2]
             props.append(

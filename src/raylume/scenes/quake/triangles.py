@@ -32,10 +32,8 @@ def scene_of_map(world: QuakeMap) -> Scene:
     uvs = places / sizes[world.face_textures.repeat(counts)]
     sheet, sheet_uvs = _light_sheet(world, places)
 
-    numbers, origins = (
-        [0, *(b.model for b in world.brushes)],
-        [np.zeros(3), *(b.origin for b in world.brushes)],
-    )
+    numbers = [0, *(b.model for b in world.brushes)]
+    origins = [np.zeros(3), *(b.origin for b in world.brushes)]
     models = lumps.models[numbers]
     faces = spread(models["first_face"], models["faces"])
     corners = spread(first_corners(lumps.faces)[faces], counts[faces])

@@ -321,10 +321,8 @@ def _interleaved(kind: Any) -> Meaning:
     order = [axis * width + lane for lane in range(width) for axis in range(3)]
 
     def emit(context: Any, builder: Any, vectors: Any) -> Any:
-        (x, y, z), both = (
-            split(builder, vectors),
-            ir.VectorType(I32, 2 * width)(list(range(2 * width))),
-        )
+        x, y, z = split(builder, vectors)
+        both = ir.VectorType(I32, 2 * width)(list(range(2 * width)))
         pairs = builder.shuffle_vector(x, y, both), builder.shuffle_vector(z, z, both)
         return builder.shuffle_vector(*pairs, ir.VectorType(I32, 3 * width)(order))
 
