@@ -87,9 +87,8 @@ def _draw_lids(level: Level, canvas: Canvas, scratch: Scratch, x: int) -> None:
         shows = (top <= row) & (bottom > row)
         u = truncate((load(lids.u, x, WIDTH) + load(lids.u_step, x, WIDTH) * depth) * width)
         v = truncate((load(lids.v, x, WIDTH) + load(lids.v_step, x, WIDTH) * depth) * height)
-        index = (
-            clamp(u, 0, width - 1) * height + clamp(v, 0, height - 1) + load(lids.start, x, WIDTH)
-        )
+        index = clamp(u, 0, width - 1) * height + clamp(v, 0, height - 1)
+        index += load(lids.start, x, WIDTH)
         texel = level.atlas.texels[select(shows, index, HOLE)]
         plot(level, canvas, scratch, x, row, texel, depth, load(lids.tag, x, WIDTH))
 

@@ -196,13 +196,8 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
             mip = mip_for(level.atlas.mips[texture], zoom)
             u, u_step = _in_texels(at_x, step_x, mip.width)
             v, v_step = _in_texels(~at_y, -step_y, mip.height)
-            put_span(
-                pixels,
-                x,
-                x + run,
-                texels[mip.start :],
-                Span(mip.height, NO_WRAP, u, v, u_step, v_step),
-            )
+            span = Span(mip.height, NO_WRAP, u, v, u_step, v_step)
+            put_span(pixels, x, x + run, texels[mip.start :], span)
             _lay_geometry(level, scratch, row, x, x + run, depth, tag)
         x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
     if last < stop:

@@ -36,10 +36,8 @@ def describe(scene: Any) -> Iterator[tuple[str, object]]:
         yield "kind", "scene"
         kinds = Counter(type(shape).__name__.lower() for shape in scene.objects)
         yield "objects", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
-        yield (
-            "triangles",
-            f"{sum(len(s.geometry.faces) for s in scene.objects if isinstance(s, Mesh)):,}",
-        )
+        meshes = [shape for shape in scene.objects if isinstance(shape, Mesh)]
+        yield "triangles", f"{sum(len(mesh.geometry.faces) for mesh in meshes):,}"
         yield "textures", len({m.texture for s in scene.objects for m in s.materials if m.texture})
         yield "lights", len(scene.lights)
     else:
@@ -50,12 +48,8 @@ def describe(scene: Any) -> Iterator[tuple[str, object]]:
         yield "entities", len(scene.entities)
         yield "textures", len(scene.textures)
         yield "missing textures", ", ".join(scene.missing_textures) or "none"
-        yield (
-            "light",
-            "none"
-            if not len(scene.lumps.lighting)
-            else ("grey", "coloured")[scene.lumps.lighting.shape[1] > 1],
-        )
+        samples, channels = scene.lumps.lighting.shape
+        yield "light", "none" if not samples else "coloured" if channels > 1 else "grey"
         yield "visibility", "yes" if len(scene.lumps.visibility) else "none"
         yield "switches", ", ".join(scene.switches) or "none"
         yield from ((name, _options(camera)) for name, camera in scene.viewpoints.items())

@@ -108,9 +108,8 @@ class Aiming:
         """A scene's camera, with what the options change. A new eye alone keeps its direction."""
         camera = scene.camera
         if self.viewpoint is not None:
-            camera = _viewpoints(scene)[
-                checks.one_of(self.viewpoint, "--viewpoint", _viewpoints(scene))
-            ]
+            viewpoints = _viewpoints(scene)
+            camera = viewpoints[checks.one_of(self.viewpoint, "--viewpoint", viewpoints)]
         changes: dict[str, Any] = {}
         if self.fov is not None:
             changes = plain_lens(self.fov)

@@ -27,9 +27,8 @@ class Billboard(Record):
 def billboard_texture(sprite: Billboard, from_eye: Vec3, time: float) -> int:
     texture = sprite.texture
     if sprite.frames > 1:
-        texture += (
-            (sprite.frame + int(floor(time * sprite.fps))) % sprite.frames * sprite.directions
-        )
+        frame = (sprite.frame + int(floor(time * sprite.fps))) % sprite.frames
+        texture += frame * sprite.directions
     if sprite.directions > 1:
         turns = (atan2(-from_eye.y, -from_eye.x) - sprite.facing) * (1 / TAU)
         texture += floor_int(turns * sprite.directions + 0.5) % sprite.directions

@@ -108,25 +108,18 @@ def _mesh(vertices: np.ndarray, polygons: list[_Polygon], is_dimmed: bool) -> Me
         unit_rows(points[first + 1] - points[first]),
     )
     dimming = np.linalg.norm(normals, axis=1, keepdims=True) if is_dimmed else 1
-    levels = np.rint([polygon.color for polygon in polygons] * np.ones((1, 3)) * dimming).astype(
-        int
-    )
+    levels = np.rint(np.array([polygon.color for polygon in polygons]) * dimming).astype(int)
     colors, materials = np.unique(levels, axis=0, return_inverse=True)
 
-    lift = (
-        np.array([polygon.is_detail for polygon in polygons])[:, None]
-        * np.ptp(vertices)
-        * _DETAIL_LIFT
-    )
+    is_detail = np.array([polygon.is_detail for polygon in polygons])
+    lift = is_detail[:, None] * np.ptp(vertices) * _DETAIL_LIFT
     points += (unit_rows(normals) * lift).repeat(counts, axis=0)
     triangles, owner = (
         fans(counts) if is_dimmed else triangulate(points, np.arange(len(points)), counts)
     )
     a, b, c = points[triangles.T]
-    is_bent = (
-        np.abs((unit_rows(np.cross(b - a, c - a)) * unit_rows(normals)[owner]).sum(axis=1))
-        < 0.99999
-    ).any()
+    agreement = (unit_rows(np.cross(b - a, c - a)) * unit_rows(normals)[owner]).sum(axis=1)
+    is_bent = (np.abs(agreement) < 0.99999).any()
     return Mesh(
         points,
         triangles[:, ::-1],

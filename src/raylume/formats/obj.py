@@ -95,9 +95,8 @@ def _table(
     )
     numbers = np.append(_numbers(text, counts.sum(), float, lines), 0)
     columns = np.arange(min(most, max(counts.max(initial=0), 2, fewest)))
-    rows = numbers[
-        np.where(columns < counts[:, None], (np.cumsum(counts) - counts)[:, None] + columns, -1)
-    ]
+    firsts = np.cumsum(counts) - counts
+    rows = numbers[np.where(columns < counts[:, None], firsts[:, None] + columns, -1)]
     _refuse_any(
         ~(np.abs(rows) <= limits.COORDINATE).all(axis=1),
         lines,
@@ -157,10 +156,8 @@ def _mesh(path: Path, source: _Lines) -> Mesh:
     triangles, polygon = triangulate(vertices[:, :3], v, counts)
 
     changes, groups = source.arguments(b"s")
-    is_smooth = (
-        _latest(changes, [group not in ("0", "off") for group in groups], lines).mean() > 0.5
-    )
-    extras: dict[str, Any] = {"smooth": is_smooth}
+    is_in_group = _latest(changes, [group not in ("0", "off") for group in groups], lines)
+    extras: dict[str, Any] = {"smooth": is_in_group.mean() > 0.5}
     if (vt >= 0).any() or (vn >= 0).any():  # A mesh's vertex is one combination of the three.
         pairs = np.unique(v * (len(uvs) + 1) + vt + 1, return_inverse=True)[1]
         _, first, corners = np.unique(pairs * (len(normals) + 1) + vn + 1, True, True)

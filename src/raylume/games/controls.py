@@ -134,9 +134,8 @@ def _read_touch(controls: Controls, devices: Devices, touch: Array, finger: Fing
     if is_new:
         finger.start_x, finger.start_y, finger.x, finger.y, touch[3] = x, y, x, y, 0
         is_in_corner = maximum(x, y) < 0.15 * devices.height
-        controls.pressed |= (
-            MENU if is_in_corner else POINTER | (FIRE if x > devices.width / 2 else 0)
-        )
+        action = POINTER | (FIRE if x > devices.width / 2 else 0)
+        controls.pressed |= MENU if is_in_corner else action
         controls.held |= controls.pressed & FIRE
     if not (is_down or is_new):
         return

@@ -126,9 +126,8 @@ def _dig_room(state: Dungeon, left: int, bottom: int) -> None:
             out_x, out_y = abs(x - 3), abs(y - 3)
             is_block = out_x == out_y == shape or (shape == 3 and out_x + out_y == 4)
             if maximum(out_x, out_y) == 3:
-                state.cells[bottom + y, left + x] = (
-                    WALL_KINDS if minimum(out_x, out_y) == 0 else wall
-                )
+                is_middle = minimum(out_x, out_y) == 0
+                state.cells[bottom + y, left + x] = WALL_KINDS if is_middle else wall
             else:
                 state.cells[bottom + y, left + x] = wall if is_block and shape else 0
 

@@ -20,7 +20,17 @@ from raylume.games.hud import (
     write,
     write_number,
 )
-from raylume.games.maze_rules import EXIT, MONSTERS, NOTHING, PICKUPS, RELOAD, Maze, reset, step
+from raylume.games.maze_rules import (
+    EXIT,
+    MONSTERS,
+    NOTHING,
+    PICKUPS,
+    RELOAD,
+    Maze,
+    Monster,
+    reset,
+    step,
+)
 from raylume.games.minimap import UNMAPPED, draw_minimap
 from raylume.games.sound import jingle, tone
 from raylume.scenes.camera import CameraRecord
@@ -29,6 +39,9 @@ from raylume.scenes.materials import Fog
 from raylume.scenes.textures import as_texture
 from raylume.simd import Vec3, cos, inline, maximum, sin
 
+_ATTACKING, _STUNNED, _DEAD = 2, 3, 4
+"""A monster's frames, after two of walking."""
+
 
 @inline
 def _pose(state: Maze, world: Level, camera: CameraRecord) -> None:
@@ -36,27 +49,24 @@ def _pose(state: Maze, world: Level, camera: CameraRecord) -> None:
     for number in range(MONSTERS):
         monster, sprite = state.monsters[number], world.sprites[number]
         stride = int(state.time * 5 + number) & 1 if monster.is_awake else 0
-        sprite.frame = (
-            4
-            if monster.health == 0
-            else 3
-            if monster.stunned_for > 0
-            else 2
-            if monster.attack_in > 0
-            else stride
-        )
+        sprite.frame = _pose_of(monster, stride)
         sprite.position = monster.position - Vec3(0, 0, 0.5)
         sprite.scale = 0.9 / 64 * (monster.health >= 0)
     for number in range(PICKUPS):
         pickup, sprite = state.pickups[number], world.sprites[MONSTERS + number]
-        size, bob = (
-            (0.95, 0.0)
-            if pickup.kind == EXIT
-            else (0.4, 0.08 + 0.03 * sin(state.time * 3 + number))
-        )
+        size, bob = 0.95, 0.0
+        if pickup.kind != EXIT:
+            size, bob = 0.4, 0.08 + 0.03 * sin(state.time * 3 + number)
         sprite.position = pickup.position + Vec3(0, 0, bob - 0.5)
         sprite.frame = maximum(pickup.kind - 1, 0)
         sprite.scale = size / 64 * (pickup.kind != NOTHING)
+
+
+@inline
+def _pose_of(monster: Monster, stride: int) -> int:
+    if monster.health == 0:
+        return _DEAD
+    return _STUNNED if monster.stunned_for > 0 else _ATTACKING if monster.attack_in > 0 else stride
 
 
 @inline
@@ -74,32 +84,13 @@ def _draw_crossbow(state: Maze, screen: Screen) -> None:
     x = screen.width / 2 + sin(state.stride * 2.5) * 4
     y = 176 + abs(cos(state.stride * 2.5)) * 3 + kick * kick * 14
     for row in range(17):
-        box(
-            screen,
-            x - 4 - row * 0.55,
-            y + row * 4,
-            8 + row * 1.1,
-            4.2,
-            0x7A5230 if row & 3 else 0x5C3C20,
-        )
+        wood = 0x7A5230 if row & 3 else 0x5C3C20
+        box(screen, x - 4 - row * 0.55, y + row * 4, 8 + row * 1.1, 4.2, wood)
     for part in range(-12, 13):
-        bend = part * part * (0.13 - 0.05 * kick)
-        box(
-            screen,
-            x + part * 4 - 2,
-            y + 6 + bend,
-            4.2,
-            5 - abs(part) * 0.2,
-            0x8A909C if part & 1 else 0x767C88,
-        )
-        box(
-            screen,
-            x + part * 4 - 2,
-            y + 25 - 7 * kick + (12 - abs(part)) * 1.4 * (kick < 0.3),
-            4.2,
-            1,
-            0xD8D0B8,
-        )
+        left, bend = x + part * 4 - 2, part * part * (0.13 - 0.05 * kick)
+        steel, draw = 0x8A909C if part & 1 else 0x767C88, (12 - abs(part)) * 1.4 * (kick < 0.3)
+        box(screen, left, y + 6 + bend, 4.2, 5 - abs(part) * 0.2, steel)
+        box(screen, left, y + 25 - 7 * kick + draw, 4.2, 1, 0xD8D0B8)  # the string
     if state.bolts and kick < 0.3:
         box(screen, x - 1, y - 6, 2, 46, 0xE8D8A0)
 

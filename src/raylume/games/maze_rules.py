@@ -91,9 +91,8 @@ def reset(state: Maze) -> None:
 def _spot(state: Maze, room: int) -> Vec3:
     """Somewhere on the cross through a room's middle."""
     reach = random(state) * 3.6 - 1.8
-    return room_center(state, room) + (
-        Vec3(reach, 0, 0) if random(state) < 0.5 else Vec3(0, reach, 0)
-    )
+    offset = Vec3(reach, 0, 0) if random(state) < 0.5 else Vec3(0, reach, 0)
+    return room_center(state, room) + offset
 
 
 @routine
@@ -189,9 +188,8 @@ def _shoot(state: Maze) -> None:
         offset = monster.position - walker.position
         depth = dot(offset, ahead)
         monster.is_awake |= state.steps[int(monster.position.y), int(monster.position.x)] < 7
-        is_in_line = (
-            0 < depth < nearest and abs(cross(offset, ahead).z) < _MONSTER_WIDTH + 0.03 * depth
-        )
+        aside = abs(cross(offset, ahead).z)
+        is_in_line = 0 < depth < nearest and aside < _MONSTER_WIDTH + 0.03 * depth
         if monster.health > 0 and is_in_line and can_see(state, walker.position, monster.position):
             target, nearest = number, depth
     if target >= 0:
@@ -231,12 +229,8 @@ def _think(state: Maze, monster: Monster, dt: float) -> None:
             way += apart * 1.5 if other.health > 0 and dot(apart, apart) < 0.3 else Vec3(0, 0, 0)
         _open_door(state, goal, False)
         _open_door(state, monster.position, False)
-        monster.position = slide(
-            monster.position,
-            unit(way) * ((_MONSTER_SPEED + 0.2 * state.floor) * dt),
-            blocks_way,
-            state,
-        )
+        motion = unit(way) * ((_MONSTER_SPEED + 0.2 * state.floor) * dt)
+        monster.position = slide(monster.position, motion, blocks_way, state)
 
 
 @inline

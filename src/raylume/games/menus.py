@@ -56,11 +56,8 @@ class Match(NamedTuple):
 @inline
 def _start(match: Match, option: int, mode: int) -> None:
     menu, devices = match.menu, match.devices
-    seed = (
-        int(devices.day)
-        if option == match.daily and mode == GAME
-        else int(devices.seed) + menu.games
-    )
+    is_daily = option == match.daily and mode == GAME
+    seed = int(devices.day) if is_daily else int(devices.seed) + menu.games
     restart(match.rules, match.states, 0, seed, option)
     match.states[0].is_demo = mode == TITLE
     menu.games += mode == GAME
@@ -158,13 +155,8 @@ def _hud(match: Match, screen: Screen) -> None:
     if menu.mode == TITLE:
         write_codes(screen, _line(match, 0), middle, 42, heading)
     else:
-        write(
-            screen,
-            "paused" if menu.mode == PAUSED else "you win" if state.outcome == WON else "game over",
-            middle,
-            42,
-            heading,
-        )
+        ending = "you win" if state.outcome == WON else "game over"
+        write(screen, "paused" if menu.mode == PAUSED else ending, middle, 42, heading)
         write_number(screen, "score #", state.score, middle, 82, Pen(WHITE, 1.0, CENTERED))
     write_number(screen, "best #", match.report.best, middle, 94, small)
     write_codes(screen, _line(match, 1), middle, HUD_HEIGHT - 14, Pen(GREY, 0.67, CENTERED))
@@ -175,13 +167,8 @@ def _hud(match: Match, screen: Screen) -> None:
         if menu.mode == TITLE:
             write_codes(screen, _line(match, 2 + item), middle, y, pen)
         else:
-            write(
-                screen,
-                "title" if item else "resume" if menu.mode == PAUSED else "play again",
-                middle,
-                y,
-                pen,
-            )
+            going_on = "resume" if menu.mode == PAUSED else "play again"
+            write(screen, "title" if item else going_on, middle, y, pen)
 
 
 def with_menus(game: Game, devices: Any, report: Any) -> Activity:

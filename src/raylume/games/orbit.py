@@ -60,14 +60,13 @@ def _pose(state: Orbit, world: Any, camera: CameraRecord) -> None:
 
 
 @inline
+def write_mode(screen: Screen, mode: str) -> None:
+    write(screen, mode, screen.width - 4, 4, Pen(WHITE, 0.67, RIGHT_EDGE))
+
+
+@inline
 def _hud(state: Orbit, screen: Screen) -> None:
-    write(
-        screen,
-        "fly" if state.is_flying else "orbit",
-        screen.width - 4,
-        4,
-        Pen(WHITE, 0.67, RIGHT_EDGE),
-    )
+    write_mode(screen, "fly" if state.is_flying else "orbit")
 
 
 def orbit_viewer(scene: Any, camera: Camera) -> Activity:

@@ -103,14 +103,9 @@ def computer_push(state: Pong, paddle: Paddle) -> Vec3:
     seconds, goal = (wall - state.ball.z) / state.velocity.z, Vec3(0, 0, 0)
     if seconds > 0:
         arrival = state.ball + state.velocity * seconds
-        goal = (
-            Vec3(
-                _folded(arrival.x, HALF_WIDTH - BALL_RADIUS),
-                _folded(arrival.y, HALF_HEIGHT - BALL_RADIUS),
-                0,
-            )
-            + paddle.error
-        )
+        x = _folded(arrival.x, HALF_WIDTH - BALL_RADIUS)
+        y = _folded(arrival.y, HALF_HEIGHT - BALL_RADIUS)
+        goal = Vec3(x, y, 0) + paddle.error
     return _push_toward(paddle, goal)
 
 
@@ -212,20 +207,9 @@ def _hud(state: Pong, screen: Screen) -> None:
         fade(screen, x - (corner & 1) * 8, y, 9, 1, BLACK, 0.6)
         fade(screen, x, y - (corner >> 1) * 8, 1, 9, BLACK, 0.6)
     if state.time < state.notice_until and not state.outcome:
-        text = (
-            "hit!"
-            if state.notice == _HIT_NOTICE
-            else "miss!"
-            if state.notice == _MISS_NOTICE
-            else "point!"
-        )
-        write(
-            screen,
-            text,
-            middle,
-            44,
-            Pen(RED if state.notice == _MISS_NOTICE else WHITE, 2.67, CENTERED),
-        )
+        is_miss = state.notice == _MISS_NOTICE
+        text = "miss!" if is_miss else "hit!" if state.notice == _HIT_NOTICE else "point!"
+        write(screen, text, middle, 44, Pen(RED if is_miss else WHITE, 2.67, CENTERED))
 
 
 def game() -> Game:

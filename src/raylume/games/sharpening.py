@@ -55,9 +55,5 @@ def accumulate(pixels: Array, sums: Array, count: int, earlier: int) -> None:
             even, odd = even + load(sums, 2 * at, _WIDTH), odd + load(sums, 2 * at + _WIDTH, _WIDTH)
         store(sums, 2 * at, even)
         store(sums, 2 * at + _WIDTH, odd)
-        store_some(
-            pixels,
-            at,
-            count - at,
-            encoded(Vec3(even & 0xFFFF, odd & 0xFFFF, even >> 16) * (scale / 255), LINEAR),
-        )
+        mean = Vec3(even & 0xFFFF, odd & 0xFFFF, even >> 16) * (scale / 255)
+        store_some(pixels, at, count - at, encoded(mean, LINEAR))

@@ -110,12 +110,8 @@ def _step(state: Ski, controls: Controls, dt: float) -> None:
     if controls.held & POINTER:
         steer = clamp(controls.pointer_x * 2.5, -1.0, 1.0)
     if state.is_demo:
-        steer = clamp(
-            (course_middle(phase_of(state.seed), state.position.y + 25) - state.position.x) * 0.05
-            - state.yaw * 2,
-            -1.0,
-            1.0,
-        )
+        off_course = course_middle(phase_of(state.seed), state.position.y + 25) - state.position.x
+        steer = clamp(off_course * 0.05 - state.yaw * 2, -1.0, 1.0)
         state.safe_for = 1.0
     if state.airtime:
         _soar(state, steer, dt)
@@ -129,10 +125,8 @@ def _step(state: Ski, controls: Controls, dt: float) -> None:
         _meet(state, column, row)
 
     state.lean = mix(state.lean, 0.0 if state.airtime else steer, 6 * dt)
-    state.eye_height = maximum(
-        mix(state.eye_height + state.velocity.z * dt, state.position.z, 14 * dt),
-        state.position.z - 0.5,
-    )
+    smoothed = mix(state.eye_height + state.velocity.z * dt, state.position.z, 14 * dt)
+    state.eye_height = maximum(smoothed, state.position.z - 0.5)
     state.safe_for -= dt
     state.trick_for -= dt
     state.combo_for -= dt
@@ -159,12 +153,10 @@ def _carve(state: Ski, steer: float, tuck: float, dt: float) -> None:
     velocity -= normal * dot(velocity, normal)
     speed = length(velocity)
     velocity -= (velocity - along * dot(velocity, along)) * (_GRIP * dt)
-    drag = (0.011 - 0.005 * state.position.y / (abs(state.position.y) + 1500)) * (
-        1 - 0.35 * tuck
-    ) + 0.03 * maximum(-tuck, 0.0)
-    state.velocity = unit(velocity) * (
-        mix(length(velocity), speed, 0.6) - drag * speed * speed * dt
-    )
+    air = 0.011 - 0.005 * state.position.y / (abs(state.position.y) + 1500)
+    drag = air * (1 - 0.35 * tuck) + 0.03 * maximum(-tuck, 0.0)
+    speed = mix(length(velocity), speed, 0.6) - drag * speed * speed * dt
+    state.velocity = unit(velocity) * speed
     free = state.position + state.velocity * dt
     state.position = Vec3(free.x, free.y, ground(state.seed, free.x, free.y)[0])
 
@@ -252,12 +244,8 @@ def _pose(state: Ski, world: Any, camera: CameraRecord) -> None:
         ski = world.bodies[SKIS + side]
         size = length(ski.axis_y)
         ski.axis_x, ski.axis_y, ski.axis_z = right * size, along * size, cross(right, along) * size
-        ski.position = (
-            camera.eye
-            - Vec3(0, 0, 1.0)
-            + along * 0.7
-            + right * (side * 0.34 - 0.17 - state.lean * 0.12)
-        )
+        aside = side * 0.34 - 0.17 - state.lean * 0.12
+        ski.position = camera.eye - Vec3(0, 0, 1.0) + along * 0.7 + right * aside
 
 
 @inline

@@ -142,12 +142,8 @@ def pose_things(state: Any, is_taken: Any, world: Any) -> None:
         if not body.is_hidden:
             model = world.bodies[_FIRST_KIND + kind - 1]
             body.model, body.first_slot, body.id = model.model, model.first_slot, model.id
-            stand(
-                body,
-                model,
-                Vec3(x, y, ground(state.seed, x, y)[0]),
-                state.time * 3 if kind == COIN else 0.0,
-            )
+            spin = state.time * 3 if kind == COIN else 0.0
+            stand(body, model, Vec3(x, y, ground(state.seed, x, y)[0]), spin)
 
 
 @inline

@@ -6,9 +6,9 @@ import numpy as np
 
 from raylume.games.controls import FIRE, MODE, RUN, Controls
 from raylume.games.game import Activity
-from raylume.games.hud import RIGHT_EDGE, WHITE, Pen, Screen, write
+from raylume.games.hud import Screen
 from raylume.games.hulls import Hulls, sweep
-from raylume.games.orbit import fly
+from raylume.games.orbit import fly, write_mode
 from raylume.games.walking import Walker, gaze, look_from, turn_head, walker_at, wished_motion
 from raylume.raster.data import MapWorld
 from raylume.raster.visibility import leaf_at
@@ -92,9 +92,8 @@ def _step(state: Walk, controls: Controls, dt: float) -> None:
     )
     rise = player.velocity.z - _GRAVITY * dt
     if is_swimming:
-        rise = (
-            220.0 if controls.held & FIRE else gaze(walker).z * controls.move_y * _WALK_SPEED - 20
-        )
+        dive = gaze(walker).z * controls.move_y * _WALK_SPEED - 20
+        rise = 220.0 if controls.held & FIRE else dive
     elif player.ground >= 0:
         rise = _JUMP_SPEED if controls.held & FIRE else 0.0
     _move(state, Vec3(level.x, level.y, rise), player.ground >= 0 or is_swimming, dt)
@@ -150,9 +149,8 @@ def _move_doors(state: Walk, dt: float) -> None:
         track, mover = state.tracks[index], state.hulls.movers[index]
         at, is_underfoot = walker.position - _EYE - track.rest, state.player.ground == index + 1
         is_near = largest(maximum(mover.low - at, at - mover.high) - _DOOR_REACH) < 0
-        track.open_for = (
-            _STAYS_OPEN if (is_underfoot if track.is_lift else is_near) else track.open_for - dt
-        )
+        is_called = is_underfoot if track.is_lift else is_near
+        track.open_for = _STAYS_OPEN if is_called else track.open_for - dt
         track.progress = clamp(
             track.progress + with_sign(track.rate * dt, track.open_for), 0.0, 1.0
         )
@@ -171,13 +169,7 @@ def _pose(state: Walk, world: MapWorld, camera: CameraRecord) -> None:
 
 @inline
 def _hud(state: Walk, screen: Screen) -> None:
-    write(
-        screen,
-        "fly" if state.player.is_flying else "walk",
-        screen.width - 4,
-        4,
-        Pen(WHITE, 0.67, RIGHT_EDGE),
-    )
+    write_mode(screen, "fly" if state.player.is_flying else "walk")
 
 
 def map_viewer(source: QuakeMap, world: MapWorld, camera: Camera) -> Activity:

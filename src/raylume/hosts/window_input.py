@@ -46,10 +46,8 @@ class Input:
             ):
                 pygame.mouse.set_relative_mode(False)
             case pygame.KEYDOWN | pygame.KEYUP:
-                self._hold(
-                    event.scancode,
-                    _KEY_BITS.get(event.scancode, 0) * (event.type == pygame.KEYDOWN),
-                )
+                is_down = event.type == pygame.KEYDOWN
+                self._hold(event.scancode, _KEY_BITS.get(event.scancode, 0) * is_down)
             case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
                 pygame.mouse.set_relative_mode(bool(self._session.report["captures_mouse"]))
                 devices["pointer_x"], devices["pointer_y"] = event.pos
@@ -66,10 +64,8 @@ class Input:
             case pygame.CONTROLLERDEVICEADDED:
                 self._pads.append(controller.Controller(event.device_index))
             case pygame.CONTROLLERBUTTONDOWN | pygame.CONTROLLERBUTTONUP:
-                self._hold(
-                    ("pad", event.button),
-                    _PAD_BITS.get(event.button, 0) * (event.type == pygame.CONTROLLERBUTTONDOWN),
-                )
+                is_down = event.type == pygame.CONTROLLERBUTTONDOWN
+                self._hold(("pad", event.button), _PAD_BITS.get(event.button, 0) * is_down)
             case pygame.CONTROLLERAXISMOTION if event.axis < 4:
                 devices["sticks"][event.axis] = event.value / 32767
             case pygame.FINGERDOWN | pygame.FINGERMOTION | pygame.FINGERUP:

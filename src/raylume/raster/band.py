@@ -112,9 +112,5 @@ def mark_geometry(band: Band, at: int, stop: int, where: Mask, id: int, normal: 
 def write_depth(view: View, canvas: Canvas, band: Band) -> None:
     stop = band.bottom * view.width
     for at in range(band.top * view.width, stop if len(canvas.depth) else 0, WIDTH):
-        store_some(
-            canvas.depth,
-            view.first_pixel + at,
-            stop - at,
-            1 / maximum(load(band.nearness, at, WIDTH), 0.0),
-        )
+        depth = 1 / maximum(load(band.nearness, at, WIDTH), 0.0)
+        store_some(canvas.depth, view.first_pixel + at, stop - at, depth)

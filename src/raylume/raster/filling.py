@@ -87,33 +87,23 @@ def _fill(
         for column in range(first & -WIDTH, stop, WIDTH):
             weights, at = at_left + across * (ramp(WIDTH) + column), base + column
             nearness, behind = weights.x + weights.y + weights.z, load(band.nearness, at, WIDTH)
-            shows = (
-                (smallest(weights - slack) >= 0) & (nearness > abs(behind)) & (nearness <= nearest)
-            )
-            shows &= ramp(WIDTH) < stop - column
+            shows = (smallest(weights - slack) >= 0) & (ramp(WIDTH) < stop - column)
+            shows &= (nearness > abs(behind)) & (nearness <= nearest)
             if not any_of(shows):
                 continue
             pixel = even
             if not is_even or texture != NONE:
                 shares = weights * (1 / nearness)
                 if not is_even:
-                    pixel = packed(
-                        greater(
-                            lesser(
-                                color_a * shares.x + color_b * shares.y + color_c * shares.z, 255.0
-                            ),
-                            0.0,
-                        )
-                    )
+                    color = color_a * shares.x + color_b * shares.y + color_c * shares.z
+                    pixel = packed(greater(lesser(color, 255.0), 0.0))
                 if texture != NONE:
                     texel = _texels(
                         solids, scratch, lane, texture, shares, nearness, across, down, shows
                     )
                     shows &= texel < 0
-                    pixel = (
-                        scale_bytes(texel, (pixel >> 1 & 0x7F7F7F7F) + (pixel & 0x01010101))
-                        | OPAQUE
-                    )
+                    in_128ths = (pixel >> 1 & 0x7F7F7F7F) + (pixel & 0x01010101)
+                    pixel = scale_bytes(texel, in_128ths) | OPAQUE
             store(band.nearness, at, select(shows, nearness, behind))
             store_some_where(band.pixels, at, shows, pixel)
             if has_geometry:
@@ -157,11 +147,5 @@ def _texels(
     u, v = uv_at(uvs, at)
     slide = abs(dot(across, us - u) * dot(down, vs - v) - dot(down, us - u) * dot(across, vs - v))
     footprint = select(shows, sqrt(slide) / nearness, INF)
-    return sample(
-        solids.atlas,
-        texture,
-        u * body.u_scale,
-        v,
-        footprint,
-        finishes_of(solids, body, face).is_pixelated != 0,
-    )
+    is_pixelated = finishes_of(solids, body, face).is_pixelated != 0
+    return sample(solids.atlas, texture, u * body.u_scale, v, footprint, is_pixelated)

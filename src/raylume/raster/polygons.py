@@ -97,11 +97,8 @@ def _trace_edge(view: View, band: Band, edges: Array, start: Vec3, end: Vec3) ->
     x = upper.x + slope * (first + 0.5 - upper.y) + (0.5 + _OVERLAP if is_right else 0.5 - _OVERLAP)
     beyond = load(columns, stop, WIDTH)
     for at in range(row, stop, WIDTH):
-        store(
-            columns,
-            at,
-            truncate(lesser(greater((ramp(WIDTH) + (at - first)) * slope + x, 0.0), view.width)),
-        )
+        crossing = (ramp(WIDTH) + (at - first)) * slope + x
+        store(columns, at, truncate(lesser(greater(crossing, 0.0), view.width)))
     store(columns, stop, beyond)
 
 
@@ -119,9 +116,8 @@ def gradient(view: View, vector: Vec3) -> Vec3:
 @inline
 def _set_gradients(view: View, polygon: Polygon, face: Face, eye: Vec3) -> None:
     """Depth does not change evenly over the screen, but 1 / depth does, and so does s / depth."""
-    nearness = polygon.nearness = gradient(view, face.normal) * (
-        1 / (face.distance - dot(face.normal, eye))
-    )
+    to_plane = face.distance - dot(face.normal, eye)
+    nearness = polygon.nearness = gradient(view, face.normal) * (1 / to_plane)
     polygon.s = gradient(view, face.s_axis) + nearness * (dot(face.s_axis, eye) + face.s_offset)
     polygon.t = gradient(view, face.t_axis) + nearness * (dot(face.t_axis, eye) + face.t_offset)
 

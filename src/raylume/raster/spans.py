@@ -57,9 +57,11 @@ def uncover(view: View, band: Band, scratch: Scratch) -> None:
 def is_any_uncovered(scratch: Scratch, left: int, right: int, top: int, bottom: int) -> bool:
     """It may say so of a rectangle that lies between two gaps."""
     for row in range(top, bottom, WIDTH):
-        is_open = (load(scratch.open_ends[0], row, WIDTH) < right) & (
-            load(scratch.open_ends[1], row, WIDTH) > left
+        starts, stops = (
+            load(scratch.open_ends[0], row, WIDTH),
+            load(scratch.open_ends[1], row, WIDTH),
         )
+        is_open = (starts < right) & (stops > left)
         if any_of(is_open & (ramp(WIDTH) < bottom - row)):
             return True
     return False
@@ -143,16 +145,8 @@ def _draw_pieces(world: MapWorld, view: View, band: Band, scratch: Scratch, numb
             # The sky hides what is behind it, so it has a nearness; its sign tells it apart.
             slopes = scratch.polygon.nearness * (-1.0 if is_sky else 1.0)
             id, normal = (NONE, Vec3(0, 0, 0)) if is_sky else (number, face.normal)
-            _put_geometry(
-                view,
-                band,
-                pieces.row[piece],
-                pieces.left[piece],
-                pieces.right[piece],
-                slopes,
-                id,
-                normal,
-            )
+            row, left, right = pieces.row[piece], pieces.left[piece], pieces.right[piece]
+            _put_geometry(view, band, row, left, right, slopes, id, normal)
     if not len(band.pixels):
         return
     surface = surface_of(world, view, scratch, number)
@@ -198,13 +192,8 @@ def _put_pieces(
             pieces.s_step[piece],
         )
         start = pieces.row[piece] * width
-        put_exact_span(
-            band.pixels,
-            start + pieces.left[piece],
-            start + pieces.right[piece],
-            surface.texels,
-            span,
-        )
+        x, stop = start + pieces.left[piece], start + pieces.right[piece]
+        put_exact_span(band.pixels, x, stop, surface.texels, span)
 
 
 @inline
@@ -256,19 +245,11 @@ def clear_uncovered(view: View, band: Band, scratch: Scratch) -> None:
     gaps = scratch.gaps
     for row in range(band.top, band.bottom if scratch.state.uncovered else 0):
         for at in range(1, gaps[0, row], 2):
+            left, right = gaps[at, row], gaps[at + 1, row]
             if len(band.pixels):
-                fill(band.pixels[row * view.width :][gaps[at, row] : gaps[at + 1, row]], OPAQUE)
+                fill(band.pixels[row * view.width :][left:right], OPAQUE)
             if scratch.state.keeps_depth:
-                _put_geometry(
-                    view,
-                    band,
-                    row,
-                    gaps[at, row],
-                    gaps[at + 1, row],
-                    Vec3(0, 0, 0),
-                    NONE,
-                    Vec3(0, 0, 0),
-                )
+                _put_geometry(view, band, row, left, right, Vec3(0, 0, 0), NONE, Vec3(0, 0, 0))
 
 
 @routine

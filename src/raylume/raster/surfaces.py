@@ -62,11 +62,10 @@ class Surface(NamedTuple):
 def surface_of(world: MapWorld, view: View, scratch: Scratch, number: int) -> Surface:
     face = world.faces[number]
     picture = world.pictures[face.texture]
-    texture = (
-        world.frames[picture.first_frame + int(floor(view.time * 5)) % picture.frame_count]
-        if picture.frame_count > 1
-        else face.texture
-    )
+    texture = face.texture
+    if picture.frame_count > 1:
+        frame = int(floor(view.time * 5)) % picture.frame_count
+        texture = world.frames[picture.first_frame + frame]
     if face.kind == SKY:
         return Surface(
             _sky_tile(world, view, scratch, texture),
@@ -125,14 +124,8 @@ def surface_of(world: MapWorld, view: View, scratch: Scratch, number: int) -> Su
         or cached.time != time
     ):
         cached.strengths, cached.texture, cached.time = strengths, texture, time
-        _build(
-            world,
-            scratch,
-            face,
-            _source(world, view, scratch, face, texture, level),
-            surface,
-            level,
-        )
+        source = _source(world, view, scratch, face, texture, level)
+        _build(world, scratch, face, source, surface, level)
     return surface
 
 
@@ -173,15 +166,11 @@ def _build(
     for row in range(surface.height):
         above, amount = (row >> shift) * across, (row << (8 - shift)) & 255
         for at in range(0, across + 1, _WIDTH):
-            store(
-                line,
-                at,
-                mix_bytes(
-                    load(luxels, above + at, _WIDTH),
-                    load(luxels, above + across + at, _WIDTH),
-                    amount,
-                ),
+            upper, lower = (
+                load(luxels, above + at, _WIDTH),
+                load(luxels, above + across + at, _WIDTH),
             )
+            store(line, at, mix_bytes(upper, lower, amount))
         texels = source.texels[source_row * source.pitch :]
         out = surface.texels[row * surface.width :]
         column = source.s_start
@@ -209,14 +198,10 @@ def _sum_lightmaps(world: MapWorld, scratch: Scratch, face: Face, count: int) ->
         light = splat(Vec3(0, 0, 0) if len(world.lighting) else Vec3(128, 128, 128), _WIDTH)
         for layer in range(face.layers):
             lightmap = world.lighting[face.light + layer * count :]
-            luxel = (
-                load_some(lightmap, at, count - at, splat(0, _WIDTH))
-                if at < count
-                else splat(0, _WIDTH)
-            )
-            light += channels_of(luxel) * (
-                scratch.state.strengths[face.styles[layer]] * (255 / 256)
-            )
+            dark = splat(0, _WIDTH)
+            luxel = load_some(lightmap, at, count - at, dark) if at < count else dark
+            strength = scratch.state.strengths[face.styles[layer]] * (255 / 256)
+            light += channels_of(luxel) * strength
         store(scratch.luxels, at, packed(lesser(light, 255.0)))
 
 
@@ -234,9 +219,8 @@ def _rippled_tile(
 ) -> tuple[Array, int]:
     """A liquid ripples by shifting each row and each column along a sine wave, so it repeats."""
     picture, tile = world.pictures[texture], scratch.tiles[level]
-    side = (
-        _RIPPLE_PERIOD if maximum(picture.width, picture.height) <= _RIPPLE_PERIOD else TILE
-    ) >> level
+    is_small = maximum(picture.width, picture.height) <= _RIPPLE_PERIOD
+    side = (_RIPPLE_PERIOD if is_small else TILE) >> level
     if _is_stale(scratch, level, texture, view.time):
         width = picture.width >> level
         height = picture.height >> level
@@ -268,9 +252,8 @@ def _sky_tile(world: MapWorld, view: View, scratch: Scratch, texture: int) -> Ar
         for row in range(_SKY_SIDE):
             for x in range(0, _SKY_SIDE, _WIDTH):
                 column = ramp(_WIDTH) + x
-                back = texels[
-                    ((column + drift) & 127) + (((row + drift) & 127) * pitch + _SKY_SIDE)
-                ]
+                back_row = ((row + drift) & 127) * pitch + _SKY_SIDE
+                back = texels[((column + drift) & 127) + back_row]
                 cloud = texels[((column + 2 * drift) & 127) + ((row + 2 * drift) & 127) * pitch]
                 store(tile, row * _SKY_SIDE + x, select(cloud < 0, cloud, back | OPAQUE))
     return tile

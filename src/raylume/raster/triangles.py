@@ -77,9 +77,8 @@ def draw_body(solids: Solids, view: View, band: Band, scratch: MeshScratch, inde
         b = column_of(scratch.screen, faces[face, 1])
         c = column_of(scratch.screen, faces[face, 2])
         is_front = dot(cross(b - a, c - a), a) * stance.handedness < 0
-        is_out = _all_below(a.x, b.x, c.x) | _all_below(
-            a.z - view.near, b.z - view.near, c.z - view.near
-        )
+        is_out = _all_below(a.x, b.x, c.x)
+        is_out |= _all_below(a.z - view.near, b.z - view.near, c.z - view.near)
         is_out |= _all_below(a.z * view.width - a.x, b.z * view.width - b.x, c.z * view.width - c.x)
         is_out |= _all_below(a.y - a.z * band.top, b.y - b.z * band.top, c.y - c.z * band.top)
         is_out |= _all_below(
@@ -139,9 +138,8 @@ def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, co
     store_columns(batch.weights[2], 0, cross(a, b - a) * scale)
     _light_corners(solids, scratch, face, at)
 
-    lanes = lane_bits((left < right) & (maximum(top, band.top) < bottom) & (abs(scale) < INF)) & (
-        (1 << count) - 1
-    )
+    shows = (left < right) & (maximum(top, band.top) < bottom) & (abs(scale) < INF)
+    lanes = lane_bits(shows) & (1 << count) - 1
     while lanes:
         draw_triangle(solids, view, band, scratch, lowest_bit(lanes))
         lanes &= lanes - 1
@@ -183,8 +181,7 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
             diffuse += lamp.color * share
             if any_of(highlight > 0):
                 mirrored = unit(point - normal * (2 * dot(point, normal)))
-                glints += lamp.color * (
-                    glint(mirrored, to_lamp, shininess) * highlight * lesser(share * 8, 1.0)
-                )
+                lobe = glint(mirrored, to_lamp, shininess)
+                glints += lamp.color * (lobe * highlight * lesser(share * 8, 1.0))
         light = greater(lesser(paint * select(is_unlit, 1.0, diffuse) + glints, 1.0), 0.0)
         store_columns(batch.colors[corner], 0, levels_of(light, solids.air.encoding) * 255)

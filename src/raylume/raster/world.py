@@ -39,9 +39,8 @@ def prepare(world: MapWorld, view: View, scratch: Scratch) -> int:
 def draw(world: MapWorld, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
     band, state = band_of(view, canvas, scratch.nearness, part), scratch.state
     has_things = _visit_things(world, view, band, scratch, False)
-    state.keeps_depth = (
-        has_things | state.sees_fences | len(canvas.depth) | len(canvas.ids) | len(canvas.normals)
-    )
+    has_geometry = len(canvas.depth) | len(canvas.ids) | len(canvas.normals)
+    state.keeps_depth = has_things | state.sees_fences | has_geometry
     state.stamp, state.fence_count = state.stamp + 1, 0
     uncover(view, band, scratch)
     _draw_tree(world, view, band, scratch)
@@ -146,9 +145,8 @@ def _may_show(
     left, right, top, bottom = screen_box(view, band, low - 1, high + 1)
     if top >= bottom or not touches_seen_leaf(world, scratch, low, high):
         return False
-    depth = dot((low + high) * 0.5 - view.eye, view.forward) - dot(
-        (high - low) * 0.5 + 1, abs(view.forward)
-    )
+    middle, half = (low + high) * 0.5, (high - low) * 0.5 + 1
+    depth = dot(middle - view.eye, view.forward) - dot(half, abs(view.forward))
     if not has_depth or depth <= 0:
         return True
     for row in range(top, bottom):

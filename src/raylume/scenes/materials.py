@@ -90,11 +90,9 @@ def as_material(value: Any) -> Material:
         return PLAIN
     if isinstance(value, Material):
         return value
-    return (
-        Material(value)
-        if is_color(value) or isinstance(value, Checker)
-        else Material(texture=value)
-    )
+    if is_color(value) or isinstance(value, Checker):
+        return Material(value)
+    return Material(texture=value)
 
 
 @dataclass(frozen=True)

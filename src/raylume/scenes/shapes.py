@@ -65,11 +65,7 @@ class Plane(Shape):
 
     def placement(self) -> Sequence[float]:
         x, y, z = self.normal
-        across = (
-            checks.direction((z, 0, -x), "normal")
-            if abs(y) < 0.9
-            else checks.direction((y, -x, 0), "normal")
-        )
+        across = checks.direction((z, 0, -x) if abs(y) < 0.9 else (y, -x, 0), "normal")
         return (*across, *np.cross(self.normal, across), x, y, z, *self.point)
 
     def corners(self) -> np.ndarray:

@@ -55,14 +55,5 @@ def is_solid_at(solids: Solids, placed: Placed, slot: int, face: int, u: Floats,
     across, down = uv_at(meshes.uvs[model.uvs :], corners_of(meshes, model, face, u, v))
     across *= solids.bodies[solids.slots[slot].body].u_scale
     sharpest = splat(1e-9, width_of(u))
-    return (
-        sample(
-            solids.atlas,
-            texture_of(placed, finish),
-            across,
-            down,
-            sharpest,
-            finish.is_pixelated != 0,
-        )
-        < 0
-    )
+    texture, is_pixelated = texture_of(placed, finish), finish.is_pixelated != 0
+    return sample(solids.atlas, texture, across, down, sharpest, is_pixelated) < 0

@@ -53,11 +53,8 @@ def checker(
         return _wave(x, direction.x, cosine, sharpness) * _wave(y, direction.y, cosine, sharpness)
     along_x = select(abs(normal.x) > 0.999999, 1.0, _wave(x, direction.x, cosine, sharpness))
     along_y = select(abs(normal.y) > 0.999999, 1.0, _wave(y, direction.y, cosine, sharpness))
-    return (
-        along_x
-        * along_y
-        * select(abs(normal.z) > 0.999999, 1.0, _wave(z, direction.z, cosine, sharpness))
-    )
+    along_z = select(abs(normal.z) > 0.999999, 1.0, _wave(z, direction.z, cosine, sharpness))
+    return along_x * along_y * along_z
 
 
 @inline

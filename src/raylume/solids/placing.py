@@ -18,9 +18,8 @@ def half_extents(solids: Solids, body: Body) -> Vec3:
 
 @inline
 def is_shown(body: Body, view: View) -> bool:
-    return not body.is_hidden and (
-        body.frames == 1 or int(floor(view.time * 10)) % body.frames == body.frame
-    )
+    is_due = body.frames == 1 or int(floor(view.time * 10)) % body.frames == body.frame
+    return is_due and not body.is_hidden
 
 
 @inline

@@ -111,14 +111,8 @@ def plane_distance(placed: Placed, origin: Vec3, direction: Vec3, is_one_sided: 
 @inline
 def _meet_plane(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
     is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
-    _keep_nearer(
-        world,
-        placed,
-        probe,
-        plane_distance(placed, probe.origin, probe.direction, is_one_sided),
-        0,
-        is_shadow,
-    )
+    distance = plane_distance(placed, probe.origin, probe.direction, is_one_sided)
+    _keep_nearer(world, placed, probe, distance, 0, is_shadow)
 
 
 @inline

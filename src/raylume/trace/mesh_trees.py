@@ -41,13 +41,8 @@ def tree_of(geometry: Geometry) -> MeshTree:
         _, node_count, leaf_count = build.counts
         leaves = Leaf.zeros(max(leaf_count, 1))
         materials = geometry.face_materials
-        _fill_leaves(
-            leaves,
-            build,
-            geometry.points,
-            geometry.faces,
-            np.empty(0, np.int32) if materials is None else materials,
-        )
+        materials = np.empty(0, np.int32) if materials is None else materials
+        _fill_leaves(leaves, build, geometry.points, geometry.faces, materials)
         nodes = Node.zeros(node_count)
         nodes.view(np.uint8)[:] = build.nodes[:node_count].view(np.uint8)
         _trees[geometry] = MeshTree(nodes, leaves, facets)

@@ -78,9 +78,8 @@ def textured_patch(
         sign = (side & 1) * 2 - 1
         # From inside a room, pictures read the right way round too.
         mirrored = select(dot(direction, normal) < 0, 1.0, -1.0)
-        u = 0.5 + mirrored * (
-            scaled.z * -sign if side < 2 else scaled.x if side < 4 else scaled.x * sign
-        )
+        across = scaled.z * -sign if side < 2 else scaled.x if side < 4 else scaled.x * sign
+        u = 0.5 + mirrored * across
         v = 0.5 + (scaled.z * sign if side >> 1 == 1 else -scaled.y)
         rate = 0.5 / largest(placed.size)
     else:
@@ -113,9 +112,8 @@ def mesh_patch(
     own_units = sqrt(dot(placed.row_x, placed.row_x) + dot(placed.row_y, placed.row_y)) * 0.7
     if is_textured:
         u, v = uv_at(meshes.uvs[model.uvs :], at)
-        footprint = _slanted(footprint, direction, normal) * greater(
-            facets[face, 3] * own_units, 1e-30
-        )
+        rate = greater(facets[face, 3] * own_units, 1e-30)
+        footprint = _slanted(footprint, direction, normal) * rate
         paint, alpha = _painted(solids, placed, finish, u * body.u_scale, v, footprint)
     if model.colors != NONE:
         colors = meshes.colors[model.colors :]

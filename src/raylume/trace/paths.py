@@ -38,7 +38,8 @@ from raylume.trace.data import (
 )
 from raylume.trace.intersect import EVERY, meet_scene, plane_distance
 from raylume.trace.nearness import Cone, objects_near
-from raylume.trace.surfaces import FAINT, meet_only_surface, meet_surface
+from raylume.trace.shading import FAINT
+from raylume.trace.surfaces import meet_only_surface, meet_surface
 from raylume.trace.walking import greatest_of, least_of
 
 
@@ -170,9 +171,8 @@ def _add_lamps(world: World, scratch: Scratch) -> None:
         share = faded(lamp, share, distance)
         diffuse += lamp.color * (share * cosine)
         if has_highlights:  # The path already points along the mirror direction.
-            glints += lamp.color * (
-                share * glint(probe.direction, to_lamp, lit.shininess) * lesser(cosine * 8, 1.0)
-            )
+            lobe = glint(probe.direction, to_lamp, lit.shininess)
+            glints += lamp.color * (share * lobe * lesser(cosine * 8, 1.0))
     seen = lit.color * select(is_unlit, unshadowed, diffuse) + glints * lit.highlight
     scratch.result.light += select(is_hit, seen, 0.0)
 

@@ -42,7 +42,8 @@ from raylume.solids.placing import to_own_axes
 from raylume.trace.data import FEW_BODIES, STACK_SIZE, Leg, Ray, Scratch, World
 from raylume.trace.intersect import is_hollow, plane_distance, way_out
 from raylume.trace.nearness import Cone, objects_near
-from raylume.trace.surfaces import clearance, flat_normal, may_mirror
+from raylume.trace.shading import clearance, may_mirror
+from raylume.trace.surfaces import flat_normal
 from raylume.trace.walking import DONE, beam_of_all, lane_of, next_leaf
 
 _EARLY = 2

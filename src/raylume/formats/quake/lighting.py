@@ -24,9 +24,8 @@ def lit_lumps(bsp: BspFile, lit: bytes | None, lit_name: str) -> Lumps:
     if "RGBLIGHTING" in bsp.extras:
         lighting = rows_of(bsp.extras["RGBLIGHTING"], ("u1", 3), "RGBLIGHTING").copy()
     elif "LIGHTING_E5BGR9" in bsp.extras:
-        words = rows_of(bsp.extras["LIGHTING_E5BGR9"], "<u4", "LIGHTING_E5BGR9").astype(np.int64)[
-            :, None
-        ]
+        words = rows_of(bsp.extras["LIGHTING_E5BGR9"], "<u4", "LIGHTING_E5BGR9")
+        words = words.astype(np.int64)[:, None]
         lighting = np.minimum(
             (words >> (0, 9, 18) & 511) * 2.0 ** ((words >> 27) - 17), 255
         ).astype(np.uint8)

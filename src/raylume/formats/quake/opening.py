@@ -71,11 +71,8 @@ def _gather(
     bsp, lit_name = parse_bsp(content), name.rpartition(".")[0] + ".lit"
     entities = parse_entities(bsp.entities)
     if is_grey and len(bsp.lumps.lighting):
-        lumps = lit_lumps(
-            bsp._replace(extras={k: v for k, v in bsp.extras.items() if "LIGHTING" not in k}),
-            None,
-            "",
-        )
+        extras = {name: lump for name, lump in bsp.extras.items() if "LIGHTING" not in name}
+        lumps = lit_lumps(bsp._replace(extras=extras), None, "")
     else:
         lumps = lit_lumps(bsp, game.get(lit_name.lower()), lit_name)
     palette = _palette(game.get("gfx/palette.lmp") or STANDARD_PALETTE, "gfx/palette.lmp")

@@ -78,12 +78,10 @@ def _text(text: str) -> bytes:
 
 def _table(rows: np.ndarray) -> bytes:
     """Each word less the one above it, then byte by byte down the columns: this compresses well."""
-    words = np.frombuffer(rows.tobytes(), "<u4").reshape(
-        len(rows), rows.nbytes // 4 // max(len(rows), 1)
-    )
-    return (
-        _counts(len(rows)) + np.diff(words, axis=0, prepend=np.uint32(0)).view(np.uint8).T.tobytes()
-    )
+    shape = len(rows), rows.nbytes // 4 // max(len(rows), 1)
+    words = np.frombuffer(rows.tobytes(), "<u4").reshape(shape)
+    changes = np.diff(words, axis=0, prepend=np.uint32(0))
+    return _counts(len(rows)) + changes.view(np.uint8).T.tobytes()
 
 
 def _sections(world: QuakeMap) -> Iterator[bytes]:
@@ -96,18 +94,11 @@ def _sections(world: QuakeMap) -> Iterator[bytes]:
     shown = {frame for number in np.unique(world.face_textures) for frame in loops[number]}
     for number, (name, levels) in enumerate(world.textures):
         levels = levels if number in shown else ()
-        yield (
-            _text(name)
-            + _counts(*(levels[0].shape if levels else (0, 0)))
-            + b"".join(level.tobytes() for level in levels)
-        )
+        yield _text(name) + _counts(*(levels[0].shape if levels else (0, 0)))
+        yield from (level.tobytes() for level in levels)
     kept = [e for e in world.entities if e.get("classname") != "light" or "style" in e]
-    yield _text(
-        "".join(
-            "{" + "".join(f'"{k}""{v}"' for k, v in e.items() if k in _KEPT_KEYS) + "}"
-            for e in kept
-        )
-    )
+    pairs = ("".join(f'"{k}""{v}"' for k, v in e.items() if k in _KEPT_KEYS) for e in kept)
+    yield _text("".join("{" + text + "}" for text in pairs))
     yield _counts(len(world.figures))
     for name, (pictures, poses, uvs, faces) in world.figures.items():
         yield _text(name) + _counts(len(pictures), len(poses))

@@ -65,9 +65,8 @@ class QuakeMap(Fixed):
                 "light"
             ):
                 switch = Switch(on=not meaning.flags(entity) & 1)
-                self.switches.setdefault(entity.get("targetname", str(style)), switch).styles.add(
-                    style
-                )
+                name = entity.get("targetname", str(style))
+                self.switches.setdefault(name, switch).styles.add(style)
         self.viewpoints = meaning.viewpoints(entities)
         self.camera = next(iter(self.viewpoints.values()), None) or framing(self.bounds, self.up)
 

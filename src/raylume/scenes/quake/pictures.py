@@ -18,11 +18,9 @@ class MapTexture(NamedTuple):
 
     @property
     def kind(self) -> int:
-        return (
-            SKY
-            if self.name.startswith("sky")
-            else {"{": FENCE, "*": LIQUID}.get(self.name[:1], ORDINARY)
-        )
+        if self.name.startswith("sky"):
+            return SKY
+        return {"{": FENCE, "*": LIQUID}.get(self.name[:1], ORDINARY)
 
     def levels_or_placeholder(self) -> tuple[np.ndarray, ...]:
         """The placeholder is squares of the two greys that every Quake palette begins with."""

@@ -47,9 +47,8 @@ class _Floors:
         """The height of the floor below a point, and the light on it; 1 is a texture's own."""
         world, lumps, place = self.world, self.world.lumps, point[:2, None]
         near = np.flatnonzero(((self.low <= place) & (place <= self.high)).all(axis=0))
-        heights = (self.distances[near] - self.normals[near, :2] @ point[:2]) / self.normals[
-            near, 2
-        ]
+        normals = self.normals[near]
+        heights = (self.distances[near] - normals[:, :2] @ point[:2]) / normals[:, 2]
         heights[heights > point[2] + 6] = -np.inf
         if not np.isfinite(heights).any():
             return -np.inf, np.full(3, 0.7)
@@ -82,18 +81,9 @@ def props_of(world: QuakeMap) -> list[Mesh]:
         figure = world.figures[name]
         if not len(figure.faces):
             height, bottom = figure.pictures[0].shape[0], figure.poses[0, 0, 2]
-            props.append(
-                SpriteQuad(
-                    Sprite(
-                        shapes[name],
-                        origin[:2],
-                        height=height,
-                        elevation=origin[2] + bottom,
-                        fps=10,
-                    ),
-                    id,
-                )
-            )
+            elevation = origin[2] + bottom
+            sprite = Sprite(shapes[name], origin[:2], height=height, elevation=elevation, fps=10)
+            props.append(SpriteQuad(sprite, id))
             continue
         height, light = floors.under(origin)
         if kind.startswith("light"):

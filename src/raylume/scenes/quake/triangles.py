@@ -37,9 +37,8 @@ def scene_of_map(world: QuakeMap) -> Scene:
     models = lumps.models[numbers]
     faces = spread(models["first_face"], models["faces"])
     corners = spread(first_corners(lumps.faces)[faces], counts[faces])
-    points = lumps.vertices[lumps.corners[corners]] + np.repeat(
-        origins, models["faces"], axis=0
-    ).repeat(counts[faces], axis=0)
+    moves = np.repeat(origins, models["faces"], axis=0).repeat(counts[faces], axis=0)
+    points = lumps.vertices[lumps.corners[corners]] + moves
     triangles, owner = fans(counts[faces])
     mesh = Mesh(
         points,
@@ -84,9 +83,8 @@ def _light_sheet(world: QuakeMap, places: np.ndarray) -> tuple[np.ndarray, np.nd
             * strengths[faces["styles"][own, layer], None]
         )
     sheet = np.zeros((heights.sum(), _SHEET_WIDTH, 3), np.uint8)
-    sheet[spots[face, 1] + luxel // sizes[face, 0], spots[face, 0] + luxel % sizes[face, 0]] = (
-        light.clip(0, 255)
-    )
+    down, across = np.divmod(luxel, sizes[face, 0])
+    sheet[spots[face, 1] + down, spots[face, 0] + across] = light.clip(0, 255)
 
     of = np.arange(len(faces)).repeat(faces["corners"])
     inside = np.clip(places / LUXEL - world.lightmap_starts[of], 0, sizes[of] - 1)

@@ -268,11 +268,9 @@ def _getitem(array: Any, index: Any) -> Meaning:
 
     def emit(context: Any, builder: Any, value: Any, at: Any) -> Any:
         address, offsets, shape = _locate(context, builder, array, value, index, at)
-        return (
-            join(builder, [address, *shape])
-            if shape
-            else read(builder, array.item, address, offsets)
-        )
+        if shape:
+            return join(builder, [address, *shape])
+        return read(builder, array.item, address, offsets)
 
     result = index_array(array, _index_kinds(index))
     return None if result is None else (result, emit)
