@@ -119,6 +119,12 @@ def pak(files):
     return b"PACK" + struct.pack("<2i", 12 + len(body), len(table)) + body + table
 
 
+def wad(name, pixels):
+    lump = miptex(name, pixels)
+    entry = struct.pack("<3iB3x16s", 12, 0, 0, 68, name.encode())
+    return b"WAD2" + struct.pack("<2i", 1, 12 + len(lump)) + lump + entry
+
+
 def mdl():
     """One triangle, 40 units high, that looks along +x, all of palette colour 200."""
     header = b"IDPO" + struct.pack(

@@ -87,6 +87,18 @@ def test_a_frame_is_an_array_a_file_and_a_notebook_picture(tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.parametrize("size", [(1, 1), (13, 7), (640, 360)])
+def test_pillow_reads_back_every_kind_of_png(size, tmp_path):
+    opaque = rl.render(LEVEL, size=size)
+    clear = rl.render(rl.load("example:whitted").replace(transparent=True), size=size, samples=2)
+    for picture in opaque, clear, rl.one_bit(opaque):
+        picture.save(tmp_path / "a.png")
+        with Image.open(tmp_path / "a.png") as read:
+            read.verify()
+        with Image.open(tmp_path / "a.png") as read:
+            np.testing.assert_array_equal(read, picture.image(), strict=True)
+
+
 def test_out_is_drawn_into_and_nothing_else_is():
     first, kept = (rl.render(LEVEL, size=(9, 9)) for _ in range(2))
     before, camera = kept.rgb.copy(), rl.Camera.from_angles((2, 2, 0.5), 77)

@@ -80,6 +80,18 @@ def test_fog_grows_with_depth_and_spares_the_sky():
     assert rgb[0, 32].tolist() == [0, 0, 255]
 
 
+@pytest.mark.parametrize("yaw", range(0, 360, 45))
+def test_fog_lies_on_every_kind_of_surface_by_its_depth(yaw):
+    dungeon, fog = rl.load("example:dungeon"), rl.Fog((200, 100, 0), 1, 9)
+    parts = dungeon.cells, dungeon.walls, dungeon.floor, dungeon.ceiling, dungeon.sprites
+    clear, foggy = (rl.GridLevel(*parts, doors=dungeon.doors, fog=f) for f in (None, fog))
+    camera = rl.Camera.from_angles(dungeon.camera.eye, yaw, fov=90)
+    frame = rl.render(clear, camera, size=(701, 99), outputs=("color", "depth"))
+    amount = np.where(frame.depth < np.inf, (frame.depth - 1) / 8, 0).clip(0, 1)[..., None]
+    expected = frame.rgb * (1 - amount) + amount * (200, 100, 0)
+    assert np.abs(rl.render(foggy, camera, size=(701, 99)).rgb - expected).max() < 2.1
+
+
 def test_the_sky_turns_with_the_view_and_is_not_mirrored():
     sky = noise_texture(5, 1, 4)
     rgb = draw(rl.GridLevel([[0]], sky=sky), (0.5, 0.5), 0)

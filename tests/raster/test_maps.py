@@ -1,11 +1,10 @@
 """Quake maps, small ones made here and real ones."""
 
 import json
-import struct
 
 import numpy as np
 import pytest
-from bsp_builder import GREYS, mdl, miptex, pak, patched, room, spr
+from bsp_builder import GREYS, mdl, pak, patched, room, spr, wad
 from PIL import Image
 from support import GEOMETRY, raylume, share_within
 
@@ -56,14 +55,7 @@ def test_missing_textures_keep_their_slots_and_come_from_a_wad(load, write):
         for yaw in (180, 90, 270)
     }
     assert looks == {180: [6, 10], 90: [6, 10], 270: [77]}
-    lump = miptex("NAMED", np.full((16, 16), 55))
-    write(
-        "id1/own.WAD",
-        b"WAD2"
-        + struct.pack("<2i", 1, 12 + len(lump))
-        + lump
-        + struct.pack("<3iB3x16s", 12, 0, 0, 68, b"NAMED"),
-    )
+    write("id1/own.WAD", wad("NAMED", np.full((16, 16), 55)))
     assert (
         centre(
             load(room(textures=textures, light=None)), camera=rl.Camera.from_angles((0, 0, 0), 90)

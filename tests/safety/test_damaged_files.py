@@ -14,7 +14,8 @@ from contextlib import suppress
 
 import pytest
 import trimesh
-from bsp_builder import mdl, pak, room, spr
+import zstandard
+from bsp_builder import mdl, pak, room, spr, wad
 from support import GEOMETRY, noise_texture, png
 
 import raylume as rl
@@ -26,6 +27,7 @@ THINGS = """{"classname" "light_flame_large_yellow" "origin" "40 0 0"}
 {"classname" "light_globe" "origin" "32 20 20" "angle" "90"}"""
 GIDS = base64.b64encode(zlib.compress(struct.pack("<4I", 1, 0, 2, 0))).decode()
 SHEET = {"firstgid": 1, "image": "sheet.png", "tilewidth": 4, "tileheight": 4, "margin": 0}
+LINK = {"firstgid": 1, "source": "tiles.tsx"}
 LAYER = {"name": "walls", "width": 2, "height": 2, "data": [1, 0, 2, 0]}
 ARCHIVE = {
     "maps/start.bsp": room(entities=THINGS, panel=0),
@@ -48,8 +50,23 @@ FILES = {
     "room.bsp": room(entities=THINGS, panel=0),
     "wide.bsp": room(wide=True),
     "things.pak": pak(ARCHIVE),
+    "bare.bsp": room(textures=[("named", None)]),
+    "bare.lit": b"QLIT\1\0\0\0" + bytes(range(243)) * 6,
+    "own.wad": wad("named", noise_texture(2)[..., 0]),
+    "tiles.tsx": """<tileset tilewidth="4" tileheight="4" margin="0"><image source="sheet.png"/>
+<tile id="0"><properties><property name="height" type="float" value="0.5"/></properties></tile></tileset>""",
+    "linked.tmj": json.dumps(
+        {"tilewidth": 4, "tileheight": 4, "layers": [LAYER], "tilesets": [LINK]}
+    ),
 }
-OPENED_THROUGH = {"quad.mtl": "quad.obj", "sheet.png": "quad.obj", "pyramids.view": "pyramids.geo"}
+OPENED_THROUGH = {
+    "quad.mtl": "quad.obj",
+    "sheet.png": "quad.obj",
+    "pyramids.view": "pyramids.geo",
+    "bare.lit": "bare.bsp",
+    "own.wad": "bare.bsp",
+    "tiles.tsx": "linked.tmj",
+}
 EXAMPLES = ["whitted.toml", "cornell.toml", "dungeon/dungeon.toml", "pyramids.geo", "pyramids.view"]
 MODELS = ["box.stl", "text.stl", "box.ply", "text.ply", "box.glb", "box.gltf"]
 
@@ -69,7 +86,18 @@ def folder(tmp_path, write):
 
 
 def damaged(data, chance):
-    at, kind = chance.randrange(len(data)), chance.randrange(8)
+    """By one to three changes. A packed map is mostly changed inside, behind a true checksum."""
+    if data.startswith(b"RLMP") and chance.random() < 0.9:
+        body = damaged(zstandard.decompress(data[16:]), chance)
+        rest = struct.pack("<I", len(body)) + zstandard.compress(body)
+        return data[:8] + struct.pack("<I", zlib.crc32(rest)) + rest
+    for _ in range(chance.choice([1, 1, 2, 3])):
+        data = changed(data, chance)
+    return data
+
+
+def changed(data, chance):
+    at, kind = chance.randrange(len(data) or 1), chance.randrange(8)
     words = list(re.finditer(rb"-?\d[\d.]*", data)) if b"\0" not in data[:999] else []
     if kind == 0:
         return data[:at]
@@ -112,6 +140,17 @@ def test_a_damaged_file_is_drawn_or_refused(name, folder):
             faults[f"{ours.path.name}:{ours.lineno + 1}"] = f"seed {seed}: {error!r:.120}"
     if faults:
         pytest.fail("\n".join(f"{place} {what}" for place, what in faults.items()), pytrace=False)
+
+
+@pytest.mark.parametrize("name", ["grid.txt", "map.tmx", "linked.tmj", "quad.obj", "bare.bsp", "things.pak", "room.rlm", "dungeon/dungeon.toml", *MODELS])  # fmt: skip
+@pytest.mark.filterwarnings("error::raylume.RaylumeWarning")
+def test_capitals_spaces_and_accents_in_paths_change_nothing(name, folder, tmp_path_factory):
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "mön répertoire 地图")
+    for path in [path for path in copy.rglob("*") if path.is_file()]:
+        path.rename(path.with_name(path.name.upper()))
+    moved = (copy / name).with_name((copy / name).name.upper())
+    before, after = (rl.render(rl.load(path), size=(24, 16)) for path in (folder / name, moved))
+    assert (before.rgba == after.rgba).all()
 
 
 @pytest.mark.filterwarnings("ignore::raylume.RaylumeWarning")

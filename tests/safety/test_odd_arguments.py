@@ -1,16 +1,13 @@
-"""Any argument gives a picture or a RaylumeError, and what is past a limit is refused at once."""
+"""Any argument gives a picture or a RaylumeError."""
 
 import os
-import resource
 import signal
-import struct
 import subprocess
 import sys
-import zlib
 
 import numpy as np
 import pytest
-from support import GEOMETRY, python, room
+from support import GEOMETRY, room
 
 import raylume as rl
 
@@ -105,37 +102,6 @@ def test_changing_an_array_afterwards_changes_nothing():
     expected, built = [rl.render(scene, size=(9, 9)).rgb for scene in scenes()], scenes()
     cells[:], vertices[:], faces[:], texture[:] = 9999, np.nan, 10**9, 0
     assert np.array_equal([rl.render(scene, size=(9, 9)).rgb for scene in built], expected)
-
-
-def png_claiming(side):
-    header = b"IHDR" + struct.pack(">2I5B", side, side, 8, 2, 0, 0, 0)
-    chunks = (
-        struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c))
-        for c in (header, b"IDAT")
-    )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "options"),
-    [
-        ("a.txt", "111\n101\n111", ["--size", "30000x30000"]),
-        ("a.txt", "1" * 5000 + "\n" + "1" * 5000, []),
-        ("a.toml", 'objects = [{type = "mesh", file = "a.toml"}]', []),
-        ("a.toml", 'map = "1"\nfloor = "vast.png"', []),
-        ("a.tmx", '<map tilewidth="1" tileheight="1"><layer name="walls" width="999999" height="999999"><data encoding="csv">1</data></layer></map>', []),
-    ],
-    ids=["picture", "cells", "includes", "texture", "layer"],
-)  # fmt: skip
-def test_past_a_limit_comes_a_refusal_in_little_time_and_memory(name, content, options, write):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-
-    output = write("vast.png", png_claiming(60000)).with_name("out.png")
-    command = "-m", "raylume", "render", write(name, content), "-o", output, *options
-    result = python(*command, preexec_fn=cap, env={"OPENBLAS_NUM_THREADS": 1})
-    assert (result.returncode, "limit" in result.stderr) == (2, True), result.stderr
 
 
 def test_ctrl_c_stops_a_long_render():

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pytest
@@ -98,6 +98,11 @@ def test_comparisons_and_masks(a, b, width):
             WHOLE.clip(-99, 99) - np.minimum(WHOLE, OTHER),
             0,
         ),
+        (lambda a, b: simd.lesser(a, b), A, POSITIVE, np.fmin(A, POSITIVE), 0),
+        (lambda a, b: simd.greater(a, b), A, POSITIVE, np.fmax(A, POSITIVE), 0),
+        (lambda a, b: simd.with_sign(a, b), POSITIVE, A, np.copysign(POSITIVE, A), 0),
+        (lambda a, b: simd.fraction(a), FINITE, B, FINITE % 1, 0),
+        (lambda a, b: simd.exponent(a), POSITIVE, B, np.floor(np.log2(POSITIVE)), 0),
         (lambda a, b: simd.sqrt(a), POSITIVE, B, np.sqrt(POSITIVE), 0),
         (lambda a, b: simd.floor(a), A, B, np.floor(A), 0),
         (lambda a, b: simd.truncate(a), FINITE, B, np.trunc(FINITE), 0),
@@ -145,6 +150,35 @@ def test_mix_bytes(width):
     np.testing.assert_array_equal(
         mixed.view(np.uint8).reshape(-1, 4), (a * (256 - amount) + b * amount) >> 8
     )
+
+
+def test_scale_bytes(width):
+    a, b = RANDOM.integers(0, 256, (2, 4 * COUNT), np.uint8)
+    words = a.view(np.int32), b.view(np.int32)
+    scaled = lanewise(lambda a, b: simd.scale_bytes(a, b), *words, np.int32, width)
+    expected = np.minimum(np.floor(a * (b / 128) + 0.5), 255)
+    np.testing.assert_array_equal(scaled.view(np.uint8), expected)
+
+
+def test_rearranging(width):
+    class Held(Record):
+        points: Annotated[Vec3, simd.packet_field(np.float32, width, vector=True)]
+
+    numbers, part = 3 * width, width // 4
+
+    @kernel
+    def run(rows, held, columns, reversed_rows, last_quarter):
+        held.points = simd.deinterleaved(load(rows.flat, 0, numbers))
+        simd.store_columns(columns, 0, held.points)
+        backward = simd.column_of(columns, width - 1 - ramp(width))
+        simd.store_vectors(reversed_rows, 0, width, backward)
+        store(last_quarter, 0, simd.quarter(held.points.y, 3))
+
+    rows = FINITE[:numbers].reshape(width, 3)
+    columns, reversed_rows, last = (np.zeros(s, np.float32) for s in ((3, width), (width, 3), part))
+    run(rows, Held.zeros(), columns, reversed_rows, last)
+    assert (columns == rows.T).all() and (reversed_rows == rows[::-1]).all()
+    assert (last == rows[-part:, 1]).all()
 
 
 def test_reductions(width):

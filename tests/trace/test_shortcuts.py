@@ -1,0 +1,71 @@
+"""What the tracer skips must not change the picture."""
+
+import numpy as np
+import pytest
+import trimesh
+from support import share_within
+from trace_oracle import ball
+
+import raylume as rl
+
+# With this many objects there is no survey of blocks, and no culling of shadow rays.
+BYSTANDERS = [rl.Sphere((n, -900, 0), 0.01, rl.Material(unlit=True)) for n in range(13)]
+
+
+def random_scene(random, is_lit):
+    def material(**more):
+        size = random.uniform(0.5, 3)
+        color = rl.Checker(*random.random((2, 3)), size) if random.random() < 0.5 else "orange"
+        mirror = rl.Checker(0, 0.6, size) if random.random() < 0.6 else random.choice([0, 0.4])
+        return rl.Material(color, mirror=mirror, unlit=not is_lit, **more)
+
+    spots = random.uniform(-3, 3, (5, 3))
+    objects = [
+        rl.Box((-5, -4, -6), (5, 4, 6), [material() for _ in range(6)]),
+        rl.Plane((0, -3.5, 0), random.choice([(0, 1, 0), (0.1, 1, 0.2)]), material()),
+        rl.Sphere(spots[0], 0.7, material()),
+        rl.Box(spots[1], spots[1] + 0.8, material()),
+        ball(material=material(), position=spots[2], scale=0.6),
+    ][random.integers(2) :]
+    lights = [rl.PointLight(spots[3] * random.choice([1, 3])), rl.Sun(spots[4])][: 2 * is_lit]
+    eye = random.uniform(-3, 3, 3)
+    height = 4 if random.random() < 0.25 else None
+    return rl.Scene(objects, lights, camera=rl.Camera(eye, spots[0], fov=70, height=height))
+
+
+@pytest.mark.parametrize("is_lit", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_few_objects_look_as_they_do_among_many(seed, is_lit):
+    scene = random_scene(np.random.default_rng(seed), is_lit)
+    crowded = scene.replace(objects=[*scene.objects, *BYSTANDERS])
+    few, many = (rl.render(s, size=(333, 201), samples=1 + seed % 2) for s in (scene, crowded))
+    assert share_within(few.rgb, many.rgb, 2) > 0.999
+
+
+def test_scattered_shadow_rays_take_the_most_opaque_thing_on_their_way():
+    """A lamp just above the floor spreads each packet's rays too far to go together."""
+    vertices, faces = (sphere := trimesh.creation.icosphere(1)).vertices, sphere.faces
+    shells = np.vstack([vertices * 0.2, vertices * 0.3]), np.vstack([faces, faces + len(vertices)])
+
+    def floor_light(inner, outer):
+        materials = [rl.Material(opacity=inner), rl.Material(opacity=outer)]
+        which = np.repeat([0, 1], len(faces))
+        shade = rl.Mesh(*shells, materials, face_materials=which, position=(0, 0.5, 0))
+        floor = rl.Plane((0, 0, 0), (0, 1, 0), "white")
+        scene = rl.Scene([floor, shade], [rl.PointLight((0, 0.5, 0))], ambient=0, encoding="linear")
+        camera = rl.Camera.orthographic((0, 0.1, 0), (0, 0, 0), 2)
+        return rl.render(scene, camera, size=(8, 8)).rgb
+
+    clear = floor_light(0, 0)
+    assert clear.min() > 50
+    for inner, outer in (0.25, 0.5), (0.5, 0.25), (1, 0.25), (0.25, 1):
+        assert share_within(floor_light(inner, outer), clear * (1 - max(inner, outer)), 1) == 1
+
+
+@pytest.mark.parametrize("count", [5, 16, 41])
+def test_rays_hit_alike_in_either_precision(count):
+    random, scene = np.random.default_rng(count), rl.Scene([ball(scale=9)])
+    rays = np.float32(random.normal(size=(2, count, 3)))
+    single, double = rl.cast_rays(scene, *rays), rl.cast_rays(scene, *rays.astype(float))
+    assert np.isfinite(single.distance).all()
+    np.testing.assert_allclose(single.distance, double.distance, 1e-5)
