@@ -94,6 +94,12 @@ def test_each_format_loads_whatever_its_name_and_is_refused_when_cut_short(name,
             rl.load(write(name, EXPORTS[name][: int(len(EXPORTS[name]) * share)]))
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+@pytest.mark.parametrize("name", ["b.stl", "b.ply"])
+def test_text_models_take_any_line_ending(name, ending, write):
+    assert area(rl.load(write(name, EXPORTS[name].replace(b"\n", ending)))) == pytest.approx(22)
+
+
 def test_a_trimesh_object_is_framed_and_lit_at_any_shape():
     for size in ((90, 30), (30, 90)):
         frame = rl.render(BOX, size=size, outputs=("color", "ids"))

@@ -22,7 +22,7 @@ _READERS = {
     "stl": rb"(?i)\A\s*solid[^\0]{0,999}(facet|endsolid)",
     "tiled": rb'\A\s*<|\A\s*\{[^\0]*"(layers|tilesets|tiledversion)"',
     "obj": rb"(?:\A|[\r\n])[ \t]*(v[ \t]+[-+.\dn]|mtllib\s)",
-    "toml_file": rb"""(?:\A|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
+    "toml_file": rb"""(?:\A(?!sep=)|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
     "text_grid": rb"",
 }
 _BY_SUFFIX = {".bsp": "quake", ".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml_file"}

@@ -13,9 +13,11 @@ from raylume.scenes.scene import Scene
 def read(path: Path) -> Scene:
     data = read_unmarked(path)
     with located(path):
+        is_text = b"format ascii" in data.partition(b"end_header")[0]
+        data = b"\n".join(data.splitlines()) if is_text else data
         header, _, body = data.partition(b"end_header")
         rows = sum(map(int, re.findall(rb"element\s+\S+\s+(\d{1,18})", header)))
         # trimesh would take what there is of a text file, and say nothing.
-        if rows > (body.strip().count(b"\n") + 1 if b"ascii" in header else len(body)):
+        if rows > (body.strip().count(b"\n") + 1 if is_text else len(body)):
             raise RaylumeError(f"the file is cut short: it should hold {rows:,} rows")
         return model_scene(meshes_of(parse(path, data, "ply"))[0])

@@ -20,8 +20,10 @@ def read(path: Path) -> Scene:
             if len(data) < 84 + 50 * promised:
                 raise RaylumeError(f"the file is cut short: it should hold {promised:,} triangles")
             data = data[: 84 + 50 * promised]
-        elif len(data) != 84 + 50 * promised and b"endsolid" not in data[-1000:].lower():
-            raise RaylumeError("the file is cut short: it does not end with endsolid")
+        elif len(data) != 84 + 50 * promised:
+            if b"endsolid" not in data[-1000:].lower():
+                raise RaylumeError("the file is cut short: it does not end with endsolid")
+            data = b"\n".join(data.splitlines())
         solids = parse(path, data, "stl").geometry.values()
         corners = np.concatenate(
             [np.empty((0, 3)), *(solid.vertices[solid.faces.ravel()] for solid in solids)]

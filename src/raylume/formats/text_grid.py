@@ -33,7 +33,7 @@ class Symbols(NamedTuple):
 
 
 def read(path: Path) -> GridLevel:
-    text = read_text(path)
+    text = re.sub(r"\Asep=.", "", read_text(path))  # Excel's note of which separator follows.
     with located(path):
         symbols = parse_map(text)
         return GridLevel(symbols.mapped(symbols.wall_numbers(plain_walls(symbols))))

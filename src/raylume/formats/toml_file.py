@@ -50,9 +50,9 @@ class TomlFile:
             inner = [int(k) if k.isdigit() else k for k in re.findall(r"\w+", where)]
             unknown = re.findall(r"unknown field `(.*)`", cause)
             with self.at(*keys, *inner, *unknown):
-                raise RaylumeError(
-                    cause.replace("Object", "the table").replace(" | null", "")
-                ) from None
+                cause = cause.replace("Object missing required field", "the table lacks the key")
+                cause = cause.replace("Object", "the table").replace(" | null", "")
+                raise RaylumeError(cause) from None
 
     @contextmanager
     def at(self, *keys: str | int) -> Iterator[None]:
