@@ -18,9 +18,11 @@ from raylume.rendering.painter import draw_frame
 
 
 def playing(name, size):
-    session = Session(find_game(name), size, seed=1)
+    session = Session(
+        find_game(name) if name in GAMES else rl.load(f"example:{name}"), size, seed=1
+    )
     session.devices["seconds"] = 1 / 60
-    for step in range(120):
+    for step in range(120 if name in GAMES else 1):
         session.devices["pressed"] = controls.CONFIRM * (step == 1)
         tick(session.play)
     return session
@@ -64,7 +66,7 @@ def page(bench):
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=which("chromium")).new_page()
         tab.add_init_script(KEEP_MODULE)
-        for name in GAMES:
+        for name in *GAMES, "mirror-room", "dungeon", "whitted", "keep":
             compare(name, tab)
 
 

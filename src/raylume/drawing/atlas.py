@@ -14,6 +14,7 @@ from raylume.simd import Array, Floats, Ints, Record, clamp, exponent, i32, inli
 LEVELS = 16
 OPAQUE = -1 << 24
 """Full alpha. It is the sign bit too, so a texel is a hole unless it is negative."""
+_GOLDEN_STEP = round(2**32 * (5**0.5 - 1) / 2)
 HOLE = 0
 """The index of a texel that is a hole."""
 
@@ -63,10 +64,8 @@ class AtlasBuilder:
         for look in distinct:
             table = []
             for level in _levels(look):
-                texels.append(level.T.ravel())
-                table.append(
-                    (start, level.shape[1], level.shape[0], round(math.log2(max(level.shape))))
-                )
+                texels.append(level.ravel())
+                table.append((start, *level.shape, round(math.log2(max(level.shape)))))
                 start += level.size
             tables[look] = table + table[-1:] * (LEVELS - len(table))
         mips = np.array([tables[look] for look in self._numbered], Mip.dtype)
@@ -74,11 +73,11 @@ class AtlasBuilder:
 
 
 def _levels(look: Look) -> Iterator[np.ndarray]:
-    """Packed texels, at half the size each time, down to one."""
+    """Packed texels, column by column, at half the size each time, down to one."""
     pixels = look.texture.pixels
     has_holes = look.keeps_holes and look.texture.has_holes
     coverage = float((pixels[..., 3] >= 128).mean()) if has_holes else 1.0
-    image = Image.fromarray(pixels)
+    image = Image.fromarray(pixels).transpose(Image.Transpose.TRANSPOSE)
     image = image if has_holes or look.keeps_alpha else image.convert("RGB")
     if look.brightness != 1:
         dimmed = [int(level * look.brightness) for level in range(256)]
@@ -86,19 +85,26 @@ def _levels(look: Look) -> Iterator[np.ndarray]:
     while True:
         texels = np.asarray(image.convert("RGBA")).view(np.int32)[..., 0]
         if has_holes:
-            solid = _most_opaque(texels.view(np.uint32) >> 24, coverage)
+            is_full = texels.size == pixels[..., 3].size
+            solid = texels < 0 if is_full else _most_opaque(texels.view(np.uint32), coverage)
             texels = np.where(solid, texels | OPAQUE, texels & ~OPAQUE)
         yield texels
         if image.size == (1, 1):
             return
-        image = image.resize([max(1, side // 2) for side in image.size], Image.Resampling.BOX)
+        if image.width % 2 or image.height % 2:
+            image = image.resize([max(1, side // 2) for side in image.size], Image.Resampling.BOX)
+        else:
+            image = image.reduce(2)
 
 
-def _most_opaque(alpha: np.ndarray, share: float) -> np.ndarray:
+def _most_opaque(texels: np.ndarray, share: float) -> np.ndarray:
     """The same share of texels stays solid at every level, or far fences would vanish or close."""
-    rank = alpha + np.arange(alpha.size).reshape(alpha.shape) * 0.618034 % 1
-    holes = round(alpha.size * (1 - share))
-    return rank >= np.partition(rank.ravel(), holes)[holes] if holes < alpha.size else rank < 0
+    tie_breaks = np.arange(texels.size, dtype=np.uint32) * np.uint32(_GOLDEN_STEP) >> 8
+    rank, holes = (
+        texels & 0xFF000000 | tie_breaks.reshape(texels.shape),
+        round(texels.size * (1 - share)),
+    )
+    return rank >= np.partition(rank.ravel(), holes)[holes] if holes < rank.size else rank < 0
 
 
 @inline

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from raylume.drawing.atlas import AtlasBuilder, Look
 from raylume.scenes.grid_parts import Sprite
+from raylume.scenes.movable import changed
 from raylume.simd import TAU, Record, Vec3, Vec3d, atan2, f32, floor, floor_int, i32, inline
 
 
@@ -39,13 +41,24 @@ class BillboardPacker:
     def __init__(self, sprites: Sequence[Sprite], atlas: AtlasBuilder) -> None:
         self._sprites = sprites
         self._first_textures = [atlas.add(*map(Look, sprite.textures)) for sprite in sprites]
+        self._latest: tuple[list[Any], np.ndarray] = (
+            [None] * len(sprites),
+            Billboard.zeros(len(sprites)),
+        )
 
     def pack(self) -> np.ndarray:
-        rows = []
-        for sprite, first in zip(self._sprites, self._first_textures, strict=True):
-            state, textures, directions = sprite.state, sprite.textures, sprite.directions
-            place = (*state["position"], state["elevation"]), math.radians(state["facing"] % 360)
-            scale = state["height"] / textures[0].height * state["visible"]
-            pictures = first, directions, len(textures) // directions, state["frame"], state["fps"]
-            rows.append((*place, scale, *pictures))
-        return np.array(rows, Billboard.dtype)
+        """A new array, in which only the sprites that have changed are worked out again."""
+        states, (before, rows) = [sprite.state for sprite in self._sprites], self._latest
+        rows, moved = rows.copy(), changed(states, before)
+        rows[moved] = np.array(
+            [self._row(index, states[index]) for index in moved], Billboard.dtype
+        )
+        self._latest = states, rows.copy()
+        return rows
+
+    def _row(self, index: int, state: dict[str, Any]) -> tuple[Any, ...]:
+        textures, directions = self._sprites[index].textures, self._sprites[index].directions
+        place = (*state["position"], state["elevation"]), math.radians(state["facing"] % 360)
+        scale = state["height"] / textures[0].height * state["visible"]
+        pictures = self._first_textures[index], directions, len(textures) // directions
+        return *place, scale, *pictures, state["frame"], state["fps"]

@@ -136,10 +136,10 @@ def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, co
     store_columns(batch.weights[0], 0, cross(b, c - b) * scale)
     store_columns(batch.weights[1], 0, cross(c, a - c) * scale)
     store_columns(batch.weights[2], 0, cross(a, b - a) * scale)
-    _light_corners(solids, scratch, face, at)
-
     shows = (left < right) & (maximum(top, band.top) < bottom) & (abs(scale) < INF)
     lanes = lane_bits(shows) & (1 << count) - 1
+    if lanes:  # In a small picture, whole batches fall between the pixels.
+        _light_corners(solids, scratch, face, at)
     while lanes:
         draw_triangle(solids, view, band, scratch, lowest_bit(lanes))
         lanes &= lanes - 1

@@ -17,6 +17,11 @@ class Movable:
         return f"{type(self).__name__}({settings})"
 
 
+def changed(states: list[dict[str, Any]], before: list[Any]) -> list[int]:
+    """The numbers of the states that are not those of before."""
+    return [index for index, old in enumerate(before) if states[index] is not old]
+
+
 class Setting:
     """An attribute of a `Movable`, checked by `check(value, name)` whenever it is set."""
 

@@ -11,6 +11,7 @@ from raylume.drawing.encoding import light_of
 from raylume.scenes.grid_scene import SpriteQuad
 from raylume.scenes.materials import Checker, Fog, Material
 from raylume.scenes.meshes import Geometry, Mesh
+from raylume.scenes.movable import changed
 from raylume.scenes.scene import ENCODINGS, Scene
 from raylume.scenes.shapes import Box, Plane, Sphere
 from raylume.simd import Vec3
@@ -115,7 +116,7 @@ class SolidsPacker:
         """`states` are those of the objects, then the lights."""
         before, bodies = self._latest
         bodies = bodies.copy()
-        moved = [index for index, old in enumerate(before) if states[index] is not old]
+        moved = changed(states, before)
         numbers = np.reshape([self.shapes[index].placement() for index in moved], (-1, 4, 3))
         for column, name in enumerate(("axis_x", "axis_y", "axis_z", "position")):
             bodies[name][moved] = numbers[:, column]
