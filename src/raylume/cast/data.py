@@ -9,7 +9,7 @@ from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64, packet_
 
 WIDTH = packet_width(4)
 SLAB = 640
-"""Columns drawn together. A slab is one thread's task, and its depth buffer stays in cache.
+"""The most columns drawn together. A slab is one thread's task, and its depth buffer stays in cache.
 Its packets have a bit each in one integer."""
 
 MARGIN = 2

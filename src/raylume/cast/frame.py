@@ -26,7 +26,6 @@ from raylume.simd import (
     Vec3,
     inline,
     load,
-    minimum,
     routine,
     select,
     sqrt,
@@ -39,7 +38,8 @@ ORTHOGRAPHIC, STEEP, ROLLED, UNDERGROUND = range(1, 5)
 
 @inline
 def count_parts(width: int, height: int, threads: int) -> int:
-    return (width + SLAB - 1) // SLAB
+    """An even number shares out well. Rounding differs by slab, so `threads` must not count."""
+    return 1 if width <= SLAB else 2 * ((width + 2 * SLAB - 1) // (2 * SLAB))
 
 
 @routine
@@ -68,8 +68,8 @@ def prepare(level: Level, view: View, scratch: Scratch) -> int:
 @routine
 def draw(level: Level, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
     slab = scratch.slab
-    slab.left = part * SLAB
-    slab.width = minimum(SLAB, view.width - slab.left)
+    slab.left = view.width * part // view.parts
+    slab.width = view.width * (part + 1) // view.parts - slab.left
     slab.first_pixel, slab.pitch = view.first_pixel + slab.left, view.width
 
     has_layers = cast_columns(level, scratch)

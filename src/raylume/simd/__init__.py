@@ -51,6 +51,8 @@ from raylume.simd.maths import (
     TAU,
     WHOLE,
     all_of,
+    at_least,
+    at_most,
     atan2,
     ceil_int,
     clamp,

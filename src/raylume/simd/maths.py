@@ -110,6 +110,18 @@ def clamp(value: Any, low: Any, high: Any) -> Any:
 
 
 @inline
+def at_least(value: Floats, low: Floats) -> Floats:
+    """For a `low` that is not negative; NaN may pass. It is one instruction even in a browser."""
+    return from_bits(maximum(to_bits(value), to_bits(low)))
+
+
+@inline
+def at_most(value: Floats, high: Floats) -> Floats:
+    """Likewise."""
+    return from_bits(minimum(to_bits(value), to_bits(high)))
+
+
+@inline
 def mix(start: Any, end: Any, amount: Any) -> Any:
     return start + (end - start) * amount
 

@@ -5,6 +5,8 @@ from raylume.simd import (
     Floats,
     Vec3,
     any_of,
+    at_least,
+    at_most,
     component,
     floor,
     fraction,
@@ -12,8 +14,6 @@ from raylume.simd import (
     greater,
     inline,
     largest,
-    lesser,
-    maximum,
     select,
     to_bits,
 )
@@ -75,15 +75,9 @@ def set_phase(phase: Array, rate: float, eye: Vec3) -> None:
 def _wave(place: Floats, along: Floats, cosine: Floats, sharpness: Floats) -> Floats:
     """A triangle wave, steepened and cut off. It is flat once a pixel is as wide as a square."""
     # At a slant, the footprint stretches along the ray.
-    gain = _rough_ratio(sharpness, _larger(abs(along), cosine))
-    slope, peak = _larger(gain, 1.0) - 1, (place + _ROUNDER) - _ROUNDER
-    return greater(lesser(slope - slope * abs(place - peak), 1.0), -1.0)
-
-
-@inline
-def _larger(a: Floats, b: Floats) -> Floats:
-    """For a `b` that is not negative. As integers, it is one instruction in a browser too."""
-    return from_bits(maximum(to_bits(a), to_bits(b)))
+    gain = _rough_ratio(sharpness, at_least(abs(along), cosine))
+    slope, peak = at_least(gain, 1.0) - 1, (place + _ROUNDER) - _ROUNDER
+    return greater(at_most(slope - slope * abs(place - peak), 1.0), -1.0)
 
 
 @inline

@@ -8,8 +8,9 @@ from raylume.simd import (
     Mask,
     Vec3,
     any_of,
+    at_least,
+    at_most,
     dot,
-    greater,
     greatest,
     inline,
     lane_bits,
@@ -82,10 +83,10 @@ def _meet_sphere(world: World, placed: Placed, probe: Probe, is_shadow: bool) ->
     offset = to_center - probe.direction * closest
     half_chord_squared = placed.radius * placed.radius - dot(offset, offset)
     shows_inside = is_hollow(world, placed)
-    ahead = probe.distance if shows_inside else lesser(closest, probe.distance)
-    if not any_of(lesser(half_chord_squared, ahead) > 0):
+    ahead = probe.distance if shows_inside else at_most(closest, probe.distance)
+    if not any_of((half_chord_squared > 0) & (ahead > 0)):
         return
-    beyond = greater(closest - probe.distance, 0.0)  # It may lie behind what was met before.
+    beyond = at_least(closest - probe.distance, 0.0)  # It may lie behind what was met before.
     if any_of(half_chord_squared > beyond * beyond):
         half_chord = sqrt(half_chord_squared)  # NaN for a miss, which no comparison passes
         distance = closest - half_chord

@@ -42,6 +42,9 @@ from raylume.trace.shading import FAINT
 from raylume.trace.surfaces import meet_only_surface, meet_surface
 from raylume.trace.walking import greatest_of, least_of
 
+_FEWEST_TO_CULL = 5
+"""With fewer objects, trying them all against a shadow ray is quicker than choosing."""
+
 
 @inline
 def launch(
@@ -154,7 +157,8 @@ def _add_lamps(world: World, scratch: Scratch) -> None:
     is_hit, is_unlit = probe.slot >= 0, lit.is_unlit != 0
     diffuse, glints = splat(air.ambient, WIDTH), splat(Vec3(0, 0, 0), WIDTH)
     unshadowed, has_highlights = splat(1.0, WIDTH), any_of(is_hit & (lit.highlight > 0))
-    middle, width = _ball_round(lit.point, is_hit)
+    culls = _FEWEST_TO_CULL <= len(scratch.placed) <= FEW_BODIES
+    middle, width = _ball_round(lit.point, is_hit) if culls else (Vec3(0, 0, 0), 0.0)
     for lamp in scratch.lamps:
         to_lamp, distance = toward_lamp(lamp, lit.point)
         cosine = greater(dot(lit.normal, to_lamp), 0.0)
@@ -165,7 +169,8 @@ def _add_lamps(world: World, scratch: Scratch) -> None:
         if lamp.has_shadows and air.shadow_strength:
             shadow.origin, shadow.direction = lit.point, to_lamp
             shadow.distance, shadow.light = select(matters, distance, 0.0), 1.0
-            meet_scene(world, scratch, shadow, _may_shade(scratch, lamp, middle, width), True)
+            candidates = _may_shade(scratch, lamp, middle, width) if culls else EVERY
+            meet_scene(world, scratch, shadow, candidates, True)
             share = 1 - (1 - shadow.light) * air.shadow_strength
             unshadowed = lesser(unshadowed, share)
         share = faded(lamp, share, distance)
@@ -186,8 +191,6 @@ def _ball_round(points: Vec3, where: Mask) -> tuple[Vec3, float]:
 @inline
 def _may_shade(scratch: Scratch, lamp: Lamp, middle: Vec3, width: float) -> int:
     """Rays to a lamp never spread, so they stay as near the middle one as they start."""
-    if len(scratch.placed) > FEW_BODIES:
-        return EVERY
     toward, longest = (lamp.place, FAR) if lamp.is_sun else (lamp.place - middle, 1.0)
     return objects_near(
         scratch, Cone(middle, toward, width + ROUNDING * length(middle), 0.0, longest)
