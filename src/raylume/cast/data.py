@@ -9,8 +9,7 @@ from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64, packet_
 
 WIDTH = packet_width(4)
 SLAB = 640
-"""The most columns drawn together. A slab is one thread's task, and its depth buffer stays in cache.
-Its packets have a bit each in one integer."""
+"""The most columns drawn together, as one thread's task. Its packets have a bit each in an int."""
 
 MARGIN = 2
 """Rings of cells round the map: an empty one where rays from outside begin, then OUTSIDE."""
@@ -18,7 +17,7 @@ OUTSIDE = -1
 NO_TEXTURE = -1
 
 # A pixel's tag is its id times FACES, plus the way that its surface faces.
-EAST, WEST, NORTH, SOUTH, UP, DOWN, VIEWER, NOWHERE = range(8)
+EAST, WEST, NORTH, SOUTH, UP, DOWN, VIEWER = range(7)
 FACES = 8
 SKY_TAG = -1
 

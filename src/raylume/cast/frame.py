@@ -26,6 +26,7 @@ from raylume.simd import (
     Vec3,
     inline,
     load,
+    minimum,
     routine,
     select,
     sqrt,
@@ -68,8 +69,9 @@ def prepare(level: Level, view: View, scratch: Scratch) -> int:
 @routine
 def draw(level: Level, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
     slab = scratch.slab
-    slab.left = view.width * part // view.parts
-    slab.width = view.width * (part + 1) // view.parts - slab.left
+    packets = (view.width + WIDTH - 1) // WIDTH
+    slab.left = packets * part // view.parts * WIDTH
+    slab.width = minimum(packets * (part + 1) // view.parts * WIDTH, view.width) - slab.left
     slab.first_pixel, slab.pitch = view.first_pixel + slab.left, view.width
 
     has_layers = cast_columns(level, scratch)

@@ -11,7 +11,6 @@ from raylume.solids.data import NONE, Body, Finish, Lamp, Solids
 OVERLAP = 1 / 512
 """Pixels by which neighbours overlap, so that rounding opens no crack between them."""
 
-Row = Annotated[Array, np.float32, WIDTH]
 Rows = Annotated[Array, np.float32, 3, 3, WIDTH]
 IntRow = Annotated[Array, np.int32, WIDTH]
 

@@ -8,7 +8,7 @@ from numba.core import cgutils, types
 from numba.np import numpy_support
 
 from raylume.simd import language
-from raylume.simd.backend.arithmetic import rgb_bytes
+from raylume.simd.backend.lanes import rgb_bytes
 from raylume.simd.backend.memory import (
     ArrayType,
     RecordClassType,
