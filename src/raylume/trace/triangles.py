@@ -190,6 +190,8 @@ def _counts(
     _, u, v, is_front = crossing
     slot = placed.first_slot + leaf.materials[place]
     finish = finish_of(world.solids, slot)
+    if not finish.is_one_sided | finish.has_holes:  # Then `is_front` is never worked out.
+        return is_hit
     if finish.is_one_sided:
         is_hit &= is_front
     if finish.has_holes and any_of(is_hit):
