@@ -111,7 +111,7 @@ def test_progress_rises_and_an_interrupt_leaves_the_scene_usable():
     seen = []
     expected = rl.render(LEVEL, size=(4000, 1000), threads=1, progress=seen.append)
     assert seen == sorted(seen)
-    assert 0 < seen[0] < 1
+    assert 0 < seen[0] < 1 == seen[-1]
 
     def interrupt(_):
         raise KeyboardInterrupt

@@ -130,9 +130,10 @@ class Painter:
             [partial(draw_frame, world, canvas, w) for w in self.workers[1:count]], stop
         ) as results:
             # This thread comes back to Python now and then, to report and to notice Ctrl-C.
-            tally[0] = 1
-            while not (refusal := draw_frame(world, canvas, mine)) and self._ints[0] < tally[2]:
+            tally[0], done = 1, 0.0
+            while done < 1 and not (refusal := draw_frame(world, canvas, mine)):
+                done = min(self._ints[0] / tally[2], 1.0)
                 tally[0] = max(1, tally[2] // min(size // 8 + 1, _PROGRESS_STEPS))
                 if progress:
-                    progress(self._ints[0] / tally[2])
+                    progress(done)
         return max([refusal, *results])
