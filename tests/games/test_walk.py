@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import real_window, room
+from support import real_window, room, wait_for
 
 import raylume as rl
 from raylume.games import controls
@@ -79,14 +79,12 @@ def test_a_real_window_walks_looks_resizes_and_closes(tmp_path, write):
             return (window.screenshot() == color).all(axis=-1).mean()
 
         far = share((255, 0, 0))
-        window.hold("w", 0.8)
-        assert share((255, 0, 0)) > 2 * far > 0
-        window.do("click", 1, "sleep", 0.3)
-        for _ in range(10):
-            window.do("mousemove_relative", 50, 0, "sleep", 0.03)
-        assert share((0, 0, 127)) > 0.3
-        window.do("windowsize", window.id, 400, 200, "sleep", 0.5)
-        assert window.screenshot().shape == (200, 400, 3)
+        assert far > 0
+        wait_for(lambda: window.hold("w", 0.4) or share((255, 0, 0)) > 2 * far)
+        window.do("click", 1)
+        wait_for(lambda: window.do("mousemove_relative", 100, 0) or share((0, 0, 127)) > 0.5)
+        window.do("windowsize", window.id, 400, 200)
+        wait_for(lambda: window.screenshot().shape == (200, 400, 3))
         window.do("key", "Escape", "sleep", 0.2, "key", "Escape")
         assert window.process.wait(20) == 0
 
