@@ -4,10 +4,14 @@ import base64
 import json
 import resource
 import struct
+import tracemalloc
 import zlib
 
+import numpy as np
 import pytest
 from support import python
+
+import raylume as rl
 
 
 def png_claiming(side):
@@ -63,6 +67,15 @@ def test_a_file(name, write):
     output = write("vast.png", png_claiming(60000)).with_name("out.png")
     result = capped("-m", "raylume", "render", write(name, content), "-o", output, *options)
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_the_largest_level_takes_memory_in_step_with_its_cells():
+    cells = np.tile(np.uint8([0, 1]), (4096, 2048))
+    tracemalloc.start()
+    level, peak = rl.GridLevel(cells), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * cells.size
+    assert not level.wall_at(*level.camera.eye[:2])
 
 
 def test_a_mesh_of_too_many_triangles():

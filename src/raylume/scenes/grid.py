@@ -20,6 +20,8 @@ _CLASSIC_WALLS = ("red", "lime", "blue", "white", "yellow", "cyan", "magenta", "
 CLASSIC_FLOOR, CLASSIC_CEILING = (48, 48, 48), (98, 98, 98)
 EYE_HEIGHT = 0.5
 FOV = 66.0
+_MOST_LINES = 256
+"""The rows, and the columns, that are searched for a good view: those nearest the middle."""
 _LONG_VIEW = 12
 
 
@@ -142,9 +144,13 @@ def _good_view(cells: np.ndarray, doors: list[tuple[int, int]]) -> tuple[float, 
         blocked[y, x] = True
     best = -np.inf, (-1.5, len(cells) / 2, 0.0)  # With no empty cell, look on from outside.
     for lines, yaw in ((blocked, 0.0), (blocked.T, 90.0)):
-        edges = np.diff(np.pad(lines, ((0, 0), (1, 1)), constant_values=True).view(np.int8))
-        (line, first), (_, end) = np.nonzero(edges < 0), np.nonzero(edges > 0)
-        middle = np.average(np.arange(len(lines)), weights=lines.sum(axis=1) + 1e-9)
+        counts = lines.sum(axis=1)
+        middle = np.average(np.arange(len(lines)), weights=counts + 1e-9)
+        tried = np.flatnonzero(counts < lines.shape[1])
+        tried = np.sort(tried[np.argsort(abs(tried - middle))[:_MOST_LINES]])
+        edges = np.diff(np.pad(lines[tried], ((0, 0), (1, 1)), constant_values=True).view(np.int8))
+        (place, first), (_, end) = np.nonzero(edges < 0), np.nonzero(edges > 0)
+        line = tried[place]
         run = np.minimum(end - first, _LONG_VIEW)
         is_backward = (end == lines.shape[1]) & (first > 0)
         sees_wall = is_backward | (end < lines.shape[1])

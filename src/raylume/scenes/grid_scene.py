@@ -49,19 +49,8 @@ class SpriteQuad(_Follower):
         scale = sprite.height / sprite.textures[0].height
         width = max(texture.width for texture in sprite.textures) * scale
         height = max(texture.height for texture in sprite.textures) * scale
-        return (
-            width,
-            width,
-            0,
-            0,
-            0,
-            height,
-            1,
-            -1,
-            0,
-            *sprite.position,
-            sprite.elevation + height / 2,
-        )
+        axes = (width, width, 0), (0, 0, height), (1, -1, 0)
+        return (*axes[0], *axes[1], *axes[2], *sprite.position, sprite.elevation + height / 2)
 
 
 class DoorPanel(_Follower):

@@ -94,8 +94,9 @@ def _write_video(film: Film, path: Path, draw: Draw) -> None:
             with av.open(file, "w", path.suffix[1:].lower()) as video:
                 rate = Fraction(film.fps).limit_denominator(1001)
                 stream = video.add_stream(codec, rate, options)
-                stream.width, stream.height = width + right, height + below
-                stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT_601
+                encoder = stream.codec_context
+                encoder.width, encoder.height = width + right, height + below
+                encoder.pix_fmt, encoder.colorspace = "yuv420p", _BT_601
                 for picture in draw(list(range(film.count))):
                     if right or below:
                         picture = np.pad(picture, ((0, below), (0, right), (0, 0)), "edge")
