@@ -117,6 +117,7 @@ def real_window(folder, *args):
     if not (which("Xvfb") and which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
+    screen.append("-noreset")  # Or it restarts as each xdotool leaves, and turns new clients away.
     with subprocess.Popen(
         screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as server:
