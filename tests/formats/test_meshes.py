@@ -100,6 +100,12 @@ def test_text_models_take_any_line_ending(name, ending, write):
     assert area(rl.load(write(name, EXPORTS[name].replace(b"\n", ending)))) == pytest.approx(22)
 
 
+def test_a_text_ply_is_known_to_be_cut_short_however_its_header_is_spaced(write):
+    whole = EXPORTS["b.ply"].replace(b"format ascii", b"format\t ascii")
+    with pytest.raises(rl.RaylumeError, match="it should hold 20 rows"):
+        rl.load(write("b.ply", whole[:-30]))
+
+
 def test_a_trimesh_object_is_framed_and_lit_at_any_shape():
     for size in ((90, 30), (30, 90)):
         frame = rl.render(BOX, size=size, outputs=("color", "ids"))

@@ -13,7 +13,7 @@ from raylume.scenes.scene import Scene
 def read(path: Path) -> Scene:
     data = read_unmarked(path)
     with located(path):
-        is_text = b"format ascii" in data.partition(b"end_header")[0]
+        is_text = re.search(rb"format\s+ascii", data[: data.find(b"end_header")])
         data = b"\n".join(data.splitlines()) if is_text else data
         header, _, body = data.partition(b"end_header")
         rows = sum(map(int, re.findall(rb"element\s+\S+\s+(\d{1,18})", header)))
