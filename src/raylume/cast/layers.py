@@ -67,14 +67,12 @@ def _draw_sides(level: Level, canvas: Canvas, scratch: Scratch, x: int) -> None:
     strips = scratch.slab.layer
     top, bottom, first, stop = _rows_of(strips, x, scratch.slab.width)
     depth, tag = load(strips.depth, x, WIDTH), load(strips.tag, x, WIDTH)
-    fetched, texel, is_clear = splat(0, WIDTH), splat(0, WIDTH), True
+    fetched, texel = splat(0, WIDTH), splat(0, WIDTH)
     for row in range(first, stop):
         index = select((top <= row) & (bottom > row), strip_texels(strips, x, row), HOLE)
         if any_of(index != fetched):  # Close up, many rows in a run show the same texels.
             fetched, texel = index, level.atlas.texels[index]
-            is_clear = not any_of(texel < 0)
-        if not is_clear:
-            plot(level, canvas, scratch, x, row, texel, depth, tag)
+        plot(level, canvas, scratch, x, row, texel, depth, tag)
 
 
 @inline

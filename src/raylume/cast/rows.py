@@ -84,10 +84,10 @@ def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
     for row in range(height + 1):
         changes[row, 0] = changes[row, 1] = 0
     for packet in range(packets):
-        top = load(walls.top, packet * WIDTH, WIDTH)
-        bottom = load(walls.bottom, packet * WIDTH, WIDTH)
         x = packet * WIDTH
-        store(slab.wall_haze, x, haze_in(level, load(walls.depth, x, WIDTH)))
+        top, bottom = load(walls.top, x, WIDTH), load(walls.bottom, x, WIDTH)
+        if slab.has_fog:
+            store(slab.wall_haze, x, haze_in(level, load(walls.depth, x, WIDTH)))
         _mark_rows(changes, 0, packet, least(top), greatest(bottom))
         _mark_rows(changes, 1, packet, greatest(top), least(bottom))
 

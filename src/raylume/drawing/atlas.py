@@ -100,10 +100,8 @@ def _levels(look: Look) -> Iterator[np.ndarray]:
 def _most_opaque(texels: np.ndarray, share: float) -> np.ndarray:
     """The same share of texels stays solid at every level, or far fences would vanish or close."""
     tie_breaks = np.arange(texels.size, dtype=np.uint32) * np.uint32(_GOLDEN_STEP) >> 8
-    rank, holes = (
-        texels & 0xFF000000 | tie_breaks.reshape(texels.shape),
-        round(texels.size * (1 - share)),
-    )
+    rank = texels & 0xFF000000 | tie_breaks.reshape(texels.shape)
+    holes = round(texels.size * (1 - share))
     return rank >= np.partition(rank.ravel(), holes)[holes] if holes < rank.size else rank < 0
 
 

@@ -68,6 +68,7 @@ from raylume.simd.maths import (
     fraction,
     largest,
     length,
+    load_columns,
     load_some,
     log2,
     mix,

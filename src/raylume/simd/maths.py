@@ -180,6 +180,13 @@ def column_of(table: Array, index: Ints) -> Vec3:
 
 
 @inline
+def load_columns(table: Array, at: int, like: Any) -> Vec3:
+    """From column `at` on, as many as `like` has lanes."""
+    x, y = load(table[0], at, width_of(like)), load(table[1], at, width_of(like))
+    return Vec3(x, y, load(table[2], at, width_of(like)))
+
+
+@inline
 def store_columns(table: Array, at: int, vectors: Vec3) -> None:
     store(table[0], at, vectors.x)
     store(table[1], at, vectors.y)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from raylume.simd import (
-    Array,
     Vec3,
     dot,
     greater,
@@ -12,6 +11,7 @@ from raylume.simd import (
     length,
     lesser,
     load,
+    load_columns,
     maximum,
     sqrt,
 )
@@ -44,8 +44,8 @@ def objects_near(scratch: Scratch, cone: Cone) -> int:
     """A bit for each that the cone may touch, four at a time. Planes always may."""
     speed_squared, bits = dot(cone.direction, cone.direction), 0
     for first in range(0, len(scratch.placed), 4):
-        to_center = _four(scratch.balls, first) - cone.origin
         radius = load(scratch.balls[3], first, 4) + cone.width
+        to_center = load_columns(scratch.balls, first, radius) - cone.origin
         if cone.spread:
             gain = maximum(sqrt(speed_squared) - cone.spread, 1e-9)
             passed = (length(to_center) + radius) * (1 / gain)
@@ -54,8 +54,3 @@ def objects_near(scratch: Scratch, cone: Cone) -> int:
         gap = to_center - cone.direction * lesser(greater(nearest, 0.0), cone.longest)
         bits |= lane_bits(dot(gap, gap) <= radius * abs(radius)) << first
     return bits & (1 << len(scratch.placed)) - 1
-
-
-@inline
-def _four(balls: Array, first: int) -> Vec3:
-    return Vec3(load(balls[0], first, 4), load(balls[1], first, 4), load(balls[2], first, 4))

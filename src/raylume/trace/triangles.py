@@ -19,9 +19,11 @@ from raylume.simd import (
     lane_bits,
     lesser,
     load,
+    load_columns,
     local,
     lowest_bit,
     maximum,
+    ramp,
     routine,
     select,
     splat,
@@ -135,12 +137,8 @@ def _one(rays: Rays, lane: int) -> Ray:
 
 @inline
 def _all(rays: Rays) -> Ray:
-    return Ray(_packet(rays.origin), _packet(rays.direction))
-
-
-@inline
-def _packet(rows: Array) -> Vec3:
-    return Vec3(load(rows[0], 0, WIDTH), load(rows[1], 0, WIDTH), load(rows[2], 0, WIDTH))
+    lanes = ramp(WIDTH)
+    return Ray(load_columns(rays.origin, 0, lanes), load_columns(rays.direction, 0, lanes))
 
 
 @inline
