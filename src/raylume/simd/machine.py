@@ -27,7 +27,8 @@ class Machine(NamedTuple):
         llvm.initialize_all_asmprinters()
         if self.is_wasm:
             settings = {"reloc": "static", "codemodel": "default"}
-        elif "linux" in self.triple:  # A constant is then one instruction away, not four.
+        elif self.triple.startswith("aarch64") and "linux" in self.triple:
+            # A constant is then one instruction away, not four. On x86, the loader would abort.
             settings = {"reloc": "pic", "codemodel": "small"}
         else:  # Numba's settings, as objects are loaded by the same JIT linker.
             is_x86 = self.triple.startswith("x86")
