@@ -18,4 +18,4 @@ for rank in range(SIDE * SIDE):
     levels[place] = rank * 256 // SIDE**2
     crowding += np.roll(bump, place, (0, 1))
     crowding[place] = np.inf
-Image.fromarray(levels).save(Path(__file__).parents[1] / "src/raylume/drawing/blue_noise.png")
+Image.fromarray(levels).save(Path(__file__).parents[1] / "src/raylume/film/blue_noise.png")

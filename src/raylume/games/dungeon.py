@@ -9,7 +9,7 @@ from typing import Annotated
 
 import numpy as np
 
-from raylume.cast.data import MARGIN, Level
+from raylume.engines.cast.data import MARGIN, Level
 from raylume.formats.examples import example_path
 from raylume.games.game import GameState, random
 from raylume.games.walking import DOOR_PASSABLE, Walker, look_from

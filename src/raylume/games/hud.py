@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raylume.drawing.atlas import OPAQUE
 from raylume.games.font import GLYPH_HEIGHT, GLYPH_WIDTH, GLYPHS
 from raylume.simd import (
     Array,
@@ -23,6 +22,7 @@ from raylume.simd import (
     splat,
     store_some,
 )
+from raylume.world.atlas import OPAQUE
 
 HUD_HEIGHT = 240
 WHITE, BLACK, GREY, GOLD, RED = 0xFFFFFF, 0x000000, 0xA8B0B8, 0xFFD040, 0xE83830

@@ -1,6 +1,6 @@
 """The game maze, and how it looks on the ray caster."""
 
-from raylume.cast.data import Level
+from raylume.engines.cast.data import Level
 from raylume.games.dungeon import SIDE, WALL_KINDS, art, blank_level, doorway_at, pose_dungeon
 from raylume.games.game import Game
 from raylume.games.hud import (

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume import checks
-from raylume.cast.data import Level
+from raylume.engines.cast.data import Level
 from raylume.errors import RaylumeError
 from raylume.games.controls import Controls
 from raylume.games.dungeon import (

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.drawing.dither import Exposure, dither, expose, threshold, thresholds
-from raylume.drawing.samples import sample_offset
+from raylume.film.dither import Exposure, dither, expose, threshold, thresholds
+from raylume.film.offsets import sample_offset
 from raylume.games.controls import MENU, TOUCHES, Controls, Devices, Finger, read_controls
 from raylume.games.game import Game, Report
 from raylume.games.hud import (

@@ -1,6 +1,5 @@
 """While the camera rests, pictures taken a little apart are averaged into a smooth one."""
 
-from raylume.drawing.encoding import LINEAR, encoded
 from raylume.games.controls import Devices
 from raylume.scenes.camera import CameraRecord
 from raylume.simd import (
@@ -18,6 +17,7 @@ from raylume.simd import (
     store,
     store_some,
 )
+from raylume.world.encoding import LINEAR, encoded
 
 PASSES = 16
 _WIDTH = 8

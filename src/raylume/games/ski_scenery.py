@@ -23,7 +23,7 @@ from raylume.scenes.materials import Fog, Material, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
 from raylume.simd import Vec3, floor, floor_int, fraction, inline, ramp, store_vectors
-from raylume.solids.data import Body
+from raylume.world.data import Body
 
 _COLUMNS, _ROWS, _ROWS_BEHIND = 48, 56, 12
 _PLOT_COLUMNS, _PLOT_ROWS, _PLOTS_BEHIND = 18, 24, 4

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from raylume.cast.data import Level
+from raylume.engines.cast.data import Level
+from raylume.engines.raster.data import MapWorld
 from raylume.games.game import Activity
 from raylume.games.orbit import orbit_viewer
 from raylume.games.walk_grid import grid_viewer
 from raylume.games.walk_map import map_viewer
-from raylume.raster.data import MapWorld
 from raylume.scenes.camera import Camera
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.cast.data import MARGIN, Level
+from raylume.engines.cast.data import MARGIN, Level
 from raylume.games.controls import CONFIRM, FIRE, MAP, POINTER, USE, Controls
 from raylume.games.game import Activity
 from raylume.games.hud import GREY, Screen

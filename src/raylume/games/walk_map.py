@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from raylume.engines.raster.data import MapWorld
+from raylume.engines.raster.visibility import leaf_at
 from raylume.games.controls import FIRE, MODE, RUN, Controls
 from raylume.games.game import Activity
 from raylume.games.hud import Screen
 from raylume.games.hulls import Hulls, sweep
 from raylume.games.orbit import fly, write_mode
 from raylume.games.walking import Walker, gaze, look_from, turn_head, walker_at, wished_motion
-from raylume.raster.data import MapWorld
-from raylume.raster.visibility import leaf_at
 from raylume.scenes.camera import Camera, CameraRecord
 from raylume.scenes.quake.map import QuakeMap
 from raylume.simd import (

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from raylume import checks, limits
-from raylume.drawing.samples import sample_offset
 from raylume.errors import RaylumeError
+from raylume.film.offsets import sample_offset
 from raylume.rendering.engines import studio_of
 from raylume.rendering.painter import Painter, Progress
 from raylume.rendering.threads import thread_count

@@ -4,7 +4,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from raylume import checks
-from raylume.drawing.stage import Stage
+from raylume.engines.stage import Stage
 from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
 from raylume.rendering.painter import Painter
@@ -24,7 +24,7 @@ def new_stage(scene: Any, engine: str | None) -> Stage:
         checks.one_of(engine, "engine", ENGINES)
     if isinstance(scene, GridLevel):
         if engine in (None, "cast"):
-            from raylume.cast import CastStage
+            from raylume.engines.cast import CastStage
 
             return CastStage(scene)
         scene = scene_of_level(scene)
@@ -32,16 +32,16 @@ def new_stage(scene: Any, engine: str | None) -> Stage:
         raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
     if isinstance(scene, QuakeMap):
         if engine != "trace":
-            from raylume.raster import MapStage
+            from raylume.engines.raster import MapStage
 
             return MapStage(scene)
         scene = scene_of_map(scene)
     if isinstance(scene, Scene) and engine == "raster":
-        from raylume.raster import MeshStage
+        from raylume.engines.raster import MeshStage
 
         return MeshStage(scene)
     if isinstance(scene, Scene):
-        from raylume.trace import TraceStage
+        from raylume.engines.trace import TraceStage
 
         return TraceStage(scene)
     raise checks.refusal("the scene", "a GridLevel, a Scene or a QuakeMap, as `load` gives", scene)

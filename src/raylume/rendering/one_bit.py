@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from raylume import checks
-from raylume.drawing.dither import Exposure, dither, expose, thresholds
+from raylume.film.dither import Exposure, dither, expose, thresholds
 from raylume.output import replacing
 from raylume.scenes.frame import Frame
 from raylume.scenes.picture_files import save_image

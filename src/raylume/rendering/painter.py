@@ -6,13 +6,13 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.drawing.stage import Stage
-from raylume.drawing.view import View, aim
+from raylume.engines.stage import Stage
 from raylume.errors import RaylumeError
 from raylume.rendering.threads import available_cores, helping
 from raylume.scenes.camera import CameraRecord
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, Record, f64, i64, inline, kernel, take_next
+from raylume.world.view import View, aim
 
 Progress = Callable[[float], object]
 _EVERYTHING = 1 << 62

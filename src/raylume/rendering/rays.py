@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume import checks, limits
-from raylume.drawing.view import View
 from raylume.errors import RaylumeError
 from raylume.rendering.engines import studio_of
 from raylume.rendering.threads import helping, thread_count
 from raylume.simd import Packed
+from raylume.world.view import View
 
 _CHUNK = 1 << 15
 
@@ -31,7 +31,7 @@ def cast_rays(
 
     Sprites face the scene's own camera. Neighbouring rays that run alike are traced faster.
     """
-    from raylume.trace.rays import RayBatch, trace_rays
+    from raylume.engines.trace.rays import RayBatch, trace_rays
 
     scene, studio = studio_of(scene, "trace")
     shape, origins, directions = _as_rows(origins, directions)

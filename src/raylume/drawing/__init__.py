@@ -1,1 +1,0 @@
-"""What the three engines share: the view, the texture atlas and their common interface."""

@@ -1,0 +1,1 @@
+"""The engines. None imports another; the modules here are what they share."""

@@ -1,0 +1,171 @@
+"""A level as the kernels see it, and their working memory."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64, packet_width
+from raylume.world.atlas import Atlas
+
+WIDTH = packet_width(4)
+SLAB = 640
+"""The most columns drawn together, as one thread's task. Its packets have a bit each in an int."""
+
+MARGIN = 2
+"""Rings of cells round the map: an empty one where rays from outside begin, then OUTSIDE."""
+OUTSIDE = -1
+NO_TEXTURE = -1
+
+# A pixel's tag is its id times FACES, plus the way that its surface faces.
+EAST, WEST, NORTH, SOUTH, UP, DOWN, VIEWER = range(7)
+FACES = 8
+SKY_TAG = -1
+
+
+class Block(Record):
+    """What stands in a cell: one kind of wall, or one door."""
+
+    id: i32
+    texture: i32  # for faces that point along x; the next one is dimmed, for y
+    height: f32
+    has_holes: i32
+    door_axis: i32  # 0 for a wall; 1 if the panel runs along x, 2 along y
+    open: f32
+
+
+class Level(NamedTuple):
+    cells: Array  # int32 [y + MARGIN, x + MARGIN]: a row of `blocks`, 0 or OUTSIDE
+    floor: Array  # int32, likewise: a texture or NO_TEXTURE
+    ceiling: Array
+    blocks: Array
+    sprites: Array
+    atlas: Atlas
+    sky: int
+    tallest: float
+    ceiling_height: float
+    has_ceiling: int
+    fog_color: int
+    fog_start: float
+    fog_rate: float  # 256ths a world unit; 0 for none
+    up: Vec3
+    update: Any
+    count_parts: Any
+    prepare: Any
+    draw: Any
+
+
+class Sight(Record):
+    """The view as the ray caster takes it: level, with pitch as a shift of the horizon."""
+
+    eye: Vec3d
+    forward: Vec3d
+    right: Vec3d
+    focal_x: f64
+    focal_y: f64
+    per_column: f64  # their reciprocals
+    per_row: f64
+    center_x: f64
+    horizon: f64
+    near: f64
+    height: i64
+    sprite_count: i64
+    sprites_need_depth: i64  # some pierce the floor or the ceiling
+
+
+class Ray(Record):
+    """A column's ray, part of the way through the grid. Distances are depths."""
+
+    dx: f64
+    dy: f64
+    gap_x: f64  # from one grid line to the next
+    gap_y: f64
+    next_x: f64  # where it crosses the next grid line of each kind
+    next_y: f64
+    x: i64  # the cell that it is in
+    y: i64
+    cover: i64  # the rows from here down are hidden from whatever lies further on
+    is_done: i64
+
+
+class Shown(Record):
+    """A sprite that is in view, on the screen."""
+
+    left: f64
+    right: f64
+    top: f64
+    bottom: f64
+    depth: f64
+    texture: i32
+    level: i32
+    tag: i32
+
+
+SlabInts = Annotated[Array, np.int32, SLAB + WIDTH]
+SlabFloats = Annotated[Array, np.float32, SLAB + WIDTH]
+
+
+class Strips(Record):
+    """An upright run of pixels in each column of a slab, all from one column of a texture."""
+
+    top: SlabInts
+    bottom: SlabInts  # the row after the last
+    depth: SlabFloats
+    tag: SlabInts
+    start: SlabInts  # of the texture's column
+    texels: SlabInts  # in that column
+    v: SlabInts  # at row 0, in 2**-32 of the texture's height: it wraps as the texture repeats
+    v_step: SlabInts
+
+
+class Lids(Record):
+    """The top of a wall in each column of a slab."""
+
+    top: SlabInts
+    bottom: SlabInts
+    drop: SlabFloats  # depth times rows below the horizon
+    tag: SlabInts
+    start: SlabInts
+    width: SlabInts
+    height: SlabInts
+    u: SlabFloats  # position in the cell at depth 0, and its change with depth
+    v: SlabFloats
+    u_step: SlabFloats
+    v_step: SlabFloats
+
+
+class SpriteColumns(Record):
+    """The sprite being drawn, in each column of a slab."""
+
+    start: SlabInts  # of the texture's column
+    bottom: SlabInts
+    texels: SlabInts  # in the row being drawn
+
+
+class Slab(Record):
+    left: i64
+    width: i64
+    first_pixel: i64
+    pitch: i64  # pixels from one row of the canvas to the next
+    keeps_depth: i64
+    keeps_tags: i64
+    has_fog: i64
+    walls: Strips  # the nearest wall, where it is solid
+    layer: Strips  # any other wall
+    lids: Lids
+    sprite: SpriteColumns
+    wall_haze: SlabInts
+    haze: SlabInts  # of the row being drawn
+    sky_start: SlabInts
+    sky_step: SlabFloats
+    sky_texels: i64  # 0 until some sky shows
+
+
+class Scratch(NamedTuple):
+    sight: Any
+    slab: Any
+    rays: Array
+    shown: Array
+    order: Array  # int64 sort keys; the low half of each is a row of `shown`
+    changes: Array  # int64 (rows + 1, 2): bits of the packets where walls begin or end in a row
+    depth: Array  # float32 (rows, SLAB + WIDTH)
+    tags: Array  # int32, likewise

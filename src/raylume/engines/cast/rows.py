@@ -1,0 +1,278 @@
+"""Draws the floor, the ceiling, the sky and the nearest solid walls, a row at a time.
+
+Spans are written a whole packet at a time, left to right; what one spills past its end, the next
+overwrites.
+"""
+
+from raylume.engines.cast.data import (
+    DOWN,
+    FACES,
+    MARGIN,
+    NO_TEXTURE,
+    SKY_TAG,
+    UP,
+    WIDTH,
+    Level,
+    Scratch,
+    Slab,
+    Strips,
+)
+from raylume.engines.cast.walls import crossings, direction_of, flat_footprint, is_over_map
+from raylume.engines.texels import NO_WRAP, Span, put_span, put_texels
+from raylume.scenes.frame import Canvas
+from raylume.scenes.grid import GridLevel
+from raylume.shading.fog import haze_at
+from raylume.simd import (
+    INF,
+    TAU,
+    Array,
+    Floats,
+    Ints,
+    Vec3,
+    any_of,
+    ceil_int,
+    clamp,
+    exponent,
+    greatest,
+    inline,
+    least,
+    length,
+    load,
+    load_some,
+    lowest_bit,
+    maximum,
+    minimum,
+    mix_bytes,
+    ramp,
+    routine,
+    select,
+    splat,
+    store,
+    store_gathered,
+    store_some,
+    store_some_where,
+    store_where,
+    truncate,
+)
+from raylume.world.atlas import mip_for, mip_level
+from raylume.world.sampling import panorama_u
+
+_FLOOR_TAG = GridLevel.FLOOR_ID * FACES + UP
+_CEILING_TAG = GridLevel.CEILING_ID * FACES + DOWN
+
+
+@inline
+def strip_texels(strips: Strips, x: int, row: int) -> Ints:
+    v = load(strips.v, x, WIDTH) + load(strips.v_step, x, WIDTH) * row
+    down = (((v >> 16) & 0xFFFF) * load(strips.texels, x, WIDTH)) >> 16
+    return load(strips.start, x, WIDTH) + down
+
+
+@inline
+def pixels_of_row(canvas: Canvas, slab: Slab, row: int) -> Array:
+    """Empty if no colour is wanted."""
+    at = slab.first_pixel + row * slab.pitch
+    return canvas.pixels[at : at + slab.width] if len(canvas.pixels) else canvas.pixels
+
+
+@routine
+def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
+    slab, walls, width = scratch.slab, scratch.slab.walls, scratch.slab.width
+    packets, height = (width + WIDTH - 1) // WIDTH, scratch.sight.height
+    # A bit for each packet of columns: some have wall in this row, and all have.
+    some, every, changes = 0, 0, scratch.changes
+    for row in range(height + 1):
+        changes[row, 0] = changes[row, 1] = 0
+    for packet in range(packets):
+        x = packet * WIDTH
+        top, bottom = load(walls.top, x, WIDTH), load(walls.bottom, x, WIDTH)
+        if slab.has_fog:
+            store(slab.wall_haze, x, haze_in(level, load(walls.depth, x, WIDTH)))
+        _mark_rows(changes, 0, packet, least(top), greatest(bottom))
+        _mark_rows(changes, 1, packet, greatest(top), least(bottom))
+
+    for row in range(height):
+        pixels, first = pixels_of_row(canvas, slab, row), 0
+        some, every = some ^ changes[row, 0], every ^ changes[row, 1]
+        while first < packets:
+            wall = first + lowest_bit((every | 1 << packets) >> first)
+            if first < wall:
+                _lay_flats(level, scratch, pixels, row, first * WIDTH, minimum(wall * WIDTH, width))
+            edges = some & (1 << wall) - (1 << first)
+            while edges:
+                _lay_edge(level, scratch, pixels, row, lowest_bit(edges) * WIDTH)
+                edges &= edges - 1
+            first = wall + lowest_bit(~every >> wall)
+            if wall < first:
+                _lay_walls(level, scratch, pixels, row, wall * WIDTH, first * WIDTH)
+        if slab.has_fog:
+            _add_fog(level, pixels, slab.haze)
+
+
+@inline
+def _add_fog(level: Level, pixels: Array, hazes: Array) -> None:
+    for x in range(0, len(pixels), WIDTH):
+        haze, count = load(hazes, x, WIDTH), len(pixels) - x
+        if any_of(haze > 0):
+            clear = load_some(pixels, x, count, splat(0, WIDTH))
+            store_some(pixels, x, count, mix_bytes(clear, level.fog_color, haze))
+
+
+@inline
+def haze_in(level: Level, depth: Floats) -> Ints:
+    return haze_at(depth, level.fog_start, level.fog_rate)
+
+
+@inline
+def _mark_rows(changes: Array, kind: int, packet: int, top: int, bottom: int) -> None:
+    if top < bottom:
+        changes[top, kind] ^= 1 << packet
+        changes[bottom, kind] ^= 1 << packet
+
+
+@inline
+def _lay_edge(level: Level, scratch: Scratch, pixels: Array, row: int, x: int) -> None:
+    """A packet that is only partly wall."""
+    slab, walls = scratch.slab, scratch.slab.walls
+    is_wall = (load(walls.top, x, WIDTH) <= row) & (load(walls.bottom, x, WIDTH) > row)
+    if len(pixels):
+        texel = level.atlas.texels[select(is_wall, strip_texels(walls, x, row), 0)]
+        store_some_where(pixels, x, is_wall, texel)
+    if slab.keeps_depth:
+        store_where(scratch.depth[row], x, is_wall, load(walls.depth, x, WIDTH))
+    if slab.keeps_tags:
+        store_where(scratch.tags[row], x, is_wall, load(walls.tag, x, WIDTH))
+    if slab.has_fog:
+        store_where(slab.haze, x, is_wall, load(slab.wall_haze, x, WIDTH))
+
+
+@inline
+def _lay_walls(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    slab, walls, texels = scratch.slab, scratch.slab.walls, level.atlas.texels
+    at, last = x, minimum(stop, len(pixels) - WIDTH + 1)
+    while at < last:
+        store_gathered(pixels, at, texels, strip_texels(walls, at, row))
+        at += WIDTH
+    if at < stop:
+        put_texels(pixels, at, texels, strip_texels(walls, at, row))
+    if slab.keeps_depth:
+        for at in range(x, stop, WIDTH):
+            store(scratch.depth[row], at, load(walls.depth, at, WIDTH))
+    if slab.keeps_tags:
+        for at in range(x, stop, WIDTH):
+            store(scratch.tags[row], at, load(walls.tag, at, WIDTH))
+    if slab.has_fog:
+        for at in range(x, stop, WIDTH):
+            store(slab.haze, at, load(slab.wall_haze, at, WIDTH))
+
+
+@inline
+def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    """A row of floor or ceiling is a straight line at one depth: one span for each cell on it."""
+    sight, texels = scratch.sight, level.atlas.texels
+    below = row + 0.5 - sight.horizon
+    flats, tag = (level.floor, _FLOOR_TAG) if below > 0 else (level.ceiling, _CEILING_TAG)
+    drop = (sight.eye.z if below > 0 else level.ceiling_height - sight.eye.z) * sight.focal_y
+    depth = drop / abs(below)
+    origin = sight.eye + direction_of(sight, scratch.slab.left) * depth
+    step = sight.right * (depth * sight.per_column)
+    first, last = _columns_over_map(origin, step, flats, x, stop)
+    if not (sight.near <= depth < INF and depth > 0 and first < last):
+        first = last = stop
+    if x < first:
+        _lay_sky(level, scratch, pixels, row, x, first)
+
+    # Whole numbers from here on: the next span then waits on only a few quick instructions.
+    zoom = exponent(flat_footprint(sight, depth, drop))
+    at_x, step_x = fixed(origin.x + step.x * first), fixed(step.x)
+    at_y, step_y = fixed(origin.y + step.y * first), fixed(step.y)
+    x = first
+    while x < last:
+        run = minimum(minimum(_run_in_cell(at_x, step_x), _run_in_cell(at_y, step_y)), last - x)
+        texture = flats[(at_y >> 32) + MARGIN, (at_x >> 32) + MARGIN]
+        if texture == NO_TEXTURE:
+            _lay_sky(level, scratch, pixels, row, x, x + run)
+        else:
+            mip = mip_for(level.atlas.mips[texture], zoom)
+            u, u_step = _in_texels(at_x, step_x, mip.width)
+            v, v_step = _in_texels(~at_y, -step_y, mip.height)
+            span = Span(mip.height, NO_WRAP, u, v, u_step, v_step)
+            put_span(pixels, x, x + run, texels[mip.start :], span)
+            _lay_geometry(level, scratch, row, x, x + run, depth, tag)
+        x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
+    if last < stop:
+        _lay_sky(level, scratch, pixels, row, last, stop)
+
+
+@inline
+def _columns_over_map(origin: Vec3, step: Vec3, flats: Array, x: int, stop: int) -> tuple[int, int]:
+    rows, columns = flats.shape[0] - 2 * MARGIN, flats.shape[1] - 2 * MARGIN
+    if is_over_map(origin + step * x, rows, columns) & is_over_map(
+        origin + step * stop, rows, columns
+    ):
+        return x, stop
+    enter_x, leave_x = crossings(origin.x, step.x, columns)
+    enter_y, leave_y = crossings(origin.y, step.y, rows)
+    first = maximum(ceil_int(maximum(enter_x, enter_y)), x)
+    return first, minimum(ceil_int(minimum(leave_x, leave_y)), stop)
+
+
+@inline
+def fixed(value: float) -> int:
+    """32.32 fixed point. A clamped step is past any map or texture, so it is never taken."""
+    return int(clamp(value, -32768.0, 32768.0) * 2.0**32)
+
+
+@inline
+def _run_in_cell(at: int, step: int) -> int:
+    """How many pixels lie in this cell, along one axis."""
+    return ((~at if step >= 0 else at) & 0xFFFFFFFF) // maximum(abs(step), 1) + 1
+
+
+@inline
+def _in_texels(at: int, step: int, texels: int) -> tuple[int, int]:
+    """A place in a cell and its step, in 16.16 texels. Rounding toward 0 keeps a span inside."""
+    each = abs(step) * texels >> 16
+    return (at & 0xFFFFFFFF) * texels >> 16, each if step >= 0 else -each
+
+
+@inline
+def _lay_geometry(
+    level: Level, scratch: Scratch, row: int, x: int, stop: int, depth: float, tag: int
+) -> None:
+    slab = scratch.slab
+    if slab.keeps_depth:
+        for at in range(x, stop, WIDTH):
+            store(scratch.depth[row], at, splat(depth, WIDTH))
+    if scratch.slab.keeps_tags:
+        for at in range(x, stop, WIDTH):
+            store(scratch.tags[row], at, splat(tag, WIDTH))
+    if slab.has_fog:
+        for at in range(x, stop, WIDTH):
+            store(slab.haze, at, splat(haze_in(level, depth), WIDTH))
+
+
+@inline
+def _aim_at_sky(level: Level, scratch: Scratch) -> None:
+    """The panorama is wrapped once round a cylinder that stands on the horizon."""
+    sight, slab = scratch.sight, scratch.slab
+    mips = level.atlas.mips[level.sky]
+    mip = mips[mip_level(mips[0].width / (TAU * sight.focal_x))]
+    slab.sky_texels = mip.height
+    for x in range(0, slab.width, WIDTH):
+        direction = direction_of(sight, ramp(WIDTH) + (slab.left + x))
+        u = truncate(panorama_u(direction.x, direction.y) * mip.width)
+        store(slab.sky_start, x, clamp(u, 0, mip.width - 1) * mip.height + mip.start)
+        store(slab.sky_step, x, mip.width / (TAU * sight.focal_y) / length(direction))
+
+
+@routine
+def _lay_sky(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    slab, below = scratch.slab, row + 0.5 - scratch.sight.horizon
+    if not slab.sky_texels:
+        _aim_at_sky(level, scratch)
+    last = slab.sky_texels - 1
+    for at in range(x, stop, WIDTH):
+        v = truncate(clamp(load(slab.sky_step, at, WIDTH) * below + (last + 1), 0, last))
+        put_texels(pixels, at, level.atlas.texels, load(slab.sky_start, at, WIDTH) + v)
+    _lay_geometry(level, scratch, row, x, stop, INF, SKY_TAG)

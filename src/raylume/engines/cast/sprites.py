@@ -1,0 +1,121 @@
+"""Sprites: flat pictures parallel to the camera plane."""
+
+from raylume.engines.cast.data import FACES, VIEWER, WIDTH, Level, Scratch, Shown
+from raylume.engines.cast.layers import plot
+from raylume.engines.cast.rows import fixed
+from raylume.engines.cast.walls import NEAREST, first_row_below, screen_row
+from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
+from raylume.scenes.frame import Canvas
+from raylume.scenes.grid import GridLevel
+from raylume.simd import (
+    Ints,
+    ceil_int,
+    clamp,
+    dot,
+    greatest,
+    inline,
+    load,
+    maximum,
+    minimum,
+    ramp,
+    routine,
+    select,
+    splat,
+    store,
+    store_gathered,
+    truncate,
+)
+from raylume.world.atlas import Mip, mip_level
+from raylume.world.billboards import billboard_texture
+from raylume.world.view import View
+
+_SPRITE_ID = GridLevel.SPRITE_ID
+
+
+@inline
+def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
+    """List the sprites that are in view, the furthest first."""
+    sight = scratch.sight
+    sight.sprite_count = sight.sprites_need_depth = 0
+    for index in range(len(level.sprites)):
+        sprite = level.sprites[index]
+        offset = sprite.position - sight.eye
+        depth = dot(offset, sight.forward)
+        if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0:
+            continue
+        texture = billboard_texture(sprite, offset, view.time)
+        full, nearness = level.atlas.mips[texture, 0], 1 / depth
+        middle = sight.center_x + dot(offset, sight.right) * sight.focal_x * nearness
+        half_width = full.width * sprite.scale * sight.focal_x * nearness / 2
+        if middle + half_width < 0 or middle - half_width > view.width:
+            continue
+        shown = scratch.shown[sight.sprite_count]
+        scratch.order[sight.sprite_count] = sort_key(nearness, sight.sprite_count)
+        sight.sprite_count += 1
+        head = sprite.position.z + full.height * sprite.scale
+        is_too_tall = level.has_ceiling > 0 and head > level.ceiling_height * 1.0001
+        sight.sprites_need_depth |= is_too_tall or sprite.position.z < 0
+        shown.left, shown.right, shown.depth = middle - half_width, middle + half_width, depth
+        shown.top = screen_row(sight, head, nearness)
+        shown.bottom = screen_row(sight, sprite.position.z, nearness)
+        shown.texture, shown.level = texture, mip_level(full.width / (2 * half_width))
+        shown.tag = (_SPRITE_ID + index) * FACES + VIEWER
+    sort(scratch.order[: sight.sprite_count])
+
+
+@inline
+def _columns_of(scratch: Scratch, shown: Shown) -> tuple[int, int]:
+    slab = scratch.slab
+    first = clamp(ceil_int(shown.left - 0.5) - slab.left, 0, slab.width)
+    return first, clamp(ceil_int(shown.right - 0.5) - slab.left, 0, slab.width)
+
+
+@inline
+def _unhidden_bottom(scratch: Scratch, shown: Shown, x: int, stop: int) -> Ints:
+    """For a packet of columns, the row where the sprite ends or goes behind the nearest wall."""
+    walls, column = scratch.slab.walls, ramp(WIDTH) + x
+    bottom = splat(first_row_below(scratch.sight, shown.bottom), WIDTH)
+    is_behind = load(walls.depth, x, WIDTH) < shown.depth
+    bottom = select(is_behind, minimum(bottom, load(walls.top, x, WIDTH)), bottom)
+    return select(column < stop, bottom, 0)
+
+
+@routine
+def draw_sprites(level: Level, canvas: Canvas, scratch: Scratch) -> None:
+    for key in scratch.order[: scratch.sight.sprite_count]:
+        _draw_sprite(level, canvas, scratch, scratch.shown[key & KEY_PAYLOAD])
+
+
+@inline
+def _draw_sprite(level: Level, canvas: Canvas, scratch: Scratch, shown: Shown) -> None:
+    """Each row of texels is fetched once, however many rows of the picture it covers."""
+    line, mip = scratch.slab.sprite, level.atlas.mips[shown.texture, shown.level]
+    top = first_row_below(scratch.sight, shown.top)
+    per_row = mip.height / (shown.bottom - shown.top)
+    left, right, bottom = _set_columns(scratch, shown, mip, top)
+    v, v_step, fetched = fixed((top + 0.5 - shown.top) * per_row), fixed(per_row), -1
+    for row in range(top, bottom):
+        if v >> 32 != fetched:
+            fetched = v >> 32
+            texels = level.atlas.texels[mip.start + clamp(fetched, 0, mip.height - 1) :]
+            for x in range(left, right, WIDTH):
+                store_gathered(line.texels, x, texels, load(line.start, x, WIDTH))
+        for x in range(left, right, WIDTH):
+            texel = select(load(line.bottom, x, WIDTH) > row, load(line.texels, x, WIDTH), 0)
+            plot(level, canvas, scratch, x, row, texel, shown.depth, shown.tag)
+        v += v_step
+
+
+@inline
+def _set_columns(scratch: Scratch, shown: Shown, mip: Mip, top: int) -> tuple[int, int, int]:
+    """Returns the part that no nearest wall hides: left, right and bottom."""
+    slab, (first, stop) = scratch.slab, _columns_of(scratch, shown)
+    left, right, lowest, per_column = stop, first, top, mip.width / (shown.right - shown.left)
+    for x in range(first, stop, WIDTH):
+        u = ramp(WIDTH) * per_column + (slab.left + x + 0.5 - shown.left) * per_column
+        bottom = _unhidden_bottom(scratch, shown, x, stop)
+        store(slab.sprite.start, x, clamp(truncate(u), 0, mip.width - 1) * mip.height)
+        store(slab.sprite.bottom, x, bottom)
+        if greatest(bottom) > top:
+            left, right, lowest = minimum(left, x), x + 1, maximum(lowest, greatest(bottom))
+    return left, right, lowest

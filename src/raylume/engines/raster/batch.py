@@ -1,0 +1,64 @@
+"""Triangles that are set up and wait to be filled."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.engines.raster.band import WIDTH
+from raylume.simd import Array, Ints, Record, Vec3d, f64, i64, inline
+from raylume.world.data import NONE, Body, Finish, Lamp, Solids
+
+OVERLAP = 1 / 512
+"""Pixels by which neighbours overlap, so that rounding opens no crack between them."""
+
+Rows = Annotated[Array, np.float32, 3, 3, WIDTH]
+IntRow = Annotated[Array, np.int32, WIDTH]
+
+
+class Batch(Record):
+    """A packet of triangles, set up together and then drawn one by one."""
+
+    weights: Rows  # for each corner: its weight at the first pixel, and its change across and down
+    colors: Rows  # for each corner: red, green and blue, up to 255
+    box: Annotated[Array, np.int32, 4, WIDTH]  # left, right, top, bottom
+    faces: IntRow
+    normal: Annotated[Array, np.float32, 3, WIDTH]
+
+
+class Stance(Record):
+    """One object in one picture."""
+
+    axis_x: Vec3d
+    axis_y: Vec3d
+    axis_z: Vec3d
+    center: Vec3d  # about the eye
+    handedness: f64
+    body: i64
+    texture: i64
+
+
+class MeshScratch(NamedTuple):
+    screen: Array  # float32 (3, points + WIDTH), as `to_screen` gives them
+    lamps: Array
+    batch: Any
+    stance: Any
+    queue: Array  # int32: faces that wait for a full batch
+
+
+def mesh_scratch(solids: Solids) -> MeshScratch:
+    most = solids.meshes.models["point_count"].max(initial=0)
+    screen = np.zeros((3, most + WIDTH), np.float32)
+    return MeshScratch(
+        screen,
+        Lamp.zeros(len(solids.lamps)),
+        Batch.zeros(),
+        Stance.zeros(),
+        np.zeros(2 * WIDTH, np.int32),
+    )
+
+
+@inline
+def finishes_of(solids: Solids, body: Body, face: Ints) -> Finish:
+    start = solids.meshes.models[body.model].face_materials
+    material = solids.meshes.face_materials[face + start] if start != NONE else face & 0
+    return solids.finishes[solids.slots[material + body.first_slot].material]

@@ -1,0 +1,78 @@
+"""The potentially visible set: the leaves that can be seen from anywhere in the eye's own."""
+
+import numpy as np
+
+from raylume.engines.raster.data import MapWorld, Scratch
+from raylume.scenes.quake.lumps import TREE_DEPTH
+from raylume.scenes.quake.pictures import FENCE
+from raylume.simd import Vec3, dot, fill, inline, local, minimum, routine
+
+STACK_SIZE = 2 * TREE_DEPTH + 4
+
+
+@inline
+def leaf_at(world: MapWorld, point: Vec3) -> int:
+    child = world.root
+    while child >= 0:
+        node = world.nodes[child]
+        child = node.children[int(dot(point, node.normal) <= node.distance)]
+    return ~child
+
+
+@routine
+def mark_visible(world: MapWorld, scratch: Scratch, eye: Vec3) -> None:
+    """Mark those leaves and the nodes above them. From outside the world, that is all of them."""
+    state, leaf, bits = scratch.state, leaf_at(world, eye), world.visibility
+    if state.leaf == leaf + 1:
+        return
+    state.leaf, state.sees_fences = leaf + 1, False
+    fill(scratch.node_seen, 0)
+    fill(scratch.leaf_seen, 0)
+    at, number = world.leaves[leaf].visibility, 1
+    if at < 0:
+        for other in range(1, len(world.leaves)):
+            _mark(world, scratch, other)
+        return
+    _mark(world, scratch, leaf)
+    while number <= world.visible_leaves and at < len(bits):
+        for bit in range(minimum(8, world.visible_leaves + 1 - number)):
+            if bits[at] >> bit & 1:
+                _mark(world, scratch, number + bit)
+        if bits[at] == 0 and at + 1 < len(bits):
+            number, at = number + 8 * bits[at + 1], at + 2
+        else:
+            number, at = number + 8, at + 1
+
+
+@inline
+def _mark(world: MapWorld, scratch: Scratch, number: int) -> None:
+    leaf = world.leaves[number]
+    scratch.leaf_seen[number], above = 1, leaf.parent
+    while above >= 0 and not scratch.node_seen[above]:
+        scratch.node_seen[above], above = 1, world.nodes[above].parent
+    for face in world.marks[leaf.first : leaf.first + leaf.count]:
+        scratch.state.sees_fences |= world.faces[face].kind == FENCE
+
+
+@inline
+def is_seen(scratch: Scratch, child: int) -> int:
+    return scratch.node_seen[child] if child >= 0 else scratch.leaf_seen[~child]
+
+
+@routine
+def touches_seen_leaf(world: MapWorld, scratch: Scratch, low: Vec3, high: Vec3) -> bool:
+    stack, top = local(np.int32, STACK_SIZE), 1
+    middle, half, stack[0] = (low + high) * 0.5, (high - low) * 0.5 + 1, world.root
+    while top:
+        top -= 1
+        if not is_seen(scratch, stack[top]):
+            continue
+        if stack[top] < 0:
+            return True
+        node = world.nodes[stack[top]]
+        height, reach = dot(middle, node.normal) - node.distance, dot(half, abs(node.normal))
+        stack[top] = node.children[0]
+        top += height > -reach
+        stack[top] = node.children[1]
+        top += height < reach
+    return False

@@ -1,0 +1,156 @@
+"""A Quake map from the top: the world by its BSP tree, then whatever stands in it."""
+
+import numpy as np
+
+from raylume.engines.raster.band import ORTHOGRAPHIC, WIDTH, Band, band_of, screen_box, write_depth
+from raylume.engines.raster.data import Face, MapWorld, Scratch
+from raylume.engines.raster.polygons import outline
+from raylume.engines.raster.spans import (
+    clear_uncovered,
+    draw_uncovered,
+    draw_where_nearer,
+    is_any_uncovered,
+    uncover,
+)
+from raylume.engines.raster.triangles import body_box, draw_body
+from raylume.engines.raster.visibility import STACK_SIZE, is_seen, mark_visible, touches_seen_leaf
+from raylume.scenes.frame import Canvas
+from raylume.scenes.quake.pictures import FENCE
+from raylume.simd import Vec3, any_of, dot, floor, inline, load, local, minimum, routine
+from raylume.world.placing import is_shown, place_lamps
+from raylume.world.view import View
+
+_FACES_OF = 1 << 40
+"""Added to a node's number on the stack: its near side is done, and its own faces are next."""
+
+
+@inline
+def prepare(world: MapWorld, view: View, scratch: Scratch) -> int:
+    mark_visible(world, scratch, view.eye)
+    place_lamps(world.props, view, scratch.props.lamps)
+    tenths = int(floor(view.time * 10))
+    for style in range(len(world.styles)):
+        values = world.styles[style]
+        scratch.state.strengths[style] = values[1 + tenths % values[0] if values[0] > 1 else 1]
+    return ORTHOGRAPHIC if view.is_orthographic else 0
+
+
+@routine
+def draw(world: MapWorld, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
+    band, state = band_of(view, canvas, scratch.nearness, part), scratch.state
+    has_things = _visit_things(world, view, band, scratch, False)
+    has_geometry = len(canvas.depth) | len(canvas.ids) | len(canvas.normals)
+    state.keeps_depth = has_things | state.sees_fences | has_geometry
+    state.stamp, state.fence_count = state.stamp + 1, 0
+    uncover(view, band, scratch)
+    _draw_tree(world, view, band, scratch)
+    clear_uncovered(view, band, scratch)
+    for number in scratch.fences[: state.fence_count]:
+        _draw_loose_face(world, view, band, scratch, number, view.eye)
+    if has_things:
+        _visit_things(world, view, band, scratch, True)
+    write_depth(view, canvas, band)
+
+
+@inline
+def _draw_tree(world: MapWorld, view: View, band: Band, scratch: Scratch) -> None:
+    """At each node: the side that the eye is on, the faces on the plane, then the far side."""
+    stack, top, state = local(np.int64, STACK_SIZE), 1, scratch.state
+    stack[0] = world.root
+    while top and state.uncovered:
+        top -= 1
+        child = stack[top]
+        if child >= _FACES_OF:
+            node = world.nodes[child - _FACES_OF]
+            for number in range(node.first, node.first + node.count):
+                if scratch.face_stamps[number] == state.stamp:
+                    _draw_world_face(world, view, band, scratch, number)
+            continue
+        node = world.nodes[child] if child >= 0 else world.leaves[~child]
+        if not is_any_uncovered(scratch, *screen_box(view, band, node.low, node.high)):
+            continue
+        if child < 0:
+            for number in world.marks[node.first : node.first + node.count]:
+                scratch.face_stamps[number] = state.stamp
+            continue
+        side = int(dot(view.eye, node.normal) <= node.distance)
+        stack[top] = node.children[1 - side]
+        top += is_seen(scratch, stack[top])
+        stack[top] = child + _FACES_OF
+        top += node.count > 0
+        stack[top] = node.children[side]
+        top += is_seen(scratch, stack[top])
+
+
+@inline
+def _faces_eye(face: Face, eye: Vec3) -> bool:
+    return dot(face.normal, eye) - face.distance > 0.001
+
+
+@inline
+def _draw_world_face(
+    world: MapWorld, view: View, band: Band, scratch: Scratch, number: int
+) -> None:
+    face, state = world.faces[number], scratch.state
+    scratch.face_stamps[number] = 0
+    if not _faces_eye(face, view.eye):
+        return
+    if face.kind == FENCE:  # It hides nothing for certain, so it waits for what is behind it.
+        scratch.fences[minimum(state.fence_count, len(scratch.fences) - 1)] = number
+        state.fence_count = minimum(state.fence_count + 1, len(scratch.fences))
+    elif outline(world, view, band, scratch, face, view.eye):
+        draw_uncovered(world, view, band, scratch, number)
+
+
+@routine
+def _draw_loose_face(
+    world: MapWorld, view: View, band: Band, scratch: Scratch, number: int, eye: Vec3
+) -> None:
+    face = world.faces[number]
+    if _faces_eye(face, eye) and outline(world, view, band, scratch, face, eye):
+        draw_where_nearer(world, view, band, scratch, number)
+
+
+@routine
+def _visit_things(world: MapWorld, view: View, band: Band, scratch: Scratch, draws: bool) -> bool:
+    """Whether any brush entity, model or sprite may show. With `draws`, draw them too."""
+    for mover in world.movers:
+        if _may_show(
+            world, view, band, scratch, mover.low + mover.origin, mover.high + mover.origin, draws
+        ):
+            if not draws:
+                return True
+            for number in range(mover.first_face, mover.first_face + mover.faces):
+                _draw_loose_face(world, view, band, scratch, number, view.eye - mover.origin)
+    for index in range(len(world.props.bodies)):
+        body = world.props.bodies[index]
+        low, high = body_box(world.props, body)
+        if is_shown(body, view) and _may_show(world, view, band, scratch, low, high, draws):
+            if not draws:
+                return True
+            draw_body(world.props, view, band, scratch.props, index)
+    return False
+
+
+@inline
+def _may_show(
+    world: MapWorld,
+    view: View,
+    band: Band,
+    scratch: Scratch,
+    low: Vec3,
+    high: Vec3,
+    has_depth: bool,
+) -> bool:
+    left, right, top, bottom = screen_box(view, band, low - 1, high + 1)
+    if top >= bottom or not touches_seen_leaf(world, scratch, low, high):
+        return False
+    middle, half = (low + high) * 0.5, (high - low) * 0.5 + 1
+    depth = dot(middle - view.eye, view.forward) - dot(half, abs(view.forward))
+    if not has_depth or depth <= 0:
+        return True
+    for row in range(top, bottom):
+        for x in range(left, right, WIDTH):
+            if any_of(abs(load(band.nearness, row * view.width + x, WIDTH)) < 1 / depth):
+                return True
+    return False

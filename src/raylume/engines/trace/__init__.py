@@ -1,0 +1,5 @@
+"""The ray tracer: Whitted's method, on square packets of rays."""
+
+from raylume.engines.trace.stage import TraceStage
+
+__all__ = ["TraceStage"]

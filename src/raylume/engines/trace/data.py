@@ -1,0 +1,139 @@
+"""What the tracer adds to a packed scene, and its working memory."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume import limits
+from raylume.query.data import Build
+from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, packet_field
+from raylume.world.data import Solids
+
+WIDTH = 16
+SIDE = 4
+"""A packet is a square of SIDE by SIDE pixels."""
+BLOCK = 16
+"""The side of the square of pixels that one survey covers."""
+TILE = 64
+FEW_BODIES = 12
+"""Up to this many objects are tried one by one; more get a tree of their own."""
+
+FloatLanes = Annotated[Floats, packet_field(np.float32, WIDTH)]
+IntLanes = Annotated[Ints, packet_field(np.int32, WIDTH)]
+Vec3Lanes = Annotated[Vec3, packet_field(np.float32, WIDTH, vector=True)]
+
+COLOR, DISTANCE, DETAILS = 1, 2, 4
+"""What a trace is asked for. Details are ids and normals, and come with the distance."""
+
+SKY, IDLE = -1, -2
+"""In place of a slot: the ray has met nothing yet, or is not being traced."""
+
+
+class World(NamedTuple):
+    solids: Solids
+    bodies: Array  # the same array as the solids', within easy reach of games
+    trees: Array
+    nodes: Array
+    leaves: Array
+    facets: Array  # float32 (faces, 4): the normal, and texture sides to a unit of length
+    top: Build  # the tree over the objects, if they are many
+    top_center: Array
+    planes: Array  # the numbers of the objects that no tree can hold
+    has_trees: bool
+    has_lighting: bool
+    has_glass: bool
+    up: Vec3
+    update: Any
+    count_parts: Any
+    prepare: Any
+    draw: Any
+
+
+class Rays(Record):
+    """As `Probe`, but in a mesh's own axes, and in arrays, where one lane is quick to reach."""
+
+    origin: Annotated[Array, np.float32, 3, WIDTH]
+    direction: Annotated[Array, np.float32, 3, WIDTH]
+    distance: Annotated[Array, np.float32, WIDTH]
+    slot: Annotated[Array, np.int32, WIDTH]
+    face: Annotated[Array, np.int32, WIDTH]
+    u: Annotated[Array, np.float32, WIDTH]
+    v: Annotated[Array, np.float32, WIDTH]
+
+
+class Probe(Record):
+    """A packet of rays and their nearest hits so far. It lives in memory: registers are too few."""
+
+    origin: Vec3Lanes
+    direction: Vec3Lanes
+    distance: FloatLanes  # 0 for a lane that is idle, or in full shadow
+    slot: IntLanes
+    face: IntLanes
+    u: FloatLanes  # the weights of a triangle's second and third corners
+    v: FloatLanes
+    light: FloatLanes  # for a shadow ray, the share that gets through
+
+
+class Path(Record):
+    """A packet of rays, part of the way along."""
+
+    probe: Probe
+    weight: FloatLanes
+    tint: Vec3Lanes
+    beam_width: FloatLanes  # of one pixel's cone, here
+    spread: FloatLanes  # its growth for each unit of distance
+    depth: i32
+    unused: Annotated[Array, np.int32, 15]
+
+
+class Lit(Record):
+    """What the lamps need to know of the surfaces that a packet has met."""
+
+    point: Vec3Lanes
+    normal: Vec3Lanes
+    color: Vec3Lanes  # already weighted, as is the highlight
+    highlight: FloatLanes
+    shininess: FloatLanes
+    is_unlit: IntLanes
+
+
+class Leg(Record):
+    """What is known of one segment of every ray in a block."""
+
+    slot: i32  # the face that they all reach unless they meet something else first, or NONE
+    candidates: i32  # a bit for each other object that they may meet
+    square: i32  # the value of the face's checker if they land well inside one square, or else 0
+    axis: i32  # that the face is at right angles to, or ANY_AXIS
+    wall: f32  # its place along that axis
+
+
+class Survey(Record):
+    steps: Vec3Lanes  # from the first pixel of a square to each, on the picture's plane
+    legs: Annotated[Array, Leg.dtype, limits.RAY_DEPTH]
+    count: i32  # of the legs that are known
+    unused: Annotated[Array, np.int32, 15]
+
+
+class Result(Record):
+    """What a packet's rays bring back, and what they met first."""
+
+    light: Vec3Lanes
+    sum: Vec3Lanes  # over the samples so far
+    covered: FloatLanes
+    distance: FloatLanes
+    ids: IntLanes
+    normal: Vec3Lanes
+
+
+class Scratch(NamedTuple):
+    view: Any
+    placed: Array
+    balls: Array  # float32 (4, FEW_BODIES): x, y, z and radius of a sphere round each object
+    lamps: Array
+    phases: Array  # for each material, where the eye is in its checker
+    paths: Array  # the one being traced, and behind it a stack of those that went into glass
+    survey: Any
+    shadow: Any
+    lit: Any
+    result: Any
+    preview: Array  # int32: a tile and its rim at one sample, to find its edges

@@ -1,0 +1,232 @@
+"""The tracer from the top: a picture is drawn in tiles, and a tile in square packets."""
+
+from typing import Any
+
+from raylume.engines.trace.data import (
+    BLOCK,
+    COLOR,
+    DETAILS,
+    DISTANCE,
+    FEW_BODIES,
+    SIDE,
+    TILE,
+    WIDTH,
+    Result,
+    Scratch,
+    World,
+)
+from raylume.engines.trace.nearness import set_balls
+from raylume.engines.trace.paths import first_details, launch, trace
+from raylume.engines.trace.survey import camera_rays, picture_point, pixel_cone, survey
+from raylume.film.offsets import sample_offset
+from raylume.query.building import build_tree, set_item
+from raylume.scenes.frame import Canvas
+from raylume.shading.checker import set_phase
+from raylume.shading.lighting import fogged
+from raylume.simd import (
+    INF,
+    Array,
+    Ints,
+    Vec3,
+    any_of,
+    greater,
+    inline,
+    largest,
+    length,
+    lesser,
+    maximum,
+    minimum,
+    quarter,
+    ramp,
+    routine,
+    select,
+    splat,
+    store_some,
+    store_vectors,
+    truncate,
+)
+from raylume.world.atlas import OPAQUE
+from raylume.world.data import NONE, PLANE
+from raylume.world.encoding import encoded
+from raylume.world.placing import half_extents, place, place_lamps
+from raylume.world.view import View
+
+PREVIEW_SIDE = TILE + SIDE
+_CONTRAST = 10
+"""Levels of difference between neighbours that make an edge."""
+
+
+@inline
+def count_parts(width: int, height: int, threads: int) -> int:
+    return ((width + TILE - 1) // TILE) * ((height + TILE - 1) // TILE)
+
+
+@routine
+def update(world: World) -> None:
+    """Take in the objects' new places: only the tree over them is built again."""
+    solids, top = world.solids, world.top
+    if not world.has_trees or len(solids.bodies) <= FEW_BODIES:
+        return
+    low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
+    for body in solids.bodies:
+        if body.kind != PLANE:
+            low, high = minimum(low, body.position), maximum(high, body.position)
+    center, size, count = (low + high) * 0.5 if low.x < INF else Vec3(0, 0, 0), 0.0, 0
+    for index in range(len(solids.bodies)):
+        body = solids.bodies[index]
+        if body.kind != PLANE and not body.is_hidden:
+            offset, half = body.position - center, half_extents(solids, body)
+            set_item(top, count, index, offset - half, offset + half)
+            size, count = maximum(size, largest(abs(offset) + half)), count + 1
+    about = world.top_center
+    about[0, 0], about[0, 1], about[0, 2], about[1, 0] = center.x, center.y, center.z, size
+    top.counts[0] = count
+    build_tree(top)
+
+
+@inline
+def prepare(world: World, view: View, scratch: Scratch) -> int:
+    scratch.view.eye = view.eye
+    across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
+    scratch.survey.steps = view.right * across - view.up * down
+    place(world.solids, view, scratch.placed)
+    set_balls(scratch)
+    place_lamps(world.solids, view, scratch.lamps)
+    for index in range(len(scratch.phases)):
+        set_phase(scratch.phases[index], world.solids.finishes[index].checker_rate, view.eye)
+    return 0
+
+
+@routine
+def draw(world: World, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
+    across = (view.width + TILE - 1) // TILE
+    left, top = part % across * TILE, part // across * TILE
+    right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
+    if view.samples < -1 and len(canvas.pixels):
+        scratch.survey.count = 0
+        for y in range(0, bottom - top + 2, SIDE):
+            for x in range(0, right - left + 2, SIDE):
+                pixels = _pixels(world, view, scratch, left + x - 1, top + y - 1, 1, COLOR)
+                _store_square(
+                    scratch.preview, y * PREVIEW_SIDE + x, PREVIEW_SIDE, SIDE, SIDE, pixels
+                )
+
+    for y in range(top, bottom, BLOCK):
+        for x in range(left, right, BLOCK):
+            _draw_block(world, view, canvas, scratch, x, y)
+
+
+@inline
+def _draw_block(
+    world: World, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
+) -> None:
+    """A block whose rays part ways is surveyed again in quarters, most of which do not."""
+    segments, half = world.solids.air.max_depth if len(canvas.pixels) else 1, BLOCK // 2
+    holds = survey(world, view, scratch, left, top, BLOCK, segments)
+    for y0 in range(top, minimum(top + BLOCK, view.height), half):
+        for x0 in range(left, minimum(left + BLOCK, view.width), half):
+            if not holds:
+                survey(world, view, scratch, x0, y0, half, segments)
+            for y in range(y0, minimum(y0 + half, view.height), SIDE):
+                for x in range(x0, minimum(x0 + half, view.width), SIDE):
+                    _draw_square(world, view, canvas, scratch, x, y)
+
+
+@inline
+def _draw_square(
+    world: World, view: View, canvas: Canvas, scratch: Scratch, x: int, y: int
+) -> None:
+    at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
+    samples, geometry = abs(view.samples), DISTANCE if len(canvas.depth) else 0
+    if len(canvas.ids) + len(canvas.normals):
+        geometry = DISTANCE | DETAILS
+    # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
+    shares_ray = samples == 1 and len(canvas.pixels) > 0
+    if len(canvas.pixels):
+        is_even = False
+        if view.samples < -1:
+            pixels, is_even = _previewed(scratch.preview, x % TILE + 1, y % TILE + 1, columns, rows)
+        if not is_even:
+            pixels = _pixels(
+                world, view, scratch, x, y, samples, COLOR | geometry if shares_ray else COLOR
+            )
+        _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
+    if geometry:
+        leg = scratch.survey.legs[0]
+        if scratch.survey.count and leg.slot == NONE and not leg.candidates:
+            scratch.result.distance = INF
+        elif not shares_ray:
+            _pixels(world, view, scratch, x, y, 1, geometry)
+        _store_geometry(view, canvas, scratch.result, at, columns, rows)
+
+
+@routine
+def _pixels(
+    world: World, view: View, scratch: Scratch, x: int, y: int, samples: int, wanted: int
+) -> Ints:
+    """Trace one square. If geometry is wanted, `scratch.result.distance` is left as depth."""
+    air, result = world.solids.air, scratch.result
+    if air.is_transparent or air.fog_rate:
+        wanted |= DISTANCE
+    result.sum, result.covered = Vec3(0, 0, 0), 0.0
+    width, spread = pixel_cone(view, samples)
+    for number in range(samples):
+        right, down = sample_offset(number, samples)
+        first = picture_point(view, x + 0.5 + right, y + 0.5 + down)
+        ray = camera_rays(view, scratch.survey.steps + first)
+        cosine = 1 / length(ray.direction)
+        launch(world, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
+        trace(world, scratch, wanted)
+        light = result.light
+        if wanted != COLOR:
+            depth = result.distance = result.distance * cosine + view.near
+            if not wanted & COLOR:
+                return splat(0, WIDTH)
+            if air.fog_rate:
+                light = fogged(air, light, depth)
+            if air.is_transparent:
+                light = select(depth < INF, light, 0.0)
+                result.covered += select(depth < INF, 1.0, 0.0)
+        # Cutting off each sample keeps the edges of bright things smooth.
+        result.sum += lesser(light, 1.0)
+    light = greater(result.sum, 0.0)
+    if air.is_transparent:
+        alpha = truncate(result.covered * (255 / samples) + 0.5)
+        return encoded(light / greater(result.covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
+    return encoded(light * (1 / samples), air.encoding)
+
+
+@inline
+def _previewed(preview: Array, x: int, y: int, columns: int, rows: int) -> tuple[Ints, bool]:
+    """A square of the preview, and whether each of its pixels is much like its four neighbours."""
+    column = minimum(ramp(WIDTH) & (SIDE - 1), columns - 1)
+    row = minimum(ramp(WIDTH) >> 2, rows - 1)
+    at = (row + y) * PREVIEW_SIDE + column + x
+    pixels, contrast = preview[at], splat(0, WIDTH)
+    for step in (1, -1, PREVIEW_SIDE, -PREVIEW_SIDE):
+        other = preview[at + step]
+        for shift in (0, 8, 16, 24):
+            contrast = maximum(contrast, abs((pixels >> shift & 255) - (other >> shift & 255)))
+    return pixels, not any_of(contrast > _CONTRAST)
+
+
+@inline
+def _store_square(array: Array, at: int, pitch: int, columns: int, rows: int, packet: Any) -> None:
+    """As much of a square packet as lies within so many columns and rows."""
+    for row in range(SIDE):
+        if row < rows:
+            store_some(array, at + row * pitch, columns, quarter(packet, row))
+
+
+@inline
+def _store_geometry(
+    view: View, canvas: Canvas, result: Result, at: int, columns: int, rows: int
+) -> None:
+    ids, normals = first_details(result)
+    if len(canvas.depth):
+        _store_square(canvas.depth, at, view.width, columns, rows, result.distance)
+    if len(canvas.ids):
+        _store_square(canvas.ids, at, view.width, columns, rows, ids)
+    for row in range(minimum(rows, SIDE) if len(canvas.normals) else 0):
+        normal = Vec3(quarter(normals.x, row), quarter(normals.y, row), quarter(normals.z, row))
+        store_vectors(canvas.normals, at + row * view.width, columns, normal)

@@ -1,0 +1,79 @@
+"""Packs a Scene for the ray tracer."""
+
+from typing import Any
+
+import numpy as np
+
+from raylume.engines.stage import Stage
+from raylume.engines.trace import frame
+from raylume.engines.trace.data import FEW_BODIES, Lit, Path, Probe, Result, Scratch, Survey, World
+from raylume.query.building import new_build
+from raylume.query.data import Leaf, Node, Tree
+from raylume.query.mesh_trees import tree_of
+from raylume.scenes.scene import Scene
+from raylume.simd import Kernel
+from raylume.world.data import PLANE, Lamp, Placed
+from raylume.world.packing import SolidsPacker, joined
+from raylume.world.view import View
+
+_update = Kernel(frame.update.source)  # type: ignore[attr-defined]
+
+
+class TraceStage(Stage):
+    pixels_per_thread = 8_000
+    takes_samples = True
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__([*scene.objects, *scene.lights])
+        self._packer = packer = SolidsPacker(scene)
+        self._max_depth = scene.max_depth
+        trees = [tree_of(geometry) for geometry in packer.geometries]
+        self._trees = Tree.zeros(len(trees))
+        self._nodes, self._trees["nodes"] = joined([t.nodes for t in trees], Node.zeros(0))
+        self._leaves, self._trees["leaves"] = joined([t.leaves for t in trees], Leaf.zeros(0))
+        self._facets, _ = joined([t.facets for t in trees], np.zeros((0, 4), np.float32))
+        self._is_many = len(scene.objects) > FEW_BODIES
+        materials = packer.materials
+        self._features = (
+            bool(trees) or self._is_many or any(m.texture for m in materials),
+            bool(scene.lights) or any(not m.unlit or any(m.emission.rgb) for m in materials),
+            any(m.glass or m.opacity < 1 or m.alpha == "blend" for m in materials),
+        )
+
+    def pack(self, states: list[dict[str, Any]]) -> World:
+        solids = self._packer.pack(states)
+        world = World(
+            solids,
+            solids.bodies,
+            self._trees,
+            self._nodes,
+            self._leaves,
+            self._facets,
+            new_build(len(solids.bodies) * self._is_many, leaf_size=1),
+            np.zeros((2, 3)),
+            np.flatnonzero(solids.bodies["kind"] == PLANE),
+            *self._features,
+            solids.up,
+            frame.update,
+            frame.count_parts,
+            frame.prepare,
+            frame.draw,
+        )
+        if self._is_many:
+            _update(world)
+        return world
+
+    def scratch(self, width: int, height: int) -> Scratch:
+        return Scratch(
+            View.zeros(),
+            Placed.zeros(len(self._packer.shapes)),
+            np.zeros((4, FEW_BODIES), np.float32),
+            Lamp.zeros(len(self._packer.lights)),
+            np.zeros((len(self._packer.materials), 4), np.float32),
+            Path.zeros(self._max_depth + 2),
+            Survey.zeros(),
+            Probe.zeros(),
+            Lit.zeros(),
+            Result.zeros(),
+            np.zeros(frame.PREVIEW_SIDE**2, np.int32),
+        )

@@ -1,0 +1,282 @@
+"""Rays against a mesh."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, World
+from raylume.query.data import STACK_SIZE, Leaf, Ray
+from raylume.query.walking import DONE, beam_of_all, beam_of_one, entering, next_leaf
+from raylume.simd import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    Vec3,
+    any_of,
+    column_of,
+    component,
+    greater,
+    greatest,
+    inline,
+    lane_bits,
+    lesser,
+    load,
+    load_columns,
+    local,
+    lowest_bit,
+    maximum,
+    ramp,
+    routine,
+    select,
+    splat,
+    store,
+    store_columns,
+    total,
+)
+from raylume.world.attributes import finish_of, is_solid_at
+from raylume.world.data import NONE, Finish, Placed
+from raylume.world.placing import to_own_axes
+
+_LEAVES_A_RAY = 3
+"""A packet that has visited this many leaves for each of its rays goes on one ray at a time."""
+
+
+class Shear(NamedTuple):
+    """Rays, in axes turned and sheared so that each runs along z (Woop, Benthin and Wald, 2013)."""
+
+    axis_x: int
+    axis_y: int
+    axis_z: int
+    slope_x: Floats
+    slope_y: Floats
+    rate_z: Floats
+    origin: Vec3  # sheared too
+
+
+@inline
+def _shear(ray: Any, leading: Vec3) -> Shear:
+    size = abs(leading)
+    z = 0 if size.x >= maximum(size.y, size.z) else 1 if size.y >= size.z else 2
+    x, y = (z + 1) % 3, (z + 2) % 3
+    rate = 1 / component(ray.direction, z)
+    slope_x, slope_y = component(ray.direction, x) * rate, component(ray.direction, y) * rate
+    depth = component(ray.origin, z)
+    origin = Vec3(
+        component(ray.origin, x) - slope_x * depth,
+        component(ray.origin, y) - slope_y * depth,
+        depth,
+    )
+    return Shear(x, y, z, slope_x, slope_y, rate, origin)
+
+
+@inline
+def _sheared(shear: Shear, point: Vec3) -> Vec3:
+    offset = point - shear.origin
+    return Vec3(offset.x - shear.slope_x * point.z, offset.y - shear.slope_y * point.z, offset.z)
+
+
+@inline
+def _is_inside(a: Vec3, b: Vec3, c: Vec3) -> Mask:
+    """Whether the z axis passes through a sheared triangle, from either side.
+
+    Triangles that share an edge compare the same two products, so one of them always takes the ray.
+    """
+    ab, ba, bc, cb, ca, ac = a.x * b.y, b.x * a.y, b.x * c.y, c.x * b.y, c.x * a.y, a.x * c.y
+    return ((ab >= ba) & (bc >= cb) & (ca >= ac)) | ((ab <= ba) & (bc <= cb) & (ca <= ac))
+
+
+@inline
+def _crossing(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, Floats, Mask]:
+    """The distance, the weights of b and c, and whether the ray sees the front."""
+    by_a, by_b, by_c = b.x * c.y - c.x * b.y, c.x * a.y - a.x * c.y, a.x * b.y - b.x * a.y
+    # Nearly edge on, these are mostly rounding; without their signs the hit stays on the triangle.
+    per_area = 1 / (abs(by_a) + abs(by_b) + abs(by_c))
+    u, v = abs(by_b) * per_area, abs(by_c) * per_area
+    return (
+        (a.z + (b.z - a.z) * u + (c.z - a.z) * v) * shear.rate_z,
+        u,
+        v,
+        (by_a + by_b + by_c) * shear.rate_z < 0,
+    )
+
+
+@inline
+def _corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
+    rows = leaf.corners[corner]
+    return _sheared(
+        shear, Vec3(rows[shear.axis_x, place], rows[shear.axis_y, place], rows[shear.axis_z, place])
+    )
+
+
+@inline
+def _four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
+    rows = leaf.corners[corner]
+    x = load(rows[shear.axis_x], 0, 4)
+    y = load(rows[shear.axis_y], 0, 4)
+    z = load(rows[shear.axis_z], 0, 4)
+    return _sheared(shear, Vec3(x, y, z))
+
+
+@routine
+def meet_mesh(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
+    """Only the rays whose bit is set in `lanes` need be traced."""
+    lanes &= lane_bits(probe.distance > 0)
+    if not lanes:
+        return
+    rays = local(Rays, 1)[0]
+    store_columns(rays.origin, 0, to_own_axes(placed, probe.origin - placed.center))
+    store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
+    if not lanes & (lanes - 1) or not _meet_together(world, placed, rays, probe, lanes, is_shadow):
+        _meet_apart(world, placed, rays, probe, lanes, is_shadow)
+
+
+@inline
+def _one(rays: Rays, lane: int) -> Ray:
+    return Ray(column_of(rays.origin, lane), column_of(rays.direction, lane))
+
+
+@inline
+def _all(rays: Rays) -> Ray:
+    lanes = ramp(WIDTH)
+    return Ray(load_columns(rays.origin, 0, lanes), load_columns(rays.direction, 0, lanes))
+
+
+@inline
+def _meet_together(
+    world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
+) -> bool:
+    """One triangle at a time, against all the rays. False if they are too far apart for that."""
+    is_live, tree = probe.distance > 0, world.trees[placed.model]
+    leader = _one(rays, lowest_bit(lanes))
+    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 1.0)
+    if not is_narrow:
+        return False
+    stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
+    stack[0], limit, nodes = 0, greatest(probe.distance), world.nodes[tree.nodes :]
+    number, top = next_leaf(nodes, beam, stack, 1, limit)
+    if number == DONE:
+        return True
+    shear = _shear(_all(rays), leader.direction)
+    for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
+        leaf = world.leaves[tree.leaves + number]
+        _bound_triangles(leaf, bounds)
+        places = entering(beam, bounds, limit)[1]
+        while places:
+            place, places = lowest_bit(places), places & (places - 1)
+            a = _corner(leaf, shear, 0, place)
+            b = _corner(leaf, shear, 1, place)
+            c = _corner(leaf, shear, 2, place)
+            is_inside = _is_inside(a, b, c)
+            if any_of(is_inside):
+                crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+                is_hit = is_inside & (distance > 0) & (distance < probe.distance)
+                is_hit = _counts(world, placed, leaf, place, is_hit, crossing)
+                slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
+                _take(world, probe, is_hit, distance, slot, found, is_shadow)
+        limit = greatest(probe.distance)
+        number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
+        if number == DONE:
+            return True
+    return False
+
+
+@inline
+def _counts(
+    world: World, placed: Placed, leaf: Leaf, place: int, is_hit: Mask, crossing: Any
+) -> Mask:
+    """Which hits on a triangle its material lets count: not its back or its holes, it may be."""
+    _, u, v, is_front = crossing
+    slot = placed.first_slot + leaf.materials[place]
+    finish = finish_of(world.solids, slot)
+    if not finish.is_one_sided | finish.has_holes:  # Then `is_front` is never worked out.
+        return is_hit
+    if finish.is_one_sided:
+        is_hit &= is_front
+    if finish.has_holes and any_of(is_hit):
+        is_hit &= is_solid_at(world.solids, placed, slot, leaf.faces[place], u, v)
+    return is_hit
+
+
+@inline
+def _take(
+    world: World,
+    probe: Probe,
+    is_hit: Mask,
+    distance: Floats,
+    slot: Ints,
+    found: Any,
+    is_shadow: bool,
+) -> None:
+    """`found` is the face, and u and v on it."""
+    keep_hits(probe, is_hit, distance, slot, finish_of(world.solids, slot), is_shadow)
+    if not is_shadow:
+        probe.face, probe.u, probe.v = select(is_hit, found, (probe.face, probe.u, probe.v))
+
+
+@inline
+def _bound_triangles(leaf: Leaf, planes: Array) -> None:
+    for axis in range(3):
+        a = load(leaf.corners[0, axis], 0, 4)
+        b = load(leaf.corners[1, axis], 0, 4)
+        c = load(leaf.corners[2, axis], 0, 4)
+        store(planes, 4 * axis, lesser(lesser(a, b), c))
+        store(planes, 4 * axis + 12, greater(greater(a, b), c))
+
+
+@routine
+def _meet_apart(
+    world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
+) -> None:
+    """One ray at a time. What each finds waits in `rays`, to be taken as a packet."""
+    store(rays.distance, 0, probe.distance)
+    store(rays.slot, 0, splat(NONE, WIDTH))
+    while lanes:
+        _meet_alone(world, placed, rays, lowest_bit(lanes), is_shadow)
+        lanes &= lanes - 1
+    slot = load(rays.slot, 0, WIDTH)
+    if any_of(slot != NONE):
+        found = load(rays.face, 0, WIDTH), load(rays.u, 0, WIDTH), load(rays.v, 0, WIDTH)
+        distance = load(rays.distance, 0, WIDTH)
+        _take(world, probe, slot != NONE, distance, maximum(slot, 0), found, is_shadow)
+
+
+@inline
+def _meet_alone(world: World, placed: Placed, rays: Rays, lane: int, is_shadow: bool) -> None:
+    """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
+    tree, ray, stack = world.trees[placed.model], _one(rays, lane), local(np.int64, STACK_SIZE)
+    beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
+    stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
+    while light > 0:
+        number, top = next_leaf(world.nodes[tree.nodes :], beam, stack, top, limit)
+        if number == DONE:
+            return
+        leaf = world.leaves[tree.leaves + number]
+        a = _four_corners(leaf, shear, 0)
+        b = _four_corners(leaf, shear, 1)
+        c = _four_corners(leaf, shear, 2)
+        crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+        is_hit = _is_inside(a, b, c) & (distance > 0) & (distance < limit)
+        places = lane_bits(is_hit)
+        while places:
+            place, places = lowest_bit(places), places & (places - 1)
+            slot = placed.first_slot + leaf.materials[place]
+            passes = finish_of(world.solids, slot).lets_through
+            is_better = passes < light if is_shadow else distance[place] < limit
+            if is_better and _counts(world, placed, leaf, place, is_hit, crossing)[place]:
+                limit, light = (limit, passes) if is_shadow else (distance[place], light)
+                rays.distance[lane], rays.slot[lane] = limit, slot
+                rays.face[lane], rays.u[lane], rays.v[lane] = leaf.faces[place], u[place], v[place]
+
+
+@inline
+def keep_hits(
+    probe: Probe, is_hit: Mask, distance: Floats, slot: Ints, finish: Finish, is_shadow: bool
+) -> None:
+    if is_shadow:
+        # Taking the least, not the product, lets a ray meet the same glass twice at no harm.
+        probe.light = select(is_hit, lesser(probe.light, finish.lets_through), probe.light)
+        probe.distance = select(probe.light > 0, probe.distance, 0.0)
+    else:
+        slot = select(finish.is_sky != 0, SKY, slot)
+        probe.distance, probe.slot = select(is_hit, (distance, slot), (probe.distance, probe.slot))

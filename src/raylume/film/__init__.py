@@ -1,0 +1,1 @@
+"""From samples of light to the pixels of a picture."""

@@ -1,0 +1,1 @@
+"""Trees over a world, and the rays that walk them."""

@@ -1,0 +1,51 @@
+"""The records of a tree."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from raylume.simd import Array, Record, Vec3, i32
+
+TREE_DEPTH = 64
+STACK_SIZE = 3 * TREE_DEPTH + 8
+
+Four = Annotated[Array, np.int32, 4]
+
+
+class Node(Record):
+    """Four boxes, laid out so that one packet of four tests them all: 128 bytes."""
+
+    planes: Annotated[Array, np.float32, 6, 4]  # low x, y, z, then high x, y, z
+    children: Four  # a node, or ~leaf
+    unused: Four
+
+
+class Leaf(Record):
+    """Up to four triangles. Spare places hold infinity."""
+
+    corners: Annotated[Array, np.float32, 3, 3, 4]  # corner, axis, triangle
+    faces: Four
+    materials: Four
+
+
+class Build(NamedTuple):
+    """What the tree's builder works on."""
+
+    boxes: Array  # float32 (N, 8): low x, y, z, spare, high x, y, z, spare
+    order: Array  # int32 (N,): each box's item; the builder sorts both
+    nodes: Array
+    leaves: Array  # int32 (N, 2): a range of `order`
+    counts: Array  # int64: items, nodes, leaves
+    leaf_size: int
+
+
+class Tree(Record):
+    """Where a model's nodes and leaves begin."""
+
+    nodes: i32
+    leaves: i32
+
+
+class Ray(NamedTuple):
+    origin: Vec3
+    direction: Vec3

@@ -1,0 +1,195 @@
+"""Walking a tree with a beam: the box that some rays' origins lie in, swept along their directions.
+
+One test of the beam against a node's four boxes stands in for a whole packet. A single ray is
+just the thinnest beam, so rays that scatter take the same walk one at a time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raylume.query.data import Ray
+from raylume.simd import (
+    INF,
+    Array,
+    Floats,
+    Mask,
+    Vec3,
+    greater,
+    greatest,
+    inline,
+    lane_bits,
+    largest,
+    least,
+    lesser,
+    load,
+    local,
+    lowest_bit,
+    maximum,
+    minimum,
+    select,
+    splat,
+    store,
+    to_bits,
+    with_sign,
+)
+
+DONE = -1
+_PADDING = 6e-7
+_TINY = 1e-20
+
+
+class Side(NamedTuple):
+    """Along one axis: the planes of a box that the beam meets first and last, and when."""
+
+    first_plane: int
+    last_plane: int
+    first_origin: Floats  # times the rate
+    last_origin: Floats
+    first_rate: Floats
+    last_rate: Floats
+    fans_out: bool  # The beam goes both ways, so it has to reach both planes.
+
+
+class Beam(NamedTuple):
+    x: Side
+    y: Side
+    z: Side
+    fans_out: bool
+
+
+@inline
+def _side(axis: int, low: float, high: float, slowest: float, fastest: float) -> Side:
+    """For origins from `low` to `high`, and directions from `slowest` to `fastest`."""
+    is_forward = fastest >= 0
+    leading, trailing = select(is_forward, (fastest, slowest), (slowest, fastest))
+    first_rate = 1 / with_sign(greater(abs(leading), _TINY), select(is_forward, 1.0, -1.0))
+    last_rate = 1 / with_sign(greater(abs(trailing), _TINY), select(trailing >= 0, 1.0, -1.0))
+    return Side(
+        select(is_forward, axis, axis + 3),
+        select(is_forward, axis + 3, axis),
+        splat(select(is_forward, high, low) * first_rate, 4),
+        splat(select(is_forward, low, high) * last_rate, 4),
+        splat(first_rate, 4),
+        splat(last_rate, 4),
+        is_forward & (slowest < 0),
+    )
+
+
+@inline
+def _beam(low: Vec3, high: Vec3, slowest: Vec3, fastest: Vec3, tree_size: float) -> Beam:
+    # Padding covers rounding, both here and in the test of a triangle, so no ray slips through.
+    pad = _PADDING * (largest(greater(-low, high)) + tree_size)
+    x = _side(0, low.x - pad, high.x + pad, slowest.x, fastest.x)
+    y = _side(1, low.y - pad, high.y + pad, slowest.y, fastest.y)
+    z = _side(2, low.z - pad, high.z + pad, slowest.z, fastest.z)
+    return Beam(x, y, z, x.fans_out | y.fans_out | z.fans_out)
+
+
+@inline
+def lane_of(ray: Any, lane: int) -> Ray:
+    origin, direction = ray.origin, ray.direction
+    return Ray(
+        Vec3(origin.x[lane], origin.y[lane], origin.z[lane]),
+        Vec3(direction.x[lane], direction.y[lane], direction.z[lane]),
+    )
+
+
+@inline
+def beam_of_one(ray: Ray, tree_size: float) -> Beam:
+    return _beam(ray.origin, ray.origin, ray.direction, ray.direction, tree_size)
+
+
+@inline
+def beam_of_all(ray: Any, is_live: Mask, leader: Ray, tree_size: float) -> tuple[Beam, bool]:
+    """The beam of the live lanes, of which `leader` is one, and whether it is usefully narrow."""
+    origin, direction = select(is_live, Ray(ray.origin, ray.direction), leader)
+    slowest, fastest = least_of(direction), greatest_of(direction)
+    is_narrow = largest(fastest - slowest) < 0.3 * largest(abs(leader.direction))
+    return _beam(least_of(origin), greatest_of(origin), slowest, fastest, tree_size), is_narrow
+
+
+@inline
+def least_of(vectors: Vec3) -> Vec3:
+    return Vec3(least(vectors.x), least(vectors.y), least(vectors.z))
+
+
+@inline
+def greatest_of(vectors: Vec3) -> Vec3:
+    return Vec3(greatest(vectors.x), greatest(vectors.y), greatest(vectors.z))
+
+
+@inline
+def _times(side: Side, planes: Array) -> tuple[Floats, Floats]:
+    first = load(planes, 4 * side.first_plane, 4) * side.first_rate - side.first_origin
+    return first, load(planes, 4 * side.last_plane, 4) * side.last_rate - side.last_origin
+
+
+@inline
+def _fanned(side: Side, first: Floats, last: Floats) -> tuple[Floats, Floats]:
+    return (greater(first, last), splat(INF, 4)) if side.fans_out else (first, last)
+
+
+@inline
+def entering(beam: Beam, planes: Array, limit: float) -> tuple[Floats, int]:
+    """When the beam enters each of four boxes, and a bit for each that it enters before `limit`."""
+    x0, x1 = _times(beam.x, planes)
+    y0, y1 = _times(beam.y, planes)
+    z0, z1 = _times(beam.z, planes)
+    if beam.fans_out:
+        x0, x1 = _fanned(beam.x, x0, x1)
+        y0, y1 = _fanned(beam.y, y0, y1)
+        z0, z1 = _fanned(beam.z, z0, z1)
+    enter = greater(greater(x0, y0), greater(z0, 0.0))
+    leave = lesser(lesser(x1, y1), lesser(z1, limit))
+    return enter, lane_bits(enter <= leave)
+
+
+@inline
+def next_leaf(nodes: Array, beam: Beam, stack: Array, top: int, limit: float) -> tuple[int, int]:
+    """The nearest leaf that is left, or DONE, and the new height of the stack.
+
+    Begin with `stack[0] = 0` and `top = 1`. An entry is a child, under the time of entering it.
+    """
+    times = local(np.int32, 4)
+    while top:
+        top -= 1
+        if stack[top] >> 32 > to_bits(limit):
+            continue
+        child = stack[top] << 32 >> 32
+        while child >= 0:
+            node = nodes[child]
+            enter, entered = entering(beam, node.planes.flat, limit)
+            if not entered:
+                break
+            child = node.children[lowest_bit(entered)]
+            if entered & (entered - 1):
+                store(times, 0, to_bits(enter))
+                child, top = _nearest_of(node.children, times, entered, stack, top)
+        if child < 0:
+            return ~child, top
+    return DONE, 0
+
+
+@inline
+def _nearest_of(
+    children: Array, times: Array, entered: int, stack: Array, top: int
+) -> tuple[int, int]:
+    """Stack all but the nearest of two or more children, the nearer ones on top."""
+    first = _entry(children, times, entered)
+    entered &= entered - 1
+    second = _entry(children, times, entered)
+    entered &= entered - 1
+    nearest, stack[top] = minimum(first, second), maximum(first, second)
+    while entered:
+        other = _entry(children, times, entered)
+        nearest, other = minimum(nearest, other), maximum(nearest, other)
+        stack[top], stack[top + 1] = maximum(stack[top], other), minimum(stack[top], other)
+        entered, top = entered & (entered - 1), top + 1
+    return nearest << 32 >> 32, top + 1
+
+
+@inline
+def _entry(children: Array, times: Array, entered: int) -> int:
+    place = lowest_bit(entered)
+    return times[place] << 32 | children[place] & 0xFFFFFFFF

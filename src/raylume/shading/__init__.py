@@ -1,0 +1,1 @@
+"""A hit becomes a surface, and a surface meets light."""

@@ -1,0 +1,85 @@
+"""A checker pattern, averaged over each pixel's footprint."""
+
+from raylume.simd import (
+    Array,
+    Floats,
+    Vec3,
+    any_of,
+    at_least,
+    at_most,
+    component,
+    floor,
+    fraction,
+    from_bits,
+    greater,
+    inline,
+    largest,
+    select,
+    to_bits,
+)
+from raylume.world.data import PERIOD
+
+ANY_AXIS = -1
+_ROUNDER = PERIOD * 1.5 * 2.0**23
+"""Adding this to a float32 rounds it to a whole period, which is quicker than `floor`."""
+
+
+@inline
+def checker(
+    rate: float,
+    phase: Array,
+    point: Vec3,
+    direction: Vec3,
+    normal: Vec3,
+    flat_axis: int,
+    facing: Floats,
+    beam_width: Floats,
+) -> Floats:
+    """1 on even squares, -1 on odd ones, and 0 where a pixel covers many.
+
+    It is the product of a square wave along each axis. An axis at right angles to the surface is
+    left out, or a floor at height 0 would flicker. `flat_axis` names it, if the caller knows.
+    `facing` is the direction's part along the normal.
+    """
+    cosine = abs(facing)
+    sharpness = _rough_ratio(_rough_ratio(cosine, beam_width), rate * 0.5)
+    x, y, z = point.x * rate + phase[0], point.y * rate + phase[1], point.z * rate + phase[2]
+    if flat_axis == 0:
+        return _wave(y, direction.y, cosine, sharpness) * _wave(z, direction.z, cosine, sharpness)
+    if flat_axis == 1:
+        return _wave(x, direction.x, cosine, sharpness) * _wave(z, direction.z, cosine, sharpness)
+    if flat_axis == 2:
+        return _wave(x, direction.x, cosine, sharpness) * _wave(y, direction.y, cosine, sharpness)
+    along_x = select(abs(normal.x) > 0.999999, 1.0, _wave(x, direction.x, cosine, sharpness))
+    along_y = select(abs(normal.y) > 0.999999, 1.0, _wave(y, direction.y, cosine, sharpness))
+    along_z = select(abs(normal.z) > 0.999999, 1.0, _wave(z, direction.z, cosine, sharpness))
+    return along_x * along_y * along_z
+
+
+@inline
+def share_a_square(rate: float, phase: Array, points: Vec3) -> bool:
+    squares = floor((points * rate + Vec3(phase[0], phase[1], phase[2]) + 1) * 0.5)
+    first = Vec3(squares.x[0], squares.y[0], squares.z[0])
+    return not any_of(largest(abs(squares - first)) > 0)
+
+
+@inline
+def set_phase(phase: Array, rate: float, eye: Vec3) -> None:
+    """Points are about the eye, and this fixes the pattern in the world."""
+    for axis in range(3):
+        phase[axis] = fraction(component(eye, axis) * rate / PERIOD) * PERIOD - 1
+
+
+@inline
+def _wave(place: Floats, along: Floats, cosine: Floats, sharpness: Floats) -> Floats:
+    """A triangle wave, steepened and cut off. It is flat once a pixel is as wide as a square."""
+    # At a slant, the footprint stretches along the ray.
+    gain = _rough_ratio(sharpness, at_least(abs(along), cosine))
+    slope, peak = at_least(gain, 1.0) - 1, (place + _ROUNDER) - _ROUNDER
+    return greater(at_most(slope - slope * abs(place - peak), 1.0), -1.0)
+
+
+@inline
+def _rough_ratio(top: Floats, bottom: Floats) -> Floats:
+    """Within an eighth, and far quicker than dividing: a float's bits are nearly its logarithm."""
+    return from_bits(to_bits(top) - to_bits(bottom) + (127 << 23))

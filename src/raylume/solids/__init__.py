@@ -1,1 +1,0 @@
-"""A `Scene` as kernels see it, and the shading that the tracer and the rasteriser share."""

@@ -1,5 +1,0 @@
-"""The ray tracer: Whitted's method, on square packets of rays."""
-
-from raylume.trace.stage import TraceStage
-
-__all__ = ["TraceStage"]

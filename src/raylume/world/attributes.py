@@ -1,0 +1,59 @@
+"""What a mesh carries at its vertices, blended across a triangle."""
+
+from typing import Any, NamedTuple
+
+from raylume.simd import Array, Floats, Ints, Mask, inline, routine, splat, width_of
+from raylume.world.data import NONE, Finish, Meshes, Model, Placed, Solids
+from raylume.world.sampling import sample
+
+
+class Corners(NamedTuple):
+    """A triangle's vertex numbers, and the weights of the second and the third."""
+
+    a: Ints
+    b: Ints
+    c: Ints
+    u: Floats
+    v: Floats
+
+
+@inline
+def finish_of(solids: Solids, slot: int) -> Finish:
+    return solids.finishes[solids.slots[slot].material]
+
+
+@inline
+def texture_of(placed: Placed, finish: Finish) -> int:
+    return finish.texture if placed.texture == NONE else placed.texture
+
+
+@inline
+def corners_of(meshes: Meshes, model: Model, face: Ints, u: Floats, v: Floats) -> Corners:
+    faces = meshes.faces[model.faces :]
+    return Corners(faces[face, 0], faces[face, 1], faces[face, 2], u, v)
+
+
+@inline
+def blend(corners: Corners, a: Any, b: Any, c: Any) -> Any:
+    return a + (b - a) * corners.u + (c - a) * corners.v
+
+
+@inline
+def uv_at(uvs: Array, at: Corners) -> tuple[Floats, Floats]:
+    """With v turned to run down the texture."""
+    u = blend(at, uvs[at.a, 0], uvs[at.b, 0], uvs[at.c, 0])
+    return u, 1 - blend(at, uvs[at.a, 1], uvs[at.b, 1], uvs[at.c, 1])
+
+
+@routine
+def is_solid_at(solids: Solids, placed: Placed, slot: int, face: int, u: Floats, v: Floats) -> Mask:
+    """Whether one triangle's texture has no hole at these places."""
+    meshes, finish = solids.meshes, finish_of(solids, slot)
+    model = meshes.models[placed.model]
+    if model.uvs == NONE:
+        return splat(True, width_of(u))
+    across, down = uv_at(meshes.uvs[model.uvs :], corners_of(meshes, model, face, u, v))
+    across *= solids.bodies[solids.slots[slot].body].u_scale
+    sharpest = splat(1e-9, width_of(u))
+    texture, is_pixelated = texture_of(placed, finish), finish.is_pixelated != 0
+    return sample(solids.atlas, texture, across, down, sharpest, is_pixelated) < 0

@@ -1,0 +1,146 @@
+"""The records of a packed scene."""
+
+from typing import Any, NamedTuple
+
+from raylume.simd import Array, Record, Vec3, Vec3d, f32, i32
+from raylume.world.atlas import Atlas
+
+SPHERE, BOX, MESH, PLANE, HIDDEN = range(5)
+NONE = -1
+PERIOD = 4
+"""A checker's own units to a pair of squares."""
+
+
+class Body(Record):
+    """An object, and where its own axes lie in the world. Games move it by writing to these."""
+
+    axis_x: Vec3d
+    axis_y: Vec3d
+    axis_z: Vec3d
+    position: Vec3d
+    kind: i32
+    id: i32
+    model: i32  # a row of `models`, for a mesh
+    first_slot: i32
+    billboard: i32  # if not NONE, this sprite places it and picks its texture
+    lightmap: i32
+    frame: i32  # it shows only during this one of a loop of tenths of a second
+    frames: i32
+    u_scale: f32
+    is_hidden: i32
+
+
+class Slot(Record):
+    """The part of one object that has one material: a box has six, a mesh any number."""
+
+    body: i32
+    material: i32
+
+
+class Finish(Record):
+    """A material. Where there is a checker, a value is its mean plus or minus its swing."""
+
+    color: Vec3
+    color_swing: Vec3
+    emission: Vec3
+    mirror: f32
+    mirror_swing: f32
+    mirror_takes: f32  # 1 if what is mirrored is taken from the colour, 0 if it is added
+    checker_rate: f32  # the checker's own units to the world's, or 0
+    highlight: f32
+    shininess: f32
+    glass: f32
+    ior: f32
+    opacity: f32
+    lets_through: f32  # of the light, in its shadow
+    texture_rate: f32
+    texture: i32
+    has_holes: i32
+    blends: i32
+    is_pixelated: i32
+    is_unlit: i32
+    is_one_sided: i32
+    is_sky: i32
+    has_two_colors: i32
+
+
+class Lamp(Record):
+    place: Vec3d  # its position or, for a sun, the direction toward it
+    color: Vec3
+    falloff: f32  # 1 / distance squared
+    is_sun: i32
+    has_shadows: i32
+    follows_camera: i32
+
+
+class Model(Record):
+    """Where one geometry's rows begin in each of the scene's arrays; NONE if it has none."""
+
+    half_size: Vec3
+    face_count: i32
+    point_count: i32
+    faces: i32
+    points: i32
+    normals: i32
+    uvs: i32
+    colors: i32
+    lightmap_uvs: i32
+    face_materials: i32
+    face_ids: i32
+
+
+class Meshes(NamedTuple):
+    """The arrays of every `Geometry`, end to end."""
+
+    models: Array
+    faces: Array
+    points: Array
+    normals: Array
+    uvs: Array
+    colors: Array  # int32, packed as pixels are
+    lightmap_uvs: Array
+    face_materials: Array
+    face_ids: Array
+
+
+class Atmosphere(Record):
+    ambient: Vec3
+    zenith: Vec3
+    horizon: Vec3
+    nadir: Vec3
+    fog: Vec3
+    fog_start: f32
+    fog_rate: f32  # 0 for none
+    shadow_strength: f32
+    panorama: i32
+    is_transparent: i32
+    max_depth: i32
+    encoding: i32
+
+
+class Solids(NamedTuple):
+    bodies: Array
+    slots: Array
+    finishes: Array
+    lamps: Array
+    billboards: Array
+    meshes: Meshes
+    atlas: Atlas
+    air: Any
+    up: Vec3
+
+
+class Placed(Record):
+    """An object as one picture sees it: about the eye, where float32 is at its best."""
+
+    center: Vec3
+    size: Vec3  # a box's half sides; a sphere's radius; a plane's normal
+    row_x: Vec3  # of the matrix from the world's axes to its own
+    row_y: Vec3
+    row_z: Vec3
+    radius: f32  # of a sphere that holds it
+    slop: f32  # how far rounding may put a hit off its surface
+    kind: i32
+    model: i32
+    first_slot: i32
+    texture: i32  # a billboard's, else NONE
