@@ -29,7 +29,9 @@ from raylume.cli.options import (
     with_groups,
 )
 from raylume.cli.progress import watching
+from raylume.errors import warn
 from raylume.formats.examples import EXAMPLES, example_path
+from raylume.reading import noting_outside_files
 from raylume.rendering.one_bit import is_raw
 from raylume.scenes.keys import Keyframes
 from raylume.scenes.picture_files import image_format
@@ -173,12 +175,15 @@ def export(
     from raylume.games.catalogue import find_game, is_game
     from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
 
-    subject = find_game(opening.file) if is_game(opening.file) else opening.scene()
+    with noting_outside_files() as outside:
+        subject = find_game(opening.file) if is_game(opening.file) else opening.scene()
     camera = None if is_game(opening.file) else aiming.camera(subject)
     session = showing.session(
         subject, LARGEST_PAGE_PICTURE, camera=camera, engine=engine, seed=seed
     )
     write_page(session, getattr(subject, "title", "") or Path(opening.file).name, output)
+    for path in outside:
+        warn(f"the page embeds {path}, from outside the folder of {opening.file}")
 
 
 @app.command()

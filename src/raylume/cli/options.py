@@ -35,6 +35,7 @@ Adaptive = Annotated[bool, option("Spend the samples only on edges.", None, "--a
 MapName = Annotated[str | None, option("Which map of a PAK archive.", "NAME", "--map")]
 Palette = Annotated[str | None, option("A Quake palette.lmp.", "FILE")]
 Wad = Annotated[str | None, option("A WAD with the textures that a map lacks.", "FILE")]
+Root = Annotated[str | None, option("The file may refer only to files in here.", "FOLDER")]
 WorldOnly = Annotated[
     bool, option("Leave out a map's doors, items and monsters.", None, "--world-only")
 ]
@@ -75,6 +76,7 @@ class Opening:
     grey: Grey = False
     steady: Steady = False
     step: Step = None
+    root: Root = None
 
     def scene(self, most_views: int = 1) -> Any:
         views = self.view or []
@@ -86,7 +88,8 @@ class Opening:
             for name, value in (given | {"map": self.map_name, "view": views and views[0]}).items()
             if value
         }
-        scene = load(self.file, **given | ({"entities": False} if self.world_only else {}))
+        given |= {"entities": False} if self.world_only else {}
+        scene = load(self.file, root=self.root, **given)
         if (self.up or self.transparent) and not isinstance(scene, Scene):
             raise RaylumeError("--up and --transparent apply only to models and scenes")
         if self.up:

@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
 from raylume import limits
 from raylume.errors import RaylumeError, located
 from raylume.formats.trimesh_models import meshes_of, parse
-from raylume.reading import read_unmarked
+from raylume.reading import find_beside, read_raw, read_unmarked
 from raylume.scenes.camera import Camera
 from raylume.scenes.scene import Scene
 
@@ -20,17 +21,20 @@ def read(path: Path) -> Scene:
     data = read_unmarked(path)
     is_binary = data.startswith(b"glTF")
     with located(path):
-        _check_header(data[20:][: int.from_bytes(data[12:16], "little")] if is_binary else data)
+        text = data[20:][: int.from_bytes(data[12:16], "little")] if is_binary else data
+        for uri in _check_header(text):
+            read_raw(find_beside(path, uri), path.parent)
         model = parse(path, data, "glb" if is_binary else "gltf")
         return Scene(meshes_of(model), camera=_camera(model))
 
 
-def _check_header(text: bytes) -> None:
-    """What trimesh would draw as nothing, or set aside memory for without asking."""
+def _check_header(text: bytes) -> list[str]:
+    """Refuse what trimesh would draw as nothing or find too large, and list the buffers' files."""
     try:
         header = json.loads(text)
         needed = _COMPRESSIONS.intersection(header.get("extensionsRequired", ()))
         count = sum(max(int(accessor["count"]), 0) for accessor in header.get("accessors", ()))
+        uris = [unquote(buffer.get("uri", "data:")) for buffer in header.get("buffers", ())]
     except (
         ValueError,
         KeyError,
@@ -43,6 +47,7 @@ def _check_header(text: bytes) -> None:
     if needed:
         raise RaylumeError(f"it is compressed with {min(needed)}; export it without compression")
     limits.enforce(count, 6 * limits.TRIANGLES, "numbers in all accessors")
+    return [uri for uri in uris if not uri.startswith("data:")]
 
 
 def _camera(model: Any) -> Camera | None:

@@ -9,9 +9,10 @@ from typing import Any
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats.examples import example_path
-from raylume.reading import read_unmarked
+from raylume.reading import loading, read_unmarked
 
 _HEAD_BYTES = 1 << 16
+_FILE_OPTIONS = "view", "palette", "wad"
 
 # The first pattern that is found in the start of a file names the module that reads it.
 _READERS = {
@@ -39,9 +40,10 @@ def _reader_of(file: Path) -> str:
     return _BY_SUFFIX.get(file.suffix.lower(), name) if name == "text_grid" else name
 
 
-def load(path: Any, **options: Any) -> Any:
+def load(path: Any, *, root: str | os.PathLike[str] | None = None, **options: Any) -> Any:
     """Read a level, a scene, a model or a map from a file, from "example:NAME" or from trimesh.
 
+    With `root`, a folder, the file may refer to any file within it and to no other.
     An Amiga object takes `view=`, the path of its view file. A Quake map takes `map=` (which
     one, in a PAK), `palette=`, `wad=`, `entities=False`, `grey=True`, `steady=True` and `step=`.
     """
@@ -56,7 +58,16 @@ def load(path: Any, **options: Any) -> Any:
         path = example_path(name)
         if (view := path.with_suffix(".view")).exists():
             options.setdefault("view", view)
-    file = Path(path)
+    if not isinstance(root, str | os.PathLike | None):
+        raise checks.refusal("root", "a folder's path", root)
+    named = [options.get(name) for name in _FILE_OPTIONS]
+    files = [Path(file) for file in named if isinstance(file, str | os.PathLike)]
+    with loading(Path(path), None if root is None else Path(root), files):
+        return read_any(Path(path), **options)
+
+
+def read_any(file: Path, **options: Any) -> Any:
+    """Read a file of any kind, as part of the load that is under way."""
     read = import_module(f"raylume.formats.{_reader_of(file)}").read
     if unknown := set(options) - set(read.__kwdefaults__ or ()):
         raise RaylumeError(

@@ -1,12 +1,11 @@
 """What the readers of models share."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 
 from raylume.errors import RaylumeError, warn
-from raylume.reading import beside
+from raylume.reading import find_beside
 from raylume.scenes.meshes import Geometry, Mesh
 from raylume.scenes.scene import Scene
 from raylume.scenes.textures import Texture, as_texture
@@ -38,10 +37,3 @@ def optional_texture(file: Path, reference: str) -> Texture | None:
     except RaylumeError as error:
         warn(f"{file}: drawn without a texture: {error}")
         return None
-
-
-def find_beside(file: Path, reference: str) -> Path:
-    """Exporters often write a path of their own machine; the file then lies by the model."""
-    name = reference.replace("\\", "/").rpartition("/")[2]
-    paths = [beside(file, guess) for guess in (reference, name, f"textures/{name}")]
-    return next((path for path in paths if os.path.isfile(path)), paths[0])  # noqa: PTH113

@@ -11,8 +11,8 @@ from PIL import Image
 
 from raylume import limits
 from raylume.errors import RaylumeError, located, warn
-from raylume.formats.models import find_beside, optional_texture
-from raylume.reading import beside, read_bytes
+from raylume.formats.models import optional_texture
+from raylume.reading import beside, find_beside, read_bytes
 from raylume.scenes.materials import Material
 from raylume.scenes.textures import Texture, as_texture
 

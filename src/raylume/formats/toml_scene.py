@@ -5,7 +5,7 @@ from typing import Any
 
 from raylume import limits
 from raylume.errors import RaylumeError
-from raylume.formats.loading import load
+from raylume.formats.loading import read_any
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.reading import beside
 from raylume.scenes.camera import Camera
@@ -223,7 +223,7 @@ def _meshes(file: TomlFile, table: MeshTable, material: Any, models: dict[str, A
         limits.enforce(_including.get() + 1, limits.INCLUDE_DEPTH, "files included in one another")
         depth = _including.set(_including.get() + 1)
         try:
-            models[table.file] = load(beside(file.path, table.file))
+            models[table.file] = read_any(beside(file.path, table.file))
         finally:
             _including.reset(depth)
     parts = getattr(models[table.file], "objects", None)

@@ -11,8 +11,7 @@ import trimesh
 
 from raylume import checks
 from raylume.errors import RaylumeError, warn
-from raylume.formats.models import find_beside
-from raylume.reading import read_bytes
+from raylume.reading import find_beside, read_bytes
 from raylume.scenes.materials import PLAIN, Material
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
