@@ -14,7 +14,7 @@ from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
-from raylume.scenes.materials import Checker, Fog, Material, Sky
+from raylume.scenes.materials import Checker, Fog, Material, Sampler, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import QuakeMap
 from raylume.scenes.scene import Scene
@@ -40,6 +40,7 @@ __all__ = [
     "QuakeMap",
     "RaylumeError",
     "RaylumeWarning",
+    "Sampler",
     "Scene",
     "Sky",
     "Sphere",
