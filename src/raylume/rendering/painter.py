@@ -42,20 +42,20 @@ class Worker(NamedTuple):
 
 
 @inline
-def begin_picture(world: Any, worker: Worker, camera: CameraRecord, first_pixel: int) -> int:
+def begin_picture(stage: Any, worker: Worker, camera: CameraRecord, first_pixel: int) -> int:
     order, view = worker.order, worker.view
     view.width, view.height, view.first_pixel = order.width, order.height, first_pixel
     view.samples, view.time = order.samples, order.time
-    view.parts = world.count_parts(order.width, order.height, order.threads)
-    aim(view, camera, world.up)
-    return world.prepare(world, view, worker.scratch)
+    view.parts = stage.count_parts(order.width, order.height, order.threads)
+    aim(view, camera, stage.up)
+    return stage.prepare(stage, view, worker.scratch)
 
 
 @kernel
-def draw_frame(world: Any, canvas: Canvas, worker: Worker) -> int:
+def draw_frame(stage: Any, canvas: Canvas, worker: Worker) -> int:
     """Returns 0, or the number of the engine's reason to refuse a camera."""
     order, tally = worker.order, worker.tally
-    parts = world.count_parts(order.width, order.height, order.threads)
+    parts = stage.count_parts(order.width, order.height, order.threads)
     tally[2] = parts * order.pictures
     for _ in range(tally[0]):
         task = take_next(order.next_task)
@@ -64,11 +64,11 @@ def draw_frame(world: Any, canvas: Canvas, worker: Worker) -> int:
         picture = task // parts
         if task == 0 or picture != tally[1]:
             first_pixel = picture * order.width * order.height
-            refusal = begin_picture(world, worker, worker.cameras[picture], first_pixel)
+            refusal = begin_picture(stage, worker, worker.cameras[picture], first_pixel)
             if refusal:
                 return refusal
             tally[1] = picture
-        world.draw(world, worker.view, canvas, worker.scratch, task % parts)
+        stage.draw(stage, worker.view, canvas, worker.scratch, task % parts)
     return 0
 
 
@@ -95,7 +95,7 @@ class Painter:
 
     def paint(
         self,
-        world: Packed,
+        stage: Packed,
         canvas: Packed,
         time: float,
         samples: int = 1,
@@ -106,32 +106,32 @@ class Painter:
         self._ints[0], self._ints[4], self._floats[5] = 0, samples, time
         useful = int(self._useful_threads * abs(samples))
         if useful < 2 and progress is None:
-            refusal = draw_frame(world, canvas, self.workers[0])
+            refusal = draw_frame(stage, canvas, self.workers[0])
         else:
             count = max(1, min(useful, threads or available_cores()))
-            refusal = self._share(world, canvas, count, useful, progress)
+            refusal = self._share(stage, canvas, count, useful, progress)
         if refusal:
             raise RaylumeError(self._refusals[refusal])
 
     def _share(
-        self, world: Packed, canvas: Packed, count: int, size: int, progress: Progress | None
+        self, stage: Packed, canvas: Packed, count: int, size: int, progress: Progress | None
     ) -> int:
         self._ints[6] = count if self.shape[0] == 1 else 1
         self.workers += [self._new_worker() for _ in range(count - len(self.workers))]
         for worker in self.workers:
             worker.value.tally[1] = -1
         mine, tally = self.workers[0], self.workers[0].value.tally
-        draw_frame.load(world, canvas, mine)
+        draw_frame.load(stage, canvas, mine)
 
         def stop() -> None:
             self._ints[0] = tally[0] = _EVERYTHING
 
         with helping(
-            [partial(draw_frame, world, canvas, w) for w in self.workers[1:count]], stop
+            [partial(draw_frame, stage, canvas, w) for w in self.workers[1:count]], stop
         ) as results:
             # This thread comes back to Python now and then, to report and to notice Ctrl-C.
             tally[0], done = 1, 0.0
-            while done < 1 and not (refusal := draw_frame(world, canvas, mine)):
+            while done < 1 and not (refusal := draw_frame(stage, canvas, mine)):
                 done = min(self._ints[0] / tally[2], 1.0)
                 tally[0] = max(1, tally[2] // min(size // 8 + 1, _PROGRESS_STEPS))
                 if progress:

@@ -18,7 +18,7 @@ from raylume.simd import (
     unit,
     width_of,
 )
-from raylume.world.data import NONE, Atmosphere, Lamp, Solids
+from raylume.world.data import NONE, Atmosphere, LightRecord, World
 from raylume.world.encoding import channels_of, decoded
 from raylume.world.sampling import panorama_u, sample
 
@@ -26,7 +26,7 @@ FAR = 1e30
 
 
 @inline
-def toward_lamp(lamp: Lamp, point: Vec3) -> tuple[Vec3, Floats]:
+def toward_light(lamp: LightRecord, point: Vec3) -> tuple[Vec3, Floats]:
     """The direction and the distance."""
     if lamp.is_sun:
         return splat(lamp.place, width_of(point)), splat(FAR, width_of(point))
@@ -36,7 +36,7 @@ def toward_lamp(lamp: Lamp, point: Vec3) -> tuple[Vec3, Floats]:
 
 
 @inline
-def faded(lamp: Lamp, share: Floats, distance: Floats) -> Floats:
+def faded(lamp: LightRecord, share: Floats, distance: Floats) -> Floats:
     return share / (1 + distance * distance * lamp.falloff) if lamp.falloff else share
 
 
@@ -49,26 +49,24 @@ def glint(mirrored: Vec3, to_lamp: Vec3, shininess: Floats) -> Floats:
 
 
 @inline
-def sky_light(solids: Solids, direction: Vec3, spread: Floats) -> Vec3:
-    air = solids.air
-    rise = dot(direction, solids.up)
+def sky_light(world: World, direction: Vec3, spread: Floats) -> Vec3:
+    air = world.air
+    rise = dot(direction, world.up)
     if air.panorama != NONE:
-        return _panorama(solids, direction, rise, spread)
+        return _panorama(world, direction, rise, spread)
     above, below = air.zenith - air.horizon, air.horizon - air.nadir
     return air.horizon + above * greater(rise, 0.0) + below * lesser(rise, 0.0)
 
 
 @routine
-def _panorama(solids: Solids, direction: Vec3, rise: Floats, spread: Floats) -> Vec3:
-    east = (
-        unit(Vec3(1, 0, 0) - solids.up * solids.up.x) if abs(solids.up.x) < 0.9 else Vec3(0, 1, 0)
-    )
-    u = panorama_u(dot(direction, east), dot(direction, cross(solids.up, east)))
-    full = solids.atlas.mips[solids.air.panorama, 0]
+def _panorama(world: World, direction: Vec3, rise: Floats, spread: Floats) -> Vec3:
+    east = unit(Vec3(1, 0, 0) - world.up * world.up.x) if abs(world.up.x) < 0.9 else Vec3(0, 1, 0)
+    u = panorama_u(dot(direction, east), dot(direction, cross(world.up, east)))
+    full = world.atlas.mips[world.air.panorama, 0]
     height = rise / sqrt(greater(1 - rise * rise, 1e-12)) * (full.width / (TAU * full.height))
     v = clamp(1 - height, 0.5 / full.height, 1 - 0.5 / full.height)
-    texel = sample(solids.atlas, solids.air.panorama, u, v, spread * (1 / TAU), True)
-    return decoded(channels_of(texel), solids.air.encoding)
+    texel = sample(world.atlas, world.air.panorama, u, v, spread * (1 / TAU), True)
+    return decoded(channels_of(texel), world.air.encoding)
 
 
 @inline

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from raylume.simd import Array, Floats, Ints, Mask, inline, routine, splat, width_of
-from raylume.world.data import NONE, Finish, Meshes, Model, Placed, Solids
+from raylume.world.data import NONE, MaterialRecord, Meshes, Model, Placed, World
 from raylume.world.sampling import sample
 
 
@@ -18,13 +18,13 @@ class Corners(NamedTuple):
 
 
 @inline
-def finish_of(solids: Solids, slot: int) -> Finish:
-    return solids.finishes[solids.slots[slot].material]
+def material_of(world: World, slot: int) -> MaterialRecord:
+    return world.materials[world.slots[slot].material]
 
 
 @inline
-def texture_of(placed: Placed, finish: Finish) -> int:
-    return finish.texture if placed.texture == NONE else placed.texture
+def texture_of(placed: Placed, material: MaterialRecord) -> int:
+    return material.texture if placed.texture == NONE else placed.texture
 
 
 @inline
@@ -46,14 +46,14 @@ def uv_at(uvs: Array, at: Corners) -> tuple[Floats, Floats]:
 
 
 @routine
-def is_solid_at(solids: Solids, placed: Placed, slot: int, face: int, u: Floats, v: Floats) -> Mask:
+def is_solid_at(world: World, placed: Placed, slot: int, face: int, u: Floats, v: Floats) -> Mask:
     """Whether one triangle's texture has no hole at these places."""
-    meshes, finish = solids.meshes, finish_of(solids, slot)
+    meshes, material = world.meshes, material_of(world, slot)
     model = meshes.models[placed.model]
     if model.uvs == NONE:
         return splat(True, width_of(u))
     across, down = uv_at(meshes.uvs[model.uvs :], corners_of(meshes, model, face, u, v))
-    across *= solids.bodies[solids.slots[slot].body].u_scale
+    across *= world.bodies[world.slots[slot].body].u_scale
     sharpest = splat(1e-9, width_of(u))
-    texture, is_pixelated = texture_of(placed, finish), finish.is_pixelated != 0
-    return sample(solids.atlas, texture, across, down, sharpest, is_pixelated) < 0
+    texture, is_pixelated = texture_of(placed, material), material.is_pixelated != 0
+    return sample(world.atlas, texture, across, down, sharpest, is_pixelated) < 0

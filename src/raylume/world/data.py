@@ -37,7 +37,7 @@ class Slot(Record):
     material: i32
 
 
-class Finish(Record):
+class MaterialRecord(Record):
     """A material. Where there is a checker, a value is its mean plus or minus its swing."""
 
     color: Vec3
@@ -64,7 +64,7 @@ class Finish(Record):
     has_two_colors: i32
 
 
-class Lamp(Record):
+class LightRecord(Record):
     place: Vec3d  # its position or, for a sun, the direction toward it
     color: Vec3
     falloff: f32  # 1 / distance squared
@@ -118,12 +118,12 @@ class Atmosphere(Record):
     encoding: i32
 
 
-class Solids(NamedTuple):
+class World(NamedTuple):
     bodies: Array
     slots: Array
-    finishes: Array
-    lamps: Array
-    billboards: Array
+    materials: Array
+    lights: Array
+    sprites: Array
     meshes: Meshes
     atlas: Atlas
     air: Any

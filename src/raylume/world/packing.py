@@ -23,12 +23,12 @@ from raylume.world.data import (
     SPHERE,
     Atmosphere,
     Body,
-    Finish,
-    Lamp,
+    LightRecord,
+    MaterialRecord,
     Meshes,
     Model,
     Slot,
-    Solids,
+    World,
 )
 from raylume.world.encoding import light_of
 
@@ -59,14 +59,14 @@ class SolidsPacker:
             [m.sprite for m in meshes if isinstance(m, SpriteQuad)], atlas
         )
         bodies, slots, self.materials = self._bodies(atlas)
-        finishes = np.array(
-            [_finish(m, self.encoding, atlas) for m in self.materials], Finish.dtype
+        materials = np.array(
+            [_finish(m, self.encoding, atlas) for m in self.materials], MaterialRecord.dtype
         )
         air = _atmosphere(scene, self.encoding, atlas)
-        self._fixed = Solids(
+        self._fixed = World(
             bodies,
             slots,
-            finishes,
+            materials,
             None,
             None,
             _meshes(self.geometries),
@@ -80,7 +80,7 @@ class SolidsPacker:
         models = {geometry: number for number, geometry in enumerate(self.geometries)}
         materials: dict[int, tuple[int, Material]] = {}
         slots: list[tuple[int, int]] = []
-        rows, billboards = [], 0
+        rows, sprites = [], 0
         for index, shape in enumerate(self.shapes):
             kind = next(_KINDS[kind] for kind in type(shape).__mro__ if kind in _KINDS)
             model = billboard = lightmap = NONE
@@ -88,7 +88,7 @@ class SolidsPacker:
                 model = models[shape.geometry]
                 lightmap = atlas.add(Look(shape.lightmap, False)) if shape.lightmap else NONE
             if isinstance(shape, SpriteQuad):
-                billboard, billboards = billboards, billboards + 1
+                billboard, sprites = sprites, sprites + 1
             rows.append(
                 (
                     kind,
@@ -112,7 +112,7 @@ class SolidsPacker:
             bodies[name] = column
         return bodies, np.array(slots, Slot.dtype), [material for _, material in materials.values()]
 
-    def pack(self, states: list[dict[str, Any]]) -> Solids:
+    def pack(self, states: list[dict[str, Any]]) -> World:
         """`states` are those of the objects, then the lights."""
         before, bodies = self._latest
         bodies = bodies.copy()
@@ -122,10 +122,10 @@ class SolidsPacker:
             bodies[name][moved] = numbers[:, column]
         bodies["u_scale"][moved] = [getattr(self.shapes[index], "u_scale", 1) for index in moved]
         self._latest = states[: len(bodies)], bodies.copy()
-        lamps = np.array(
-            [_lamp(state, self.encoding) for state in states[len(bodies) :]], Lamp.dtype
+        lights = np.array(
+            [_lamp(state, self.encoding) for state in states[len(bodies) :]], LightRecord.dtype
         )
-        return self._fixed._replace(bodies=bodies, lamps=lamps, billboards=self._sprites.pack())
+        return self._fixed._replace(bodies=bodies, lights=lights, sprites=self._sprites.pack())
 
 
 def _finish(material: Material, encoding: int, atlas: AtlasBuilder) -> tuple[Any, ...]:

@@ -2,7 +2,7 @@
 
 from raylume.simd import Array, Vec3, cross, dot, floor, inline, largest, length, routine, unit
 from raylume.world.billboards import billboard_texture
-from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Body, Placed, Solids
+from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Body, Placed, World
 from raylume.world.view import View
 
 ROUNDING = 1e-6
@@ -10,9 +10,9 @@ ROUNDING = 1e-6
 
 
 @inline
-def half_extents(solids: Solids, body: Body) -> Vec3:
+def half_extents(world: World, body: Body) -> Vec3:
     """Of a box along the world's axes that holds an object, about its position."""
-    half = solids.meshes.models[body.model].half_size if body.kind == MESH else Vec3(1, 1, 1)
+    half = world.meshes.models[body.model].half_size if body.kind == MESH else Vec3(1, 1, 1)
     return abs(body.axis_x) * half.x + abs(body.axis_y) * half.y + abs(body.axis_z) * half.z
 
 
@@ -23,37 +23,37 @@ def is_shown(body: Body, view: View) -> bool:
 
 
 @inline
-def center_of(solids: Solids, body: Body, axis_y: Vec3) -> Vec3:
+def center_of(world: World, body: Body, axis_y: Vec3) -> Vec3:
     if body.billboard == NONE:
         return body.position
-    return solids.billboards[body.billboard].position + axis_y * 0.5
+    return world.sprites[body.billboard].position + axis_y * 0.5
 
 
 @inline
-def axes_of(solids: Solids, view: View, body: Body) -> tuple[Vec3, Vec3, Vec3, int]:
+def axes_of(world: World, view: View, body: Body) -> tuple[Vec3, Vec3, Vec3, int]:
     """An object's axes in this picture and, for a billboard, its texture."""
     if body.billboard == NONE:
         return body.axis_x, body.axis_y, body.axis_z, NONE
-    sprite = solids.billboards[body.billboard]
+    sprite = world.sprites[body.billboard]
     texture = billboard_texture(sprite, sprite.position - view.eye, view.time)
-    full, right = solids.atlas.mips[texture, 0], unit(cross(view.forward, solids.up))
+    full, right = world.atlas.mips[texture, 0], unit(cross(view.forward, world.up))
     right = right if dot(right, right) > 0 else view.right
-    across, upward = right * (full.width * sprite.scale), solids.up * (full.height * sprite.scale)
+    across, upward = right * (full.width * sprite.scale), world.up * (full.height * sprite.scale)
     return across, upward, cross(right, upward), texture
 
 
 @routine
-def place(solids: Solids, view: View, placed: Array) -> None:
+def place(world: World, view: View, placed: Array) -> None:
     for index in range(len(placed)):
-        body, out = solids.bodies[index], placed[index]
-        x, y, z, out.texture = axes_of(solids, view, body)
-        center = center_of(solids, body, y) - view.eye
+        body, out = world.bodies[index], placed[index]
+        x, y, z, out.texture = axes_of(world, view, body)
+        center = center_of(world, body, y) - view.eye
         out.kind, out.model, out.first_slot = body.kind, body.model, body.first_slot
         out.center, out.size = center, z if body.kind == PLANE else Vec3(x.x, y.y, z.z)
         if body.kind == PLANE:  # Its nearest point serves best, however far off the given one is.
             out.center = z * dot(center, z)
         volume = dot(x, cross(y, z))
-        radius = x.x if body.kind == SPHERE else length(half_extents(solids, body))
+        radius = x.x if body.kind == SPHERE else length(half_extents(world, body))
         out.radius = radius
         if not is_shown(body, view) or (body.kind == MESH and volume == 0):
             out.kind = HIDDEN
@@ -65,10 +65,10 @@ def place(solids: Solids, view: View, placed: Array) -> None:
 
 
 @routine
-def place_lamps(solids: Solids, view: View, lamps: Array) -> None:
-    for index in range(len(lamps)):
-        lamps[index] = solids.lamps[index]
-        lamp, at = lamps[index], solids.lamps[index].place
+def place_lights(world: World, view: View, lights: Array) -> None:
+    for index in range(len(lights)):
+        lights[index] = world.lights[index]
+        lamp, at = lights[index], world.lights[index].place
         if lamp.follows_camera:
             lamp.place = view.right * at.x + view.up * at.y - view.forward * at.z
         elif not lamp.is_sun:

@@ -6,7 +6,7 @@ import numpy as np
 
 from raylume.engines.raster.band import WIDTH
 from raylume.simd import Array, Ints, Record, Vec3d, f64, i64, inline
-from raylume.world.data import NONE, Body, Finish, Lamp, Solids
+from raylume.world.data import NONE, Body, LightRecord, MaterialRecord, World
 
 OVERLAP = 1 / 512
 """Pixels by which neighbours overlap, so that rounding opens no crack between them."""
@@ -39,18 +39,18 @@ class Stance(Record):
 
 class MeshScratch(NamedTuple):
     screen: Array  # float32 (3, points + WIDTH), as `to_screen` gives them
-    lamps: Array
+    lights: Array
     batch: Any
     stance: Any
     queue: Array  # int32: faces that wait for a full batch
 
 
-def mesh_scratch(solids: Solids) -> MeshScratch:
-    most = solids.meshes.models["point_count"].max(initial=0)
+def mesh_scratch(world: World) -> MeshScratch:
+    most = world.meshes.models["point_count"].max(initial=0)
     screen = np.zeros((3, most + WIDTH), np.float32)
     return MeshScratch(
         screen,
-        Lamp.zeros(len(solids.lamps)),
+        LightRecord.zeros(len(world.lights)),
         Batch.zeros(),
         Stance.zeros(),
         np.zeros(2 * WIDTH, np.int32),
@@ -58,7 +58,7 @@ def mesh_scratch(solids: Solids) -> MeshScratch:
 
 
 @inline
-def finishes_of(solids: Solids, body: Body, face: Ints) -> Finish:
-    start = solids.meshes.models[body.model].face_materials
-    material = solids.meshes.face_materials[face + start] if start != NONE else face & 0
-    return solids.finishes[solids.slots[material + body.first_slot].material]
+def materials_of(world: World, body: Body, face: Ints) -> MaterialRecord:
+    start = world.meshes.models[body.model].face_materials
+    material = world.meshes.face_materials[face + start] if start != NONE else face & 0
+    return world.materials[world.slots[material + body.first_slot].material]

@@ -7,7 +7,7 @@ import numpy as np
 from raylume.engines.raster.band import WIDTH
 from raylume.engines.raster.batch import MeshScratch
 from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64
-from raylume.world.data import Solids
+from raylume.world.data import World
 
 TILE = 256
 """The widest tile that a liquid or the sky repeats."""
@@ -88,7 +88,7 @@ class MapWorld(NamedTuple):
     lighting: Array  # int32, packed as pixels are; empty if the map has no light
     styles: Array
     step: int
-    props: Solids
+    props: World
     up: Vec3
     update: Any
     count_parts: Any

@@ -1,7 +1,7 @@
 """The pixels of one triangle of a batch."""
 
 from raylume.engines.raster.band import WIDTH, Band, mark_geometry
-from raylume.engines.raster.batch import OVERLAP, MeshScratch, finishes_of
+from raylume.engines.raster.batch import OVERLAP, MeshScratch, materials_of
 from raylume.simd import (
     INF,
     Floats,
@@ -32,35 +32,35 @@ from raylume.simd import (
 )
 from raylume.world.atlas import OPAQUE
 from raylume.world.attributes import corners_of, uv_at
-from raylume.world.data import NONE, Solids
+from raylume.world.data import NONE, World
 from raylume.world.encoding import packed
 from raylume.world.sampling import sample
 from raylume.world.view import View
 
 
 @inline
-def draw_triangle(solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int) -> None:
-    batch, meshes, body = scratch.batch, solids.meshes, solids.bodies[scratch.stance.body]
+def draw_triangle(world: World, view: View, band: Band, scratch: MeshScratch, lane: int) -> None:
+    batch, meshes, body = scratch.batch, world.meshes, world.bodies[scratch.stance.body]
     model, face = meshes.models[body.model], batch.faces[lane]
-    finish = finishes_of(solids, body, face)
-    texture = finish.texture if scratch.stance.texture == NONE else scratch.stance.texture
+    material = materials_of(world, body, face)
+    texture = material.texture if scratch.stance.texture == NONE else scratch.stance.texture
     id = body.id if model.face_ids == NONE else meshes.face_ids[model.face_ids + face]
     if texture != NONE and model.uvs != NONE:
-        _fill_textured(solids, view, band, scratch, lane, id, texture)
+        _fill_textured(world, view, band, scratch, lane, id, texture)
     else:
-        _fill(solids, view, band, scratch, lane, id, NONE)
+        _fill(world, view, band, scratch, lane, id, NONE)
 
 
 @routine
 def _fill_textured(
-    solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
+    world: World, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
 ) -> None:
-    _fill(solids, view, band, scratch, lane, id, maximum(texture, 0))
+    _fill(world, view, band, scratch, lane, id, maximum(texture, 0))
 
 
 @inline
 def _fill(
-    solids: Solids, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
+    world: World, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
 ) -> None:
     batch = scratch.batch
     left = batch.box[0, lane]
@@ -99,7 +99,7 @@ def _fill(
                     pixel = packed(greater(lesser(color, 255.0), 0.0))
                 if texture != NONE:
                     texel = _texels(
-                        solids, scratch, lane, texture, shares, nearness, across, down, shows
+                        world, scratch, lane, texture, shares, nearness, across, down, shows
                     )
                     shows &= texel < 0
                     in_128ths = (pixel >> 1 & 0x7F7F7F7F) + (pixel & 0x01010101)
@@ -127,7 +127,7 @@ def _columns_inside(at_left: Vec3, across: Vec3, width: int) -> tuple[int, int]:
 
 @inline
 def _texels(
-    solids: Solids,
+    world: World,
     scratch: MeshScratch,
     lane: int,
     texture: int,
@@ -137,8 +137,8 @@ def _texels(
     down: Vec3,
     shows: Mask,
 ) -> Ints:
-    meshes = solids.meshes
-    body = solids.bodies[scratch.stance.body]
+    meshes = world.meshes
+    body = world.bodies[scratch.stance.body]
     face = scratch.batch.faces[lane]
     model = meshes.models[body.model]
     at, uvs = corners_of(meshes, model, face, shares.y, shares.z), meshes.uvs[model.uvs :]
@@ -147,5 +147,5 @@ def _texels(
     u, v = uv_at(uvs, at)
     slide = abs(dot(across, us - u) * dot(down, vs - v) - dot(down, us - u) * dot(across, vs - v))
     footprint = select(shows, sqrt(slide) / nearness, INF)
-    is_pixelated = finishes_of(solids, body, face).is_pixelated != 0
-    return sample(solids.atlas, texture, u * body.u_scale, v, footprint, is_pixelated)
+    is_pixelated = materials_of(world, body, face).is_pixelated != 0
+    return sample(world.atlas, texture, u * body.u_scale, v, footprint, is_pixelated)

@@ -44,17 +44,17 @@ from raylume.simd import (
     store_some_where,
     unit,
 )
-from raylume.world.data import NONE, Solids
+from raylume.world.data import NONE, World
 from raylume.world.encoding import encoded
 from raylume.world.packing import SolidsPacker
-from raylume.world.placing import is_shown, place_lamps
+from raylume.world.placing import is_shown, place_lights
 from raylume.world.view import View, through_picture
 
 _SKY_STRIDE = 4 * WIDTH
 
 
-class MeshWorld(NamedTuple):
-    solids: Solids
+class Rasteriser(NamedTuple):
+    world: World
     bodies: Array  # the same array as the solids', within easy reach of games
     up: Vec3
     update: Any
@@ -82,30 +82,30 @@ class MeshStage(Stage):
         super().__init__([*scene.objects, *scene.lights])
         self._packer = SolidsPacker(scene)
 
-    def pack(self, states: list[dict[str, Any]]) -> MeshWorld:
-        solids = self._packer.pack(states)
-        return MeshWorld(
-            solids, solids.bodies, solids.up, nothing_to_update, count_parts, _prepare, _draw
+    def pack(self, states: list[dict[str, Any]]) -> Rasteriser:
+        world = self._packer.pack(states)
+        return Rasteriser(
+            world, world.bodies, world.up, nothing_to_update, count_parts, _prepare, _draw
         )
 
     def scratch(self, width: int, height: int) -> Scratch:
-        solids = self.world().value.solids
+        world = self.world().value.world
         return Scratch(
-            mesh_scratch(solids),
+            mesh_scratch(world),
             np.zeros(width * height + WIDTH, np.float32),
-            np.zeros(len(solids.bodies), np.int64),
+            np.zeros(len(world.bodies), np.int64),
         )
 
 
 @inline
-def _prepare(world: MeshWorld, view: View, scratch: Scratch) -> int:
-    place_lamps(world.solids, view, scratch.meshes.lamps)
+def _prepare(stage: Rasteriser, view: View, scratch: Scratch) -> int:
+    place_lights(stage.world, view, scratch.meshes.lights)
     return ORTHOGRAPHIC if view.is_orthographic else 0
 
 
 @routine
-def _draw(world: MeshWorld, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
-    solids, band = world.solids, band_of(view, canvas, scratch.nearness, part)
+def _draw(stage: Rasteriser, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
+    world, band = stage.world, band_of(view, canvas, scratch.nearness, part)
     start, stop = band.top * view.width, band.bottom * view.width
     fill(band.nearness[start:stop], 0.0)
     if len(band.ids):
@@ -115,24 +115,24 @@ def _draw(world: MeshWorld, view: View, canvas: Canvas, scratch: Scratch, part: 
 
     # Near things first, so that less is drawn only to be covered.
     count = 0
-    for index in range(len(solids.bodies)):
-        body = solids.bodies[index]
+    for index in range(len(world.bodies)):
+        body = world.bodies[index]
         if is_shown(body, view):
-            _, _, top, bottom = screen_box(view, band, *body_box(solids, body))
+            _, _, top, bottom = screen_box(view, band, *body_box(world, body))
             scratch.order[count] = sort_key(length(body.position - view.eye), index)
             count += top < bottom
     sort(scratch.order[:count])
     for key in scratch.order[:count]:
-        draw_body(solids, view, band, scratch.meshes, key & KEY_PAYLOAD)
+        draw_body(world, view, band, scratch.meshes, key & KEY_PAYLOAD)
     if len(band.pixels):
-        _add_air(solids, view, band)
+        _add_air(world, view, band)
     write_depth(view, canvas, band)
 
 
 @inline
-def _add_air(solids: Solids, view: View, band: Band) -> None:
+def _add_air(world: World, view: View, band: Band) -> None:
     """Fog over what was drawn, and sky behind it. A gradient is worked out at few places."""
-    air, knots = solids.air, local(np.int32, WIDTH)
+    air, knots = world.air, local(np.int32, WIDTH)
     fog = encoded(splat(air.fog, WIDTH), air.encoding)
     for row in range(band.top, band.bottom):
         pixels, known = band.pixels[row * view.width : (row + 1) * view.width], -(1 << 30)
@@ -147,11 +147,11 @@ def _add_air(solids: Solids, view: View, band: Band) -> None:
             if air.is_transparent:
                 sky = splat(0, WIDTH)
             elif air.panorama != NONE or view.focal_x < 8 * _SKY_STRIDE:
-                sky = _sky(solids, view, ramp(WIDTH) + x, row)
+                sky = _sky(world, view, ramp(WIDTH) + x, row)
             else:
                 if x - known >= (WIDTH - 1) * _SKY_STRIDE:
                     known = x & -_SKY_STRIDE
-                    store(knots, 0, _sky(solids, view, ramp(WIDTH) * _SKY_STRIDE + known, row))
+                    store(knots, 0, _sky(world, view, ramp(WIDTH) * _SKY_STRIDE + known, row))
                 knot = (x - known) // _SKY_STRIDE
                 amount = (ramp(WIDTH) + (x & (_SKY_STRIDE - 1))) * (256 // _SKY_STRIDE)
                 sky = mix_bytes(knots[knot], knots[knot + 1], amount)
@@ -159,6 +159,6 @@ def _add_air(solids: Solids, view: View, band: Band) -> None:
 
 
 @routine
-def _sky(solids: Solids, view: View, column: Ints, row: int) -> Ints:
+def _sky(world: World, view: View, column: Ints, row: int) -> Ints:
     direction = unit(through_picture(view, 1.0, column + 0.5, row + 0.5))
-    return encoded(sky_light(solids, direction, splat(view.per_column, WIDTH)), solids.air.encoding)
+    return encoded(sky_light(world, direction, splat(view.per_column, WIDTH)), world.air.encoding)

@@ -6,9 +6,9 @@ needs clipping, even behind the eye (Olano and Greer, 1997).
 """
 
 from raylume.engines.raster.band import WIDTH, Band, to_screen
-from raylume.engines.raster.batch import OVERLAP, MeshScratch, finishes_of
+from raylume.engines.raster.batch import OVERLAP, MeshScratch, materials_of
 from raylume.engines.raster.filling import draw_triangle
-from raylume.shading.lighting import faded, glint, toward_lamp
+from raylume.shading.lighting import faded, glint, toward_light
 from raylume.simd import (
     INF,
     Floats,
@@ -40,24 +40,24 @@ from raylume.simd import (
     with_sign,
 )
 from raylume.world.attributes import Corners, corners_of
-from raylume.world.data import NONE, Body, Solids
+from raylume.world.data import NONE, Body, World
 from raylume.world.encoding import channels_of, decoded, levels_of
 from raylume.world.placing import axes_of, center_of, half_extents
 from raylume.world.view import View
 
 
 @inline
-def body_box(solids: Solids, body: Body) -> tuple[Vec3, Vec3]:
-    half = half_extents(solids, body)
+def body_box(world: World, body: Body) -> tuple[Vec3, Vec3]:
+    half = half_extents(world, body)
     return body.position - half, body.position + half
 
 
 @routine
-def draw_body(solids: Solids, view: View, band: Band, scratch: MeshScratch, index: int) -> None:
-    body, stance, meshes = solids.bodies[index], scratch.stance, solids.meshes
-    x, y, z, stance.texture = axes_of(solids, view, body)
+def draw_body(world: World, view: View, band: Band, scratch: MeshScratch, index: int) -> None:
+    body, stance, meshes = world.bodies[index], scratch.stance, world.meshes
+    x, y, z, stance.texture = axes_of(world, view, body)
     stance.axis_x, stance.axis_y, stance.axis_z, stance.body = x, y, z, index
-    stance.center = center_of(solids, body, y) - view.eye
+    stance.center = center_of(world, body, y) - view.eye
     stance.handedness = with_sign(1.0, dot(x, cross(y, z)))
     model = meshes.models[body.model]
     points, faces = meshes.points[model.points :], meshes.faces[model.faces :]
@@ -86,17 +86,17 @@ def draw_body(solids: Solids, view: View, band: Band, scratch: MeshScratch, inde
         )
         shows = ~is_out & (ramp(WIDTH) + first < model.face_count)
         if any_of(shows & ~is_front):
-            shows &= is_front | (finishes_of(solids, body, face).is_one_sided == 0)
+            shows &= is_front | (materials_of(world, body, face).is_one_sided == 0)
         kept = lane_bits(shows)
         for lane in range(WIDTH):
             queue[waiting] = first + lane
             waiting += kept >> lane & 1
         if waiting >= WIDTH:
-            _draw_batch(solids, view, band, scratch, WIDTH)
+            _draw_batch(world, view, band, scratch, WIDTH)
             waiting -= WIDTH
             store(queue, 0, load(queue, WIDTH, WIDTH))
     if waiting:
-        _draw_batch(solids, view, band, scratch, waiting)
+        _draw_batch(world, view, band, scratch, waiting)
 
 
 @inline
@@ -105,10 +105,10 @@ def _all_below(a: Floats, b: Floats, c: Floats) -> Mask:
 
 
 @routine
-def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, count: int) -> None:
-    batch, body = scratch.batch, solids.bodies[scratch.stance.body]
+def _draw_batch(world: World, view: View, band: Band, scratch: MeshScratch, count: int) -> None:
+    batch, body = scratch.batch, world.bodies[scratch.stance.body]
     face = select(ramp(WIDTH) < count, load(scratch.queue, 0, WIDTH), scratch.queue[0])
-    at = corners_of(solids.meshes, solids.meshes.models[body.model], face, 0.0, 0.0)
+    at = corners_of(world.meshes, world.meshes.models[body.model], face, 0.0, 0.0)
     a = column_of(scratch.screen, at.a)
     b = column_of(scratch.screen, at.b)
     c = column_of(scratch.screen, at.c)
@@ -139,17 +139,17 @@ def _draw_batch(solids: Solids, view: View, band: Band, scratch: MeshScratch, co
     shows = (left < right) & (maximum(top, band.top) < bottom) & (abs(scale) < INF)
     lanes = lane_bits(shows) & (1 << count) - 1
     if lanes:  # In a small picture, whole batches fall between the pixels.
-        _light_corners(solids, scratch, face, at)
+        _light_corners(world, scratch, face, at)
     while lanes:
-        draw_triangle(solids, view, band, scratch, lowest_bit(lanes))
+        draw_triangle(world, view, band, scratch, lowest_bit(lanes))
         lanes &= lanes - 1
 
 
 @inline
-def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners) -> None:
-    meshes, stance, batch = solids.meshes, scratch.stance, scratch.batch
-    body = solids.bodies[stance.body]
-    model, finish = meshes.models[body.model], finishes_of(solids, body, face)
+def _light_corners(world: World, scratch: MeshScratch, face: Ints, at: Corners) -> None:
+    meshes, stance, batch = world.meshes, scratch.stance, scratch.batch
+    body = world.bodies[stance.body]
+    model, material = meshes.models[body.model], materials_of(world, body, face)
     x, y, z, points = stance.axis_x, stance.axis_y, stance.axis_z, meshes.points[model.points :]
     size = 1 / (dot(x, x) + dot(y, y) + dot(z, z))
     across_x, across_y, across_z = cross(y, z) * size, cross(z, x) * size, cross(x, y) * size
@@ -158,8 +158,8 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
     flat = unit(across_x * own.x + across_y * own.y + across_z * own.z)
     flat *= with_sign(1.0, -dot(flat, stance.center + x * a.x + y * a.y + z * a.z))
     store_columns(batch.normal, 0, flat)
-    color, emission, is_unlit = finish.color, finish.emission, finish.is_unlit != 0
-    highlight, shininess = finish.highlight, finish.shininess
+    color, emission, is_unlit = material.color, material.emission, material.is_unlit != 0
+    highlight, shininess = material.highlight, material.shininess
 
     for corner in range(3):
         vertex, own_point = (at.a, a) if corner == 0 else (at.b, b) if corner == 1 else (at.c, c)
@@ -173,10 +173,10 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
                 dot(normal, flat) == 0, flat, normal * with_sign(1.0, dot(normal, flat))
             )
         if model.colors != NONE:
-            paint *= decoded(channels_of(meshes.colors[vertex + model.colors]), solids.air.encoding)
-        diffuse, glints = splat(solids.air.ambient, WIDTH), emission
-        for lamp in scratch.lamps:
-            to_lamp, distance = toward_lamp(lamp, point)
+            paint *= decoded(channels_of(meshes.colors[vertex + model.colors]), world.air.encoding)
+        diffuse, glints = splat(world.air.ambient, WIDTH), emission
+        for lamp in scratch.lights:
+            to_lamp, distance = toward_light(lamp, point)
             share = faded(lamp, greater(dot(normal, to_lamp), 0.0), distance)
             diffuse += lamp.color * share
             if any_of(highlight > 0):
@@ -184,4 +184,4 @@ def _light_corners(solids: Solids, scratch: MeshScratch, face: Ints, at: Corners
                 lobe = glint(mirrored, to_lamp, shininess)
                 glints += lamp.color * (lobe * highlight * lesser(share * 8, 1.0))
         light = greater(lesser(paint * select(is_unlit, 1.0, diffuse) + glints, 1.0), 0.0)
-        store_columns(batch.colors[corner], 0, levels_of(light, solids.air.encoding) * 255)
+        store_columns(batch.colors[corner], 0, levels_of(light, world.air.encoding) * 255)

@@ -17,7 +17,7 @@ from raylume.engines.raster.visibility import STACK_SIZE, is_seen, mark_visible,
 from raylume.scenes.frame import Canvas
 from raylume.scenes.quake.pictures import FENCE
 from raylume.simd import Vec3, any_of, dot, floor, inline, load, local, minimum, routine
-from raylume.world.placing import is_shown, place_lamps
+from raylume.world.placing import is_shown, place_lights
 from raylume.world.view import View
 
 _FACES_OF = 1 << 40
@@ -27,7 +27,7 @@ _FACES_OF = 1 << 40
 @inline
 def prepare(world: MapWorld, view: View, scratch: Scratch) -> int:
     mark_visible(world, scratch, view.eye)
-    place_lamps(world.props, view, scratch.props.lamps)
+    place_lights(world.props, view, scratch.props.lights)
     tenths = int(floor(view.time * 10))
     for style in range(len(world.styles)):
         values = world.styles[style]

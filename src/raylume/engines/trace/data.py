@@ -7,7 +7,7 @@ import numpy as np
 from raylume import limits
 from raylume.query.data import Build
 from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, packet_field
-from raylume.world.data import Solids
+from raylume.world.data import World
 
 WIDTH = 16
 SIDE = 4
@@ -29,8 +29,8 @@ SKY, IDLE = -1, -2
 """In place of a slot: the ray has met nothing yet, or is not being traced."""
 
 
-class World(NamedTuple):
-    solids: Solids
+class Tracer(NamedTuple):
+    world: World
     bodies: Array  # the same array as the solids', within easy reach of games
     trees: Array
     nodes: Array
@@ -39,7 +39,7 @@ class World(NamedTuple):
     top: Build  # the tree over the objects, if they are many
     top_center: Array
     planes: Array  # the numbers of the objects that no tree can hold
-    has_trees: bool
+    has_meshes_or_textures: bool
     has_lighting: bool
     has_glass: bool
     up: Vec3
@@ -129,7 +129,7 @@ class Scratch(NamedTuple):
     view: Any
     placed: Array
     balls: Array  # float32 (4, FEW_BODIES): x, y, z and radius of a sphere round each object
-    lamps: Array
+    lights: Array
     phases: Array  # for each material, where the eye is in its checker
     paths: Array  # the one being traced, and behind it a stack of those that went into glass
     survey: Any

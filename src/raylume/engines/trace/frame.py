@@ -13,7 +13,7 @@ from raylume.engines.trace.data import (
     WIDTH,
     Result,
     Scratch,
-    World,
+    Tracer,
 )
 from raylume.engines.trace.nearness import set_balls
 from raylume.engines.trace.paths import first_details, launch, trace
@@ -48,7 +48,7 @@ from raylume.simd import (
 from raylume.world.atlas import OPAQUE
 from raylume.world.data import NONE, PLANE
 from raylume.world.encoding import encoded
-from raylume.world.placing import half_extents, place, place_lamps
+from raylume.world.placing import half_extents, place, place_lights
 from raylume.world.view import View
 
 PREVIEW_SIDE = TILE + SIDE
@@ -62,43 +62,43 @@ def count_parts(width: int, height: int, threads: int) -> int:
 
 
 @routine
-def update(world: World) -> None:
+def update(stage: Tracer) -> None:
     """Take in the objects' new places: only the tree over them is built again."""
-    solids, top = world.solids, world.top
-    if not world.has_trees or len(solids.bodies) <= FEW_BODIES:
+    world, top = stage.world, stage.top
+    if not stage.has_meshes_or_textures or len(world.bodies) <= FEW_BODIES:
         return
     low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
-    for body in solids.bodies:
+    for body in world.bodies:
         if body.kind != PLANE:
             low, high = minimum(low, body.position), maximum(high, body.position)
     center, size, count = (low + high) * 0.5 if low.x < INF else Vec3(0, 0, 0), 0.0, 0
-    for index in range(len(solids.bodies)):
-        body = solids.bodies[index]
+    for index in range(len(world.bodies)):
+        body = world.bodies[index]
         if body.kind != PLANE and not body.is_hidden:
-            offset, half = body.position - center, half_extents(solids, body)
+            offset, half = body.position - center, half_extents(world, body)
             set_item(top, count, index, offset - half, offset + half)
             size, count = maximum(size, largest(abs(offset) + half)), count + 1
-    about = world.top_center
+    about = stage.top_center
     about[0, 0], about[0, 1], about[0, 2], about[1, 0] = center.x, center.y, center.z, size
     top.counts[0] = count
     build_tree(top)
 
 
 @inline
-def prepare(world: World, view: View, scratch: Scratch) -> int:
+def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     scratch.view.eye = view.eye
     across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
     scratch.survey.steps = view.right * across - view.up * down
-    place(world.solids, view, scratch.placed)
+    place(stage.world, view, scratch.placed)
     set_balls(scratch)
-    place_lamps(world.solids, view, scratch.lamps)
+    place_lights(stage.world, view, scratch.lights)
     for index in range(len(scratch.phases)):
-        set_phase(scratch.phases[index], world.solids.finishes[index].checker_rate, view.eye)
+        set_phase(scratch.phases[index], stage.world.materials[index].checker_rate, view.eye)
     return 0
 
 
 @routine
-def draw(world: World, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
+def draw(stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
     across = (view.width + TILE - 1) // TILE
     left, top = part % across * TILE, part // across * TILE
     right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
@@ -106,35 +106,35 @@ def draw(world: World, view: View, canvas: Canvas, scratch: Scratch, part: int) 
         scratch.survey.count = 0
         for y in range(0, bottom - top + 2, SIDE):
             for x in range(0, right - left + 2, SIDE):
-                pixels = _pixels(world, view, scratch, left + x - 1, top + y - 1, 1, COLOR)
+                pixels = _pixels(stage, view, scratch, left + x - 1, top + y - 1, 1, COLOR)
                 _store_square(
                     scratch.preview, y * PREVIEW_SIDE + x, PREVIEW_SIDE, SIDE, SIDE, pixels
                 )
 
     for y in range(top, bottom, BLOCK):
         for x in range(left, right, BLOCK):
-            _draw_block(world, view, canvas, scratch, x, y)
+            _draw_block(stage, view, canvas, scratch, x, y)
 
 
 @inline
 def _draw_block(
-    world: World, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
+    stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
 ) -> None:
     """A block whose rays part ways is surveyed again in quarters, most of which do not."""
-    segments, half = world.solids.air.max_depth if len(canvas.pixels) else 1, BLOCK // 2
-    holds = survey(world, view, scratch, left, top, BLOCK, segments)
+    segments, half = stage.world.air.max_depth if len(canvas.pixels) else 1, BLOCK // 2
+    holds = survey(stage, view, scratch, left, top, BLOCK, segments)
     for y0 in range(top, minimum(top + BLOCK, view.height), half):
         for x0 in range(left, minimum(left + BLOCK, view.width), half):
             if not holds:
-                survey(world, view, scratch, x0, y0, half, segments)
+                survey(stage, view, scratch, x0, y0, half, segments)
             for y in range(y0, minimum(y0 + half, view.height), SIDE):
                 for x in range(x0, minimum(x0 + half, view.width), SIDE):
-                    _draw_square(world, view, canvas, scratch, x, y)
+                    _draw_square(stage, view, canvas, scratch, x, y)
 
 
 @inline
 def _draw_square(
-    world: World, view: View, canvas: Canvas, scratch: Scratch, x: int, y: int
+    stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, x: int, y: int
 ) -> None:
     at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
     samples, geometry = abs(view.samples), DISTANCE if len(canvas.depth) else 0
@@ -148,7 +148,7 @@ def _draw_square(
             pixels, is_even = _previewed(scratch.preview, x % TILE + 1, y % TILE + 1, columns, rows)
         if not is_even:
             pixels = _pixels(
-                world, view, scratch, x, y, samples, COLOR | geometry if shares_ray else COLOR
+                stage, view, scratch, x, y, samples, COLOR | geometry if shares_ray else COLOR
             )
         _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
     if geometry:
@@ -156,16 +156,16 @@ def _draw_square(
         if scratch.survey.count and leg.slot == NONE and not leg.candidates:
             scratch.result.distance = INF
         elif not shares_ray:
-            _pixels(world, view, scratch, x, y, 1, geometry)
+            _pixels(stage, view, scratch, x, y, 1, geometry)
         _store_geometry(view, canvas, scratch.result, at, columns, rows)
 
 
 @routine
 def _pixels(
-    world: World, view: View, scratch: Scratch, x: int, y: int, samples: int, wanted: int
+    stage: Tracer, view: View, scratch: Scratch, x: int, y: int, samples: int, wanted: int
 ) -> Ints:
     """Trace one square. If geometry is wanted, `scratch.result.distance` is left as depth."""
-    air, result = world.solids.air, scratch.result
+    air, result = stage.world.air, scratch.result
     if air.is_transparent or air.fog_rate:
         wanted |= DISTANCE
     result.sum, result.covered = Vec3(0, 0, 0), 0.0
@@ -175,8 +175,8 @@ def _pixels(
         first = picture_point(view, x + 0.5 + right, y + 0.5 + down)
         ray = camera_rays(view, scratch.survey.steps + first)
         cosine = 1 / length(ray.direction)
-        launch(world, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
-        trace(world, scratch, wanted)
+        launch(stage, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
+        trace(stage, scratch, wanted)
         light = result.light
         if wanted != COLOR:
             depth = result.distance = result.distance * cosine + view.near

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raylume.engines.trace.data import FEW_BODIES, WIDTH, Probe, Scratch, World
+from raylume.engines.trace.data import FEW_BODIES, WIDTH, Probe, Scratch, Tracer
 from raylume.engines.trace.triangles import keep_hits, meet_mesh
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.walking import DONE, Beam, beam_of_all, beam_of_one, lane_of, next_leaf
@@ -33,7 +33,7 @@ from raylume.simd import (
     width_of,
     with_sign,
 )
-from raylume.world.attributes import finish_of
+from raylume.world.attributes import material_of
 from raylume.world.data import BOX, MESH, PLANE, SPHERE, Placed
 
 EVERY = -1
@@ -42,48 +42,48 @@ EVERY = -1
 
 @routine
 def meet_scene(
-    world: World, scratch: Scratch, probe: Probe, candidates: int, is_shadow: bool
+    stage: Tracer, scratch: Scratch, probe: Probe, candidates: int, is_shadow: bool
 ) -> None:
     """Among few objects, only those whose bit is set in `candidates` are tried."""
     placed = scratch.placed
-    if world.has_trees and len(placed) > FEW_BODIES:
-        _meet_many(world, scratch, probe, is_shadow)
+    if stage.has_meshes_or_textures and len(placed) > FEW_BODIES:
+        _meet_many(stage, scratch, probe, is_shadow)
         return
     candidates &= (1 << len(placed)) - 1
     while candidates:
-        _meet_body(world, placed[lowest_bit(candidates)], probe, EVERY, is_shadow)
+        _meet_body(stage, placed[lowest_bit(candidates)], probe, EVERY, is_shadow)
         candidates &= candidates - 1
 
 
 @inline
-def _meet_body(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
+def _meet_body(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
     if placed.kind == SPHERE:
-        _meet_sphere(world, placed, probe, is_shadow)
+        _meet_sphere(stage, placed, probe, is_shadow)
     elif placed.kind == BOX:
-        _meet_box(world, placed, probe, is_shadow)
+        _meet_box(stage, placed, probe, is_shadow)
     elif placed.kind == PLANE:
-        _meet_plane(world, placed, probe, is_shadow)
-    elif world.has_trees and placed.kind == MESH:
-        meet_mesh(world, placed, probe, lanes, is_shadow)
+        _meet_plane(stage, placed, probe, is_shadow)
+    elif stage.has_meshes_or_textures and placed.kind == MESH:
+        meet_mesh(stage, placed, probe, lanes, is_shadow)
 
 
 @inline
 def _keep_nearer(
-    world: World, placed: Placed, probe: Probe, distance: Floats, side: Ints, is_shadow: bool
+    stage: Tracer, placed: Placed, probe: Probe, distance: Floats, side: Ints, is_shadow: bool
 ) -> None:
     is_hit = (distance > 0) & (distance < probe.distance)
-    finish = finish_of(world.solids, placed.first_slot)
-    keep_hits(probe, is_hit, distance, side + placed.first_slot, finish, is_shadow)
+    material = material_of(stage.world, placed.first_slot)
+    keep_hits(probe, is_hit, distance, side + placed.first_slot, material, is_shadow)
 
 
 @inline
-def _meet_sphere(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
+def _meet_sphere(stage: Tracer, placed: Placed, probe: Probe, is_shadow: bool) -> None:
     to_center = placed.center - probe.origin
     closest = dot(to_center, probe.direction)
     # Form the offset as a vector: subtracting two large squares loses distant spheres in float32.
     offset = to_center - probe.direction * closest
     half_chord_squared = placed.radius * placed.radius - dot(offset, offset)
-    shows_inside = is_hollow(world, placed)
+    shows_inside = is_hollow(stage, placed)
     ahead = probe.distance if shows_inside else at_most(closest, probe.distance)
     if not any_of((half_chord_squared > 0) & (ahead > 0)):
         return
@@ -93,14 +93,14 @@ def _meet_sphere(world: World, placed: Placed, probe: Probe, is_shadow: bool) ->
         distance = closest - half_chord
         if shows_inside:
             distance = select(distance > 0, distance, closest + half_chord)
-        _keep_nearer(world, placed, probe, distance, 0, is_shadow)
+        _keep_nearer(stage, placed, probe, distance, 0, is_shadow)
 
 
 @inline
-def is_hollow(world: World, placed: Placed) -> bool:
+def is_hollow(stage: Tracer, placed: Placed) -> bool:
     """Whether a sphere can be seen from inside."""
-    finish = finish_of(world.solids, placed.first_slot)
-    return world.has_glass and (finish.glass > 0 or finish.opacity < 1 or finish.blends > 0)
+    material = material_of(stage.world, placed.first_slot)
+    return stage.has_glass and (material.glass > 0 or material.opacity < 1 or material.blends > 0)
 
 
 @inline
@@ -111,17 +111,17 @@ def plane_distance(placed: Placed, origin: Vec3, direction: Vec3, is_one_sided: 
 
 
 @inline
-def _meet_plane(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
-    is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
+def _meet_plane(stage: Tracer, placed: Placed, probe: Probe, is_shadow: bool) -> None:
+    is_one_sided = material_of(stage.world, placed.first_slot).is_one_sided
     distance = plane_distance(placed, probe.origin, probe.direction, is_one_sided)
-    _keep_nearer(world, placed, probe, distance, 0, is_shadow)
+    _keep_nearer(stage, placed, probe, distance, 0, is_shadow)
 
 
 @inline
-def _meet_box(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> None:
+def _meet_box(stage: Tracer, placed: Placed, probe: Probe, is_shadow: bool) -> None:
     """A box is three slabs. A ray enters it at its last way in, and leaves at its first way out."""
     offset, direction = probe.origin - placed.center, probe.direction
-    is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
+    is_one_sided = material_of(stage.world, placed.first_slot).is_one_sided
     if is_one_sided or any_of(_is_outside(placed, offset, probe)):
         rate = 1 / (direction + 1e-20)  # Finite even along an axis.
         middle, half = offset * -rate, placed.size * abs(rate)
@@ -140,7 +140,7 @@ def _meet_box(world: World, placed: Placed, probe: Probe, is_shadow: bool) -> No
         return
     else:
         distance, side = way_out(placed, offset, direction)
-    _keep_nearer(world, placed, probe, distance, side, is_shadow)
+    _keep_nearer(stage, placed, probe, distance, side, is_shadow)
 
 
 @inline
@@ -164,29 +164,29 @@ def way_out(box: Placed, offset: Vec3, direction: Vec3) -> tuple[Floats, Ints]:
 
 
 @routine
-def _meet_many(world: World, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
+def _meet_many(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
     """Walk the tree of objects with the whole packet or, if it scatters, with each ray in turn."""
-    for index in world.planes:
-        _meet_body(world, scratch.placed[index], probe, EVERY, is_shadow)
-    lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - row_of(world.top_center, 0)
+    for index in stage.planes:
+        _meet_body(stage, scratch.placed[index], probe, EVERY, is_shadow)
+    lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - row_of(stage.top_center, 0)
     if not lanes:
         return
     rays = Ray(probe.origin + eye, probe.direction)
-    size = 4 * (world.top_center[1, 0] + largest(abs(eye)))
+    size = 4 * (stage.top_center[1, 0] + largest(abs(eye)))
     beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), size)
-    if is_narrow and _walk_objects(world, scratch, probe, beam, lanes, 2 * WIDTH, is_shadow):
+    if is_narrow and _walk_objects(stage, scratch, probe, beam, lanes, 2 * WIDTH, is_shadow):
         return
     while lanes:
         beam = beam_of_one(lane_of(rays, lowest_bit(lanes)), size)
         _walk_objects(
-            world, scratch, probe, beam, lanes & -lanes, len(scratch.placed) + 1, is_shadow
+            stage, scratch, probe, beam, lanes & -lanes, len(scratch.placed) + 1, is_shadow
         )
         lanes &= lanes - 1
 
 
 @routine
 def _walk_objects(
-    world: World,
+    stage: Tracer,
     scratch: Scratch,
     probe: Probe,
     beam: Beam,
@@ -195,7 +195,7 @@ def _walk_objects(
     is_shadow: bool,
 ) -> bool:
     """False if that takes more than `budget` leaves."""
-    tree, stack = world.top, local(np.int64, STACK_SIZE)
+    tree, stack = stage.top, local(np.int64, STACK_SIZE)
     is_mine = ((splat(lanes, WIDTH) >> ramp(WIDTH)) & 1) != 0
     stack[0], top = 0, 1
     for _ in range(budget):
@@ -203,5 +203,5 @@ def _walk_objects(
         leaf, top = next_leaf(tree.nodes, beam, stack, top if limit else 0, limit)
         if leaf == DONE:
             return True
-        _meet_body(world, scratch.placed[tree.order[tree.leaves[leaf, 0]]], probe, lanes, is_shadow)
+        _meet_body(stage, scratch.placed[tree.order[tree.leaves[leaf, 0]]], probe, lanes, is_shadow)
     return False

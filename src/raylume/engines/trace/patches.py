@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from raylume.engines.trace.data import WIDTH, Probe, World
+from raylume.engines.trace.data import WIDTH, Probe, Tracer
 from raylume.simd import (
     INF,
     PI,
@@ -21,8 +21,8 @@ from raylume.simd import (
     splat,
     sqrt,
 )
-from raylume.world.attributes import Corners, blend, corners_of, finish_of, texture_of, uv_at
-from raylume.world.data import BOX, NONE, SPHERE, Finish, Meshes, Model, Placed, Solids
+from raylume.world.attributes import Corners, blend, corners_of, material_of, texture_of, uv_at
+from raylume.world.data import BOX, NONE, SPHERE, MaterialRecord, Meshes, Model, Placed, World
 from raylume.world.encoding import channels_of, decoded
 from raylume.world.placing import normal_to_world, to_own_axes
 from raylume.world.sampling import sample
@@ -47,18 +47,18 @@ def _slanted(footprint: Floats, direction: Vec3, normal: Vec3) -> Floats:
 
 @inline
 def _painted(
-    solids: Solids, placed: Placed, finish: Finish, u: Floats, v: Floats, footprint: Floats
+    world: World, placed: Placed, material: MaterialRecord, u: Floats, v: Floats, footprint: Floats
 ) -> tuple[Vec3, Floats]:
     texel = sample(
-        solids.atlas, texture_of(placed, finish), u, v, footprint, finish.is_pixelated != 0
+        world.atlas, texture_of(placed, material), u, v, footprint, material.is_pixelated != 0
     )
-    alpha = (texel >> 24 & 255) * (1 / 255) if finish.blends else splat(1.0, WIDTH)
-    return decoded(channels_of(texel), solids.air.encoding), alpha
+    alpha = (texel >> 24 & 255) * (1 / 255) if material.blends else splat(1.0, WIDTH)
+    return decoded(channels_of(texel), world.air.encoding), alpha
 
 
 @routine
 def textured_patch(
-    solids: Solids,
+    world: World,
     view: View,
     placed: Placed,
     slot: int,
@@ -68,7 +68,7 @@ def textured_patch(
     footprint: Floats,
 ) -> Patch:
     """A texture wraps a sphere as a map does, covers each side of a box, and repeats on a plane."""
-    finish, offset = finish_of(solids, slot), point - placed.center
+    material, offset = material_of(world, slot), point - placed.center
     if placed.kind == SPHERE:
         u = atan2(normal.x, normal.z) * (1 / TAU) + 0.5
         v = atan2(sqrt(normal.x * normal.x + normal.z * normal.z), normal.y) * (1 / PI)
@@ -83,28 +83,28 @@ def textured_patch(
         v = 0.5 + (scaled.z * sign if side >> 1 == 1 else -scaled.y)
         rate = 0.5 / largest(placed.size)
     else:
-        rate, anchor = finish.texture_rate, solids.bodies[solids.slots[slot].body].position
+        rate, anchor = material.texture_rate, world.bodies[world.slots[slot].body].position
         start = to_own_axes(placed, view.eye - anchor) * rate
         u = dot(point, placed.row_x) * rate + fraction(start.x)
         v = -(dot(point, placed.row_y) * rate + fraction(start.y))
     paint, alpha = _painted(
-        solids, placed, finish, u, v, _slanted(footprint, direction, normal) * rate
+        world, placed, material, u, v, _slanted(footprint, direction, normal) * rate
     )
     return Patch(normal, normal, splat(0.0, WIDTH), paint, alpha)
 
 
 @routine
 def mesh_patch(
-    world: World, placed: Placed, slot: int, direction: Vec3, probe: Probe, footprint: Floats
+    stage: Tracer, placed: Placed, slot: int, direction: Vec3, probe: Probe, footprint: Floats
 ) -> Patch:
-    solids, meshes = world.solids, world.solids.meshes
-    model, finish = meshes.models[placed.model], finish_of(solids, slot)
-    body, facets = solids.bodies[solids.slots[slot].body], world.facets[model.faces :]
+    world, meshes = stage.world, stage.world.meshes
+    model, material = meshes.models[placed.model], material_of(world, slot)
+    body, facets = world.bodies[world.slots[slot].body], stage.facets[model.faces :]
     face = select(footprint < INF, probe.face, 0)
     own_normal = row_of(facets, face)
     true_normal = normal = normal_to_world(placed, own_normal)
     lift, paint, alpha = splat(0.0, WIDTH), splat(Vec3(1, 1, 1), WIDTH), splat(1.0, WIDTH)
-    is_textured = finish.texture != NONE and model.uvs != NONE
+    is_textured = material.texture != NONE and model.uvs != NONE
     if not is_textured and (model.normals & model.colors & model.lightmap_uvs) == NONE:
         return Patch(normal, true_normal, lift, paint, alpha)
 
@@ -114,17 +114,17 @@ def mesh_patch(
         u, v = uv_at(meshes.uvs[model.uvs :], at)
         rate = greater(facets[face, 3] * own_units, 1e-30)
         footprint = _slanted(footprint, direction, normal) * rate
-        paint, alpha = _painted(solids, placed, finish, u * body.u_scale, v, footprint)
+        paint, alpha = _painted(world, placed, material, u * body.u_scale, v, footprint)
     if model.colors != NONE:
         colors = meshes.colors[model.colors :]
         levels = blend(
             at, channels_of(colors[at.a]), channels_of(colors[at.b]), channels_of(colors[at.c])
         )
-        paint *= decoded(levels, solids.air.encoding)
+        paint *= decoded(levels, world.air.encoding)
     if model.lightmap_uvs != NONE:
         u, v = uv_at(meshes.lightmap_uvs[model.lightmap_uvs :], at)
-        light = sample(solids.atlas, body.lightmap, u, v, splat(1e-9, WIDTH), False)
-        paint *= decoded(channels_of(light), solids.air.encoding) * 2
+        light = sample(world.atlas, body.lightmap, u, v, splat(1e-9, WIDTH), False)
+        paint *= decoded(channels_of(light), world.air.encoding) * 2
     if model.normals != NONE:
         smooth, lift = _smoothed(meshes, model, at, own_normal)
         normal, lift = normal_to_world(placed, smooth), lift * (1 / own_units)

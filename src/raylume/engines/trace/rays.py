@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raylume.engines.trace.data import DETAILS, DISTANCE, WIDTH, Scratch, World
+from raylume.engines.trace.data import DETAILS, DISTANCE, WIDTH, Scratch, Tracer
 from raylume.engines.trace.frame import prepare
 from raylume.engines.trace.paths import first_details, launch, trace
 from raylume.simd import (
@@ -42,10 +42,10 @@ class RayBatch(NamedTuple):
 
 @kernel
 def trace_rays(
-    world: World, view: View, scratch: Scratch, batch: RayBatch, start: int, stop: int
+    stage: Tracer, view: View, scratch: Scratch, batch: RayBatch, start: int, stop: int
 ) -> int:
     """Returns 0, or one more than the number of a ray that is not valid."""
-    prepare(world, view, scratch)
+    prepare(stage, view, scratch)
     for first in range(start, stop, WIDTH):
         count = minimum(WIDTH, stop - first)
         origin = _vectors(batch.origins, first, count, view.eye, batch.is_precise)
@@ -54,8 +54,8 @@ def trace_rays(
         is_valid = (size > 1e-18) & (size < INF) & (reach < 1e13)
         if not all_of(is_valid):
             return first + lowest_bit(lane_bits(~is_valid)) + 1
-        launch(world, scratch.paths[0], origin, direction * (1 / size), 1e-9, 1e-9)
-        trace(world, scratch, DISTANCE | DETAILS)
+        launch(stage, scratch.paths[0], origin, direction * (1 / size), 1e-9, 1e-9)
+        trace(stage, scratch, DISTANCE | DETAILS)
         ids, normals = first_details(scratch.result)
         store_some(batch.distance, first, count, scratch.result.distance)
         store_some(batch.ids, first, count, ids)

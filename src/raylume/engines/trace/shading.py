@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from raylume.engines.trace.data import COLOR, DETAILS, WIDTH, Lit, Path, Probe, Scratch, World
+from raylume.engines.trace.data import COLOR, DETAILS, WIDTH, Lit, Path, Probe, Scratch, Tracer
 from raylume.engines.trace.patches import Patch
 from raylume.shading.checker import ANY_AXIS, checker
 from raylume.simd import (
@@ -24,7 +24,7 @@ from raylume.simd import (
     unit,
     with_sign,
 )
-from raylume.world.data import MESH, NONE, SPHERE, Finish, Placed
+from raylume.world.data import MESH, NONE, SPHERE, MaterialRecord, Placed
 from raylume.world.placing import ROUNDING
 
 FAINT = 1 / 1024
@@ -41,61 +41,61 @@ class Meeting(NamedTuple):
 
 
 @inline
-def shade(world: World, scratch: Scratch, meeting: Meeting, inward: Path, wanted: int) -> None:
+def shade(stage: Tracer, scratch: Scratch, meeting: Meeting, inward: Path, wanted: int) -> None:
     """Turn the lanes into their mirror rays, and start `inward` where light enters."""
-    (slot, lanes, patch, axis, square), solids = meeting, world.solids
-    path, result, material = scratch.paths[0], scratch.result, solids.slots[slot].material
-    probe, finish = path.probe, solids.finishes[material]
+    (slot, lanes, patch, axis, square), world = meeting, stage.world
+    path, result, number = scratch.paths[0], scratch.result, world.slots[slot].material
+    probe, material = path.probe, world.materials[number]
     cosine = _along(probe.direction, patch.true_normal, axis)
     facing = patch.normal * with_sign(1.0, -cosine)
     if wanted & DETAILS:
         result.normal = select(lanes, facing, result.normal)
-        result.ids = select(lanes, _ids_of(world, slot, probe, lanes), result.ids)
+        result.ids = select(lanes, _ids_of(stage, slot, probe, lanes), result.ids)
         if not wanted & COLOR:
             return
 
-    mirrors, needs_pattern = may_mirror(finish, square), finish.checker_rate > 0 and not square
-    if not (mirrors or needs_pattern or world.has_lighting or world.has_glass):
-        color = (finish.color + finish.color_swing * square) * patch.paint
+    mirrors, needs_pattern = may_mirror(material, square), material.checker_rate > 0 and not square
+    if not (mirrors or needs_pattern or stage.has_lighting or stage.has_glass):
+        color = (material.color + material.color_swing * square) * patch.paint
         result.light += color * select(lanes, path.weight, 0.0)
         path.weight = select(lanes, 0.0, path.weight)
         return
 
-    margin, width = _move_up(path, scratch.placed[solids.slots[slot].body], meeting, cosine)
+    margin, width = _move_up(path, scratch.placed[world.slots[slot].body], meeting, cosine)
     wave = splat(float(square), WIDTH)
     if needs_pattern:
-        rate, phase, normal = finish.checker_rate, scratch.phases[material], patch.true_normal
+        rate, phase, normal = material.checker_rate, scratch.phases[number], patch.true_normal
         wave = checker(rate, phase, probe.origin, probe.direction, normal, axis, cosine, width)
-    mirror, weight = finish.mirror + finish.mirror_swing * wave, select(lanes, path.weight, 0.0)
-    color = (finish.color + finish.color_swing * wave) * patch.paint
-    kept = weight - weight * mirror * finish.mirror_takes
-    if world.has_glass:
-        opacity = patch.alpha * finish.opacity
-        passes, mirror = (1 - mirror) * (1 - opacity * (1 - finish.glass)), mirror * opacity
-        kept *= opacity * (1 - finish.glass)
+    mirror, weight = material.mirror + material.mirror_swing * wave, select(lanes, path.weight, 0.0)
+    color = (material.color + material.color_swing * wave) * patch.paint
+    kept = weight - weight * mirror * material.mirror_takes
+    if stage.has_glass:
+        opacity = patch.alpha * material.opacity
+        passes, mirror = (1 - mirror) * (1 - opacity * (1 - material.glass)), mirror * opacity
+        kept *= opacity * (1 - material.glass)
         if any_of(passes * weight > FAINT):
-            ratio = select(cosine < 0, 1 / finish.ior, finish.ior)
-            ratio = ratio if finish.glass else splat(1.0, WIDTH)
+            ratio = select(cosine < 0, 1 / material.ior, material.ior)
+            ratio = ratio if material.glass else splat(1.0, WIDTH)
             onward, reflected = _refracted(probe.direction, facing, ratio)
             mirror += passes * reflected
             inward.weight += weight * passes * (1 - reflected)
-            tint = path.tint * sqrt(color) if finish.glass else path.tint
+            tint = path.tint * sqrt(color) if material.glass else path.tint
             _go_in(inward, lanes, probe.origin + patch.true_normal * (2 * margin), onward, tint)
         color *= path.tint
 
-    if world.has_lighting:
+    if stage.has_lighting:
         lifted = probe.origin + patch.true_normal * select(cosine < 0, patch.lift, 0.0)
-        _keep_for_lamps(scratch.lit, lanes, finish, lifted, facing, color * kept, weight)
-        if largest(finish.emission):
-            glow = path.tint * finish.emission if world.has_glass else finish.emission
+        _keep_for_lamps(scratch.lit, lanes, material, lifted, facing, color * kept, weight)
+        if largest(material.emission):
+            glow = path.tint * material.emission if stage.has_glass else material.emission
             result.light += glow * weight
-    elif world.has_trees or world.has_glass or finish.has_two_colors:
+    elif stage.has_meshes_or_textures or stage.has_glass or material.has_two_colors:
         result.light += color * kept
     else:
-        result.light += finish.color * kept
+        result.light += material.color * kept
 
     path.weight = select(lanes, weight * mirror, path.weight)
-    if mirrors or world.has_glass or (world.has_lighting and finish.highlight > 0):
+    if mirrors or stage.has_glass or (stage.has_lighting and material.highlight > 0):
         turn = _along(probe.direction, patch.normal, axis)
         mirrored = _backed(probe.direction, patch.normal, axis, turn + turn)
         probe.direction = select(lanes, mirrored, probe.direction)
@@ -123,14 +123,20 @@ def _go_in(inward: Path, lanes: Mask, origin: Vec3, direction: Vec3, tint: Vec3)
 
 @inline
 def _keep_for_lamps(
-    lit: Lit, lanes: Mask, finish: Finish, point: Vec3, normal: Vec3, color: Vec3, weight: Floats
+    lit: Lit,
+    lanes: Mask,
+    material: MaterialRecord,
+    point: Vec3,
+    normal: Vec3,
+    color: Vec3,
+    weight: Floats,
 ) -> None:
     lit.point = select(lanes, point, lit.point)
     lit.normal = select(lanes, normal, lit.normal)
     lit.color = select(lanes, color, lit.color)
-    lit.highlight = select(lanes, weight * finish.highlight, lit.highlight)
-    lit.shininess = select(lanes, finish.shininess, lit.shininess)
-    lit.is_unlit = select(lanes, finish.is_unlit, lit.is_unlit)
+    lit.highlight = select(lanes, weight * material.highlight, lit.highlight)
+    lit.shininess = select(lanes, material.shininess, lit.shininess)
+    lit.is_unlit = select(lanes, material.is_unlit, lit.is_unlit)
 
 
 @inline
@@ -142,9 +148,9 @@ def arrival(path: Path) -> tuple[Vec3, Floats]:
 
 
 @inline
-def may_mirror(finish: Finish, square: int) -> bool:
+def may_mirror(material: MaterialRecord, square: int) -> bool:
     """`square` is the checker's value, or 0 if that is not known."""
-    return finish.mirror + finish.mirror_swing * square > 0
+    return material.mirror + material.mirror_swing * square > 0
 
 
 @inline
@@ -176,8 +182,8 @@ def _backed(vector: Vec3, normal: Vec3, axis: int, amount: Floats) -> Vec3:
 
 
 @inline
-def _ids_of(world: World, slot: int, probe: Probe, lanes: Mask) -> Ints:
-    meshes, body = world.solids.meshes, world.solids.bodies[world.solids.slots[slot].body]
+def _ids_of(stage: Tracer, slot: int, probe: Probe, lanes: Mask) -> Ints:
+    meshes, body = stage.world.meshes, stage.world.bodies[stage.world.slots[slot].body]
     if body.kind == MESH and meshes.models[body.model].face_ids != NONE:
         return meshes.face_ids[select(lanes, probe.face, 0) + meshes.models[body.model].face_ids]
     return splat(body.id, WIDTH)

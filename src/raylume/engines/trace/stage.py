@@ -6,13 +6,13 @@ import numpy as np
 
 from raylume.engines.stage import Stage
 from raylume.engines.trace import frame
-from raylume.engines.trace.data import FEW_BODIES, Lit, Path, Probe, Result, Scratch, Survey, World
+from raylume.engines.trace.data import FEW_BODIES, Lit, Path, Probe, Result, Scratch, Survey, Tracer
 from raylume.query.building import new_build
 from raylume.query.data import Leaf, Node, Tree
 from raylume.query.mesh_trees import tree_of
 from raylume.scenes.scene import Scene
 from raylume.simd import Kernel
-from raylume.world.data import PLANE, Lamp, Placed
+from raylume.world.data import PLANE, LightRecord, Placed
 from raylume.world.packing import SolidsPacker, joined
 from raylume.world.view import View
 
@@ -40,35 +40,35 @@ class TraceStage(Stage):
             any(m.glass or m.opacity < 1 or m.alpha == "blend" for m in materials),
         )
 
-    def pack(self, states: list[dict[str, Any]]) -> World:
-        solids = self._packer.pack(states)
-        world = World(
-            solids,
-            solids.bodies,
+    def pack(self, states: list[dict[str, Any]]) -> Tracer:
+        world = self._packer.pack(states)
+        stage = Tracer(
+            world,
+            world.bodies,
             self._trees,
             self._nodes,
             self._leaves,
             self._facets,
-            new_build(len(solids.bodies) * self._is_many, leaf_size=1),
+            new_build(len(world.bodies) * self._is_many, leaf_size=1),
             np.zeros((2, 3)),
-            np.flatnonzero(solids.bodies["kind"] == PLANE),
+            np.flatnonzero(world.bodies["kind"] == PLANE),
             *self._features,
-            solids.up,
+            world.up,
             frame.update,
             frame.count_parts,
             frame.prepare,
             frame.draw,
         )
         if self._is_many:
-            _update(world)
-        return world
+            _update(stage)
+        return stage
 
     def scratch(self, width: int, height: int) -> Scratch:
         return Scratch(
             View.zeros(),
             Placed.zeros(len(self._packer.shapes)),
             np.zeros((4, FEW_BODIES), np.float32),
-            Lamp.zeros(len(self._packer.lights)),
+            LightRecord.zeros(len(self._packer.lights)),
             np.zeros((len(self._packer.materials), 4), np.float32),
             Path.zeros(self._max_depth + 2),
             Survey.zeros(),

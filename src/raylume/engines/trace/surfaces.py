@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from raylume.engines.trace.data import WIDTH, Path, Scratch, World
+from raylume.engines.trace.data import WIDTH, Path, Scratch, Tracer
 from raylume.engines.trace.patches import Patch, mesh_patch, textured_patch
 from raylume.engines.trace.shading import Meeting, arrival, shade
 from raylume.shading.checker import ANY_AXIS
 from raylume.simd import INF, Vec3, inline, routine, row_of, select, splat, unit
-from raylume.world.attributes import finish_of
+from raylume.world.attributes import material_of
 from raylume.world.data import BOX, MESH, NONE, PLANE, SPHERE, Placed
 
 _SIDES = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0, 0, 1)], np.float32)
@@ -15,43 +15,43 @@ _SIDES = np.array([(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, -1), (0,
 
 @inline
 def meet_only_surface(
-    world: World, scratch: Scratch, slot: int, square: int, inward: Path, wanted: int
+    stage: Tracer, scratch: Scratch, slot: int, square: int, inward: Path, wanted: int
 ) -> None:
     """For a packet whose every live ray meets this one. A plain flat one then needs no masks."""
-    placed, normal, axis = scratch.placed[world.solids.slots[slot].body], Vec3(0, 0, 0), ANY_AXIS
-    if (placed.kind == BOX or placed.kind == PLANE) and not _is_textured(world, slot):
+    placed, normal, axis = scratch.placed[stage.world.slots[slot].body], Vec3(0, 0, 0), ANY_AXIS
+    if (placed.kind == BOX or placed.kind == PLANE) and not _is_textured(stage, slot):
         normal, axis = flat_normal(placed, slot)
     # With the axis a constant, the compiler drops two thirds of the vector arithmetic.
     if axis == 0:
-        shade(world, scratch, _at_wall(world, slot, normal, 0, square), inward, wanted)
+        shade(stage, scratch, _at_wall(stage, slot, normal, 0, square), inward, wanted)
     elif axis == 1:
-        shade(world, scratch, _at_wall(world, slot, normal, 1, square), inward, wanted)
+        shade(stage, scratch, _at_wall(stage, slot, normal, 1, square), inward, wanted)
     elif axis == 2:
-        shade(world, scratch, _at_wall(world, slot, normal, 2, square), inward, wanted)
+        shade(stage, scratch, _at_wall(stage, slot, normal, 2, square), inward, wanted)
     else:
-        meet_surface(world, scratch, slot, inward, wanted)
+        meet_surface(stage, scratch, slot, inward, wanted)
 
 
 @inline
-def _at_wall(world: World, slot: int, normal: Vec3, axis: int, square: int) -> Meeting:
-    if not world.has_glass:  # Nothing else needs to know which way is out.
+def _at_wall(stage: Tracer, slot: int, normal: Vec3, axis: int, square: int) -> Meeting:
+    if not stage.has_glass:  # Nothing else needs to know which way is out.
         normal = Vec3(int(axis == 0), int(axis == 1), int(axis == 2))
     return Meeting(slot, True, Patch(normal, normal, 0.0, Vec3(1, 1, 1), 1.0), axis, square)
 
 
 @inline
-def _is_textured(world: World, slot: int) -> bool:
-    return world.has_trees and finish_of(world.solids, slot).texture != NONE
+def _is_textured(stage: Tracer, slot: int) -> bool:
+    return stage.has_meshes_or_textures and material_of(stage.world, slot).texture != NONE
 
 
 @routine
-def meet_surface(world: World, scratch: Scratch, slot: int, inward: Path, wanted: int) -> None:
-    solids, path = world.solids, scratch.paths[0]
-    probe, placed = path.probe, scratch.placed[solids.slots[slot].body]
+def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wanted: int) -> None:
+    world, path = stage.world, scratch.paths[0]
+    probe, placed = path.probe, scratch.placed[world.slots[slot].body]
     lanes, (point, beam_width) = probe.slot == slot, arrival(path)
     footprint, axis = select(lanes, beam_width, INF), ANY_AXIS
-    if world.has_trees and placed.kind == MESH:
-        patch = mesh_patch(world, placed, slot, probe.direction, probe, footprint)
+    if stage.has_meshes_or_textures and placed.kind == MESH:
+        patch = mesh_patch(stage, placed, slot, probe.direction, probe, footprint)
     else:
         if placed.kind == SPHERE:
             normal = unit(select(lanes, point - placed.center, 0.0))
@@ -61,11 +61,11 @@ def meet_surface(world: World, scratch: Scratch, slot: int, inward: Path, wanted
         patch = Patch(
             normal, normal, splat(0.0, WIDTH), splat(Vec3(1, 1, 1), WIDTH), splat(1.0, WIDTH)
         )
-        if _is_textured(world, slot):
+        if _is_textured(stage, slot):
             patch = textured_patch(
-                solids, scratch.view, placed, slot, probe.direction, point, normal, footprint
+                world, scratch.view, placed, slot, probe.direction, point, normal, footprint
             )
-    shade(world, scratch, Meeting(slot, lanes, patch, axis, 0), inward, wanted)
+    shade(stage, scratch, Meeting(slot, lanes, patch, axis, 0), inward, wanted)
 
 
 @inline

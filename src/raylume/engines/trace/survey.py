@@ -6,7 +6,7 @@ the bundle together for the next segment. Packets then try only the objects that
 
 import numpy as np
 
-from raylume.engines.trace.data import FEW_BODIES, Leg, Scratch, World
+from raylume.engines.trace.data import FEW_BODIES, Leg, Scratch, Tracer
 from raylume.engines.trace.intersect import is_hollow, plane_distance, way_out
 from raylume.engines.trace.nearness import Cone, objects_near
 from raylume.engines.trace.shading import clearance, may_mirror
@@ -42,7 +42,7 @@ from raylume.simd import (
     unit,
     width_of,
 )
-from raylume.world.attributes import finish_of
+from raylume.world.attributes import material_of
 from raylume.world.data import BOX, MESH, NONE, PLANE, SPHERE, Placed
 from raylume.world.placing import to_own_axes
 from raylume.world.view import View, through_picture
@@ -53,21 +53,21 @@ _EARLY = 2
 
 @routine
 def survey(
-    world: World, view: View, scratch: Scratch, left: int, top: int, side: int, segments: int
+    stage: Tracer, view: View, scratch: Scratch, left: int, top: int, side: int, segments: int
 ) -> bool:
     """False if the corners part ways so soon that smaller blocks would pay."""
     scratch.survey.count = 0
     corners = picture_point(view, (ramp(4) & 1) * side + left, (ramp(4) >> 1) * side + top)
     rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
     for segment in range(segments if len(scratch.placed) <= FEW_BODIES else 0):
-        slots, reach = _first_faces(world, scratch, rays)
+        slots, reach = _first_faces(stage, scratch, rays)
         agree, leg = all_of(slots == slots[0]), scratch.survey.legs[segment]
         leg.slot, reach = (slots[0], reach) if agree else (NONE, splat(FAR, 4))
-        leg.candidates = _near(world, scratch, rays, leg.slot, reach)
+        leg.candidates = _near(stage, scratch, rays, leg.slot, reach)
         scratch.survey.count = segment + 1
         if leg.slot == NONE:
             return agree or segment >= _EARLY
-        placed = scratch.placed[world.solids.slots[leg.slot].body]
+        placed = scratch.placed[stage.world.slots[leg.slot].body]
         normal, leg.axis = flat_normal(placed, leg.slot)
         on_face = placed.center + normal * placed.size if placed.kind == BOX else placed.center
         leg.wall = component(on_face, leg.axis)
@@ -75,8 +75,8 @@ def survey(
         margin = clearance(placed, ANY_AXIS, point, reach * length(rays.direction), cosine)
         rays = Ray(point - normal * margin, rays.direction - normal * (2 * cosine))
         beam_width += spread * reach
-        leg.square = _common_square(world, scratch, leg, rays, normal, beam_width)
-        if not may_mirror(finish_of(world.solids, leg.slot), leg.square):
+        leg.square = _common_square(stage, scratch, leg, rays, normal, beam_width)
+        if not may_mirror(material_of(stage.world, leg.slot), leg.square):
             break
     return True
 
@@ -103,11 +103,11 @@ def pixel_cone(view: View, samples: int) -> tuple[float, float]:
 
 @inline
 def _common_square(
-    world: World, scratch: Scratch, leg: Leg, rays: Ray, normal: Vec3, beam_width: Floats
+    stage: Tracer, scratch: Scratch, leg: Leg, rays: Ray, normal: Vec3, beam_width: Floats
 ) -> int:
     """The checker's value, if the rays leave from one square and none from near its edge."""
-    material = world.solids.slots[leg.slot].material
-    rate, phase = world.solids.finishes[material].checker_rate, scratch.phases[material]
+    number = stage.world.slots[leg.slot].material
+    rate, phase = stage.world.materials[number].checker_rate, scratch.phases[number]
     if not rate or not share_a_square(rate, phase, rays.origin):
         return 0
     direction, widest = unit(rays.direction), beam_width * 1.5  # The checker rounds widths.
@@ -117,11 +117,11 @@ def _common_square(
 
 
 @inline
-def _first_faces(world: World, scratch: Scratch, rays: Ray) -> tuple[Ints, Floats]:
+def _first_faces(stage: Tracer, scratch: Scratch, rays: Ray) -> tuple[Ints, Floats]:
     """The plane or the wall of a room that each corner meets first, if any, and how far on."""
     slots, reach = splat(NONE, 4), splat(FAR, 4)
     for placed in scratch.placed:
-        is_one_sided = finish_of(world.solids, placed.first_slot).is_one_sided
+        is_one_sided = material_of(stage.world, placed.first_slot).is_one_sided
         if placed.kind == PLANE:
             distance = plane_distance(placed, rays.origin, rays.direction, is_one_sided)
             side = splat(0, 4)
@@ -140,7 +140,7 @@ def _holds(box: Placed, points: Vec3) -> bool:
 
 
 @inline
-def _near(world: World, scratch: Scratch, rays: Ray, slot: int, reach: Floats) -> int:
+def _near(stage: Tracer, scratch: Scratch, rays: Ray, slot: int, reach: Floats) -> int:
     """A bit for each object, besides the common face's own, that some ray may meet."""
     origin, direction = _mean(rays.origin), _mean(rays.direction)
     # The bundle lies within a cone about its middle ray.
@@ -149,16 +149,16 @@ def _near(world: World, scratch: Scratch, rays: Ray, slot: int, reach: Floats) -
     left = candidates = objects_near(
         scratch, Cone(origin, direction, width, spread, greatest(reach))
     )
-    own = world.solids.slots[slot].body if slot != NONE else NONE
+    own = stage.world.slots[slot].body if slot != NONE else NONE
     while left:
         index, left = lowest_bit(left), left & (left - 1)
-        if index == own or _is_ruled_out(world, scratch.placed[index], rays, reach):
+        if index == own or _is_ruled_out(stage, scratch.placed[index], rays, reach):
             candidates ^= 1 << index
     return candidates
 
 
 @inline
-def _is_ruled_out(world: World, placed: Placed, rays: Ray, reach: Floats) -> bool:
+def _is_ruled_out(stage: Tracer, placed: Placed, rays: Ray, reach: Floats) -> bool:
     """A closer look, for an object whose bounding sphere is in the way."""
     offset = rays.origin - placed.center
     if placed.kind == PLANE:
@@ -167,11 +167,11 @@ def _is_ruled_out(world: World, placed: Placed, rays: Ray, reach: Floats) -> boo
         return all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0)
     if placed.kind == SPHERE:
         is_inside = dot(offset, offset) < placed.radius * placed.radius * 0.9999
-        return not is_hollow(world, placed) and all_of(is_inside)
-    if world.has_trees and placed.kind == MESH:
+        return not is_hollow(stage, placed) and all_of(is_inside)
+    if stage.has_meshes_or_textures and placed.kind == MESH:
         own = Ray(to_own_axes(placed, offset), to_own_axes(placed, rays.direction))
         beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
-        nodes, stack = world.nodes[world.trees[placed.model].nodes :], local(np.int64, STACK_SIZE)
+        nodes, stack = stage.nodes[stage.trees[placed.model].nodes :], local(np.int64, STACK_SIZE)
         stack[0] = 0
         return next_leaf(nodes, beam, stack, 1, FAR)[0] == DONE
     return False

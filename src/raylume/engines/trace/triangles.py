@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, World
+from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
 from raylume.query.data import STACK_SIZE, Leaf, Ray
 from raylume.query.walking import DONE, beam_of_all, beam_of_one, entering, next_leaf
 from raylume.simd import (
@@ -34,8 +34,8 @@ from raylume.simd import (
     store_columns,
     total,
 )
-from raylume.world.attributes import finish_of, is_solid_at
-from raylume.world.data import NONE, Finish, Placed
+from raylume.world.attributes import is_solid_at, material_of
+from raylume.world.data import NONE, MaterialRecord, Placed
 from raylume.world.placing import to_own_axes
 
 _LEAVES_A_RAY = 3
@@ -119,7 +119,7 @@ def _four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
 
 
 @routine
-def meet_mesh(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
+def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
     """Only the rays whose bit is set in `lanes` need be traced."""
     lanes &= lane_bits(probe.distance > 0)
     if not lanes:
@@ -127,8 +127,8 @@ def meet_mesh(world: World, placed: Placed, probe: Probe, lanes: int, is_shadow:
     rays = local(Rays, 1)[0]
     store_columns(rays.origin, 0, to_own_axes(placed, probe.origin - placed.center))
     store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
-    if not lanes & (lanes - 1) or not _meet_together(world, placed, rays, probe, lanes, is_shadow):
-        _meet_apart(world, placed, rays, probe, lanes, is_shadow)
+    if not lanes & (lanes - 1) or not _meet_together(stage, placed, rays, probe, lanes, is_shadow):
+        _meet_apart(stage, placed, rays, probe, lanes, is_shadow)
 
 
 @inline
@@ -144,22 +144,22 @@ def _all(rays: Rays) -> Ray:
 
 @inline
 def _meet_together(
-    world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
+    stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
-    is_live, tree = probe.distance > 0, world.trees[placed.model]
+    is_live, tree = probe.distance > 0, stage.trees[placed.model]
     leader = _one(rays, lowest_bit(lanes))
     beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 1.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
-    stack[0], limit, nodes = 0, greatest(probe.distance), world.nodes[tree.nodes :]
+    stack[0], limit, nodes = 0, greatest(probe.distance), stage.nodes[tree.nodes :]
     number, top = next_leaf(nodes, beam, stack, 1, limit)
     if number == DONE:
         return True
     shear = _shear(_all(rays), leader.direction)
     for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
-        leaf = world.leaves[tree.leaves + number]
+        leaf = stage.leaves[tree.leaves + number]
         _bound_triangles(leaf, bounds)
         places = entering(beam, bounds, limit)[1]
         while places:
@@ -171,9 +171,9 @@ def _meet_together(
             if any_of(is_inside):
                 crossing = distance, u, v, _ = _crossing(shear, a, b, c)
                 is_hit = is_inside & (distance > 0) & (distance < probe.distance)
-                is_hit = _counts(world, placed, leaf, place, is_hit, crossing)
+                is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
                 slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
-                _take(world, probe, is_hit, distance, slot, found, is_shadow)
+                _take(stage, probe, is_hit, distance, slot, found, is_shadow)
         limit = greatest(probe.distance)
         number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
         if number == DONE:
@@ -183,24 +183,24 @@ def _meet_together(
 
 @inline
 def _counts(
-    world: World, placed: Placed, leaf: Leaf, place: int, is_hit: Mask, crossing: Any
+    stage: Tracer, placed: Placed, leaf: Leaf, place: int, is_hit: Mask, crossing: Any
 ) -> Mask:
     """Which hits on a triangle its material lets count: not its back or its holes, it may be."""
     _, u, v, is_front = crossing
     slot = placed.first_slot + leaf.materials[place]
-    finish = finish_of(world.solids, slot)
-    if not finish.is_one_sided | finish.has_holes:  # Then `is_front` is never worked out.
+    material = material_of(stage.world, slot)
+    if not material.is_one_sided | material.has_holes:  # Then `is_front` is never worked out.
         return is_hit
-    if finish.is_one_sided:
+    if material.is_one_sided:
         is_hit &= is_front
-    if finish.has_holes and any_of(is_hit):
-        is_hit &= is_solid_at(world.solids, placed, slot, leaf.faces[place], u, v)
+    if material.has_holes and any_of(is_hit):
+        is_hit &= is_solid_at(stage.world, placed, slot, leaf.faces[place], u, v)
     return is_hit
 
 
 @inline
 def _take(
-    world: World,
+    stage: Tracer,
     probe: Probe,
     is_hit: Mask,
     distance: Floats,
@@ -209,7 +209,7 @@ def _take(
     is_shadow: bool,
 ) -> None:
     """`found` is the face, and u and v on it."""
-    keep_hits(probe, is_hit, distance, slot, finish_of(world.solids, slot), is_shadow)
+    keep_hits(probe, is_hit, distance, slot, material_of(stage.world, slot), is_shadow)
     if not is_shadow:
         probe.face, probe.u, probe.v = select(is_hit, found, (probe.face, probe.u, probe.v))
 
@@ -226,32 +226,32 @@ def _bound_triangles(leaf: Leaf, planes: Array) -> None:
 
 @routine
 def _meet_apart(
-    world: World, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
+    stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> None:
     """One ray at a time. What each finds waits in `rays`, to be taken as a packet."""
     store(rays.distance, 0, probe.distance)
     store(rays.slot, 0, splat(NONE, WIDTH))
     while lanes:
-        _meet_alone(world, placed, rays, lowest_bit(lanes), is_shadow)
+        _meet_alone(stage, placed, rays, lowest_bit(lanes), is_shadow)
         lanes &= lanes - 1
     slot = load(rays.slot, 0, WIDTH)
     if any_of(slot != NONE):
         found = load(rays.face, 0, WIDTH), load(rays.u, 0, WIDTH), load(rays.v, 0, WIDTH)
         distance = load(rays.distance, 0, WIDTH)
-        _take(world, probe, slot != NONE, distance, maximum(slot, 0), found, is_shadow)
+        _take(stage, probe, slot != NONE, distance, maximum(slot, 0), found, is_shadow)
 
 
 @inline
-def _meet_alone(world: World, placed: Placed, rays: Rays, lane: int, is_shadow: bool) -> None:
+def _meet_alone(stage: Tracer, placed: Placed, rays: Rays, lane: int, is_shadow: bool) -> None:
     """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
-    tree, ray, stack = world.trees[placed.model], _one(rays, lane), local(np.int64, STACK_SIZE)
+    tree, ray, stack = stage.trees[placed.model], _one(rays, lane), local(np.int64, STACK_SIZE)
     beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
     stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
     while light > 0:
-        number, top = next_leaf(world.nodes[tree.nodes :], beam, stack, top, limit)
+        number, top = next_leaf(stage.nodes[tree.nodes :], beam, stack, top, limit)
         if number == DONE:
             return
-        leaf = world.leaves[tree.leaves + number]
+        leaf = stage.leaves[tree.leaves + number]
         a = _four_corners(leaf, shear, 0)
         b = _four_corners(leaf, shear, 1)
         c = _four_corners(leaf, shear, 2)
@@ -261,9 +261,9 @@ def _meet_alone(world: World, placed: Placed, rays: Rays, lane: int, is_shadow: 
         while places:
             place, places = lowest_bit(places), places & (places - 1)
             slot = placed.first_slot + leaf.materials[place]
-            passes = finish_of(world.solids, slot).lets_through
+            passes = material_of(stage.world, slot).lets_through
             is_better = passes < light if is_shadow else distance[place] < limit
-            if is_better and _counts(world, placed, leaf, place, is_hit, crossing)[place]:
+            if is_better and _counts(stage, placed, leaf, place, is_hit, crossing)[place]:
                 limit, light = (limit, passes) if is_shadow else (distance[place], light)
                 rays.distance[lane], rays.slot[lane] = limit, slot
                 rays.face[lane], rays.u[lane], rays.v[lane] = leaf.faces[place], u[place], v[place]
@@ -271,12 +271,17 @@ def _meet_alone(world: World, placed: Placed, rays: Rays, lane: int, is_shadow: 
 
 @inline
 def keep_hits(
-    probe: Probe, is_hit: Mask, distance: Floats, slot: Ints, finish: Finish, is_shadow: bool
+    probe: Probe,
+    is_hit: Mask,
+    distance: Floats,
+    slot: Ints,
+    material: MaterialRecord,
+    is_shadow: bool,
 ) -> None:
     if is_shadow:
         # Taking the least, not the product, lets a ray meet the same glass twice at no harm.
-        probe.light = select(is_hit, lesser(probe.light, finish.lets_through), probe.light)
+        probe.light = select(is_hit, lesser(probe.light, material.lets_through), probe.light)
         probe.distance = select(probe.light > 0, probe.distance, 0.0)
     else:
-        slot = select(finish.is_sky != 0, SKY, slot)
+        slot = select(material.is_sky != 0, SKY, slot)
         probe.distance, probe.slot = select(is_hit, (distance, slot), (probe.distance, probe.slot))
