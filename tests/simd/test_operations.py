@@ -262,6 +262,22 @@ def test_tails_touch_nothing_beyond(width):
         assert out.tolist() == [0, *(WHOLE[:count] + 1)]
 
 
+def test_shuffles_prefetches_and_unfused_products(width):
+    @kernel
+    def run(values, order, moved, errors):
+        simd.prefetch(simd.address_of(values, 1 << 40))
+        store(moved, 0, simd.shuffled(load(values, 0, 4), load(order, 0, 4)))
+        a, b = load(values, 0, width), load(values, 1, width)
+        store(errors, 0, simd.unfused(a * b) - simd.unfused(b * a))
+        return simd.address_of(values, 3)
+
+    order = np.uint8(np.arange(16).reshape(4, 4)[[2, 0, 3, 3]]).ravel().view(np.int32)
+    moved, errors = np.zeros(4, np.float32), np.ones(width, np.float32)
+    assert run(POSITIVE, order, moved, errors) == POSITIVE[3:].ctypes.data
+    assert moved.tolist() == POSITIVE[[2, 0, 3, 3]].tolist()
+    assert not errors.any()
+
+
 def test_special_stores(width):
     @kernel
     def run(table, gathered, rgb, masked):

@@ -97,6 +97,14 @@ def take_next(counter: Array) -> Any:
     """Return `counter[0]` and add one to it, safely between threads."""
 
 
+def address_of(array: Array, at: int) -> Any:
+    """Where `array[at]` lies in memory, for `prefetch`. The index may be out of range."""
+
+
+def prefetch(address: int) -> None:
+    """Start to bring the 64 bytes round an address into the cache. Any address is harmless."""
+
+
 def character_codes(text: str) -> Array:
     """The bytes of a constant ASCII string."""
 
@@ -123,6 +131,10 @@ def greater(a: Any, b: Any) -> Any:
 
 def with_sign(size: Floats, sign: Floats) -> Floats:
     """The size of one and the sign of the other."""
+
+
+def unfused(product: Floats) -> Floats:
+    """The same packet, rounded now: it is never fused into an addition that follows."""
 
 
 def sqrt(value: Any) -> Any:
@@ -179,6 +191,10 @@ def total(packet: Any) -> Any:
 
 def quarter(packet: Any, number: int) -> Any:
     """One of the four quarters of a packet, as a narrower one."""
+
+
+def shuffled(packet: Any, order: Ints) -> Any:
+    """Four lanes in another order. Byte N of `order` is the number of the byte to put at N."""
 
 
 def interleaved(vectors: Vec3) -> Floats:

@@ -103,6 +103,7 @@ lanewise(
     abs, float=_intrinsic("fabs"), int=lambda b, x: call_llvm(b, "abs", x.type, x, ir.IntType(1)(0))
 )
 lanewise(language.sqrt, float=_intrinsic("sqrt"))
+lanewise(language.unfused, float=_intrinsic("arithmetic.fence"))
 lanewise(language.with_sign, float=_intrinsic("copysign"))
 lanewise(language.floor, float=_intrinsic("floor"))
 

@@ -4,11 +4,11 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 
 from raylume.simd import language
 from raylume.simd.backend.arithmetic import GREATER, LESSER, Emit, is_packet, plain
-from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule
+from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule, settings
 from raylume.simd.backend.values import (
     SCALARS,
     PacketType,
@@ -72,6 +72,23 @@ def _quarter(kind: Any, index: Any) -> Meaning:
         return chosen
 
     return PacketType(kind.element, width), emit
+
+
+@rule(language.shuffled)
+def _shuffled(kind: Any, order: Any) -> Meaning:
+    if not isinstance(kind, PacketType) or kind.width != 4 or order != PacketType("int", 4):
+        return None
+
+    def emit(context: Any, builder: Any, *packets: Any) -> Any:
+        name = "aarch64.neon.tbl1.v16i8" if is_neon() else "x86.ssse3.pshuf.b.128"
+        name = "wasm.swizzle" if settings.get()[0].is_wasm else name
+        sixteen = ir.VectorType(I8, 16)
+        signature = ir.FunctionType(sixteen, [sixteen, sixteen])
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
+        moved = builder.call(function, [builder.bitcast(packet, sixteen) for packet in packets])
+        return builder.bitcast(moved, kind.llvm)
+
+    return kind, emit
 
 
 @rule(language.interleaved)

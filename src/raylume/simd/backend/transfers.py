@@ -21,7 +21,7 @@ from raylume.simd.backend.memory import (
     unsigned_lanes,
     value_type,
 )
-from raylume.simd.backend.rules import I8, I64, POINTER, Meaning, call_llvm, rule
+from raylume.simd.backend.rules import I8, I32, I64, POINTER, Meaning, call_llvm, rule
 from raylume.simd.backend.values import PacketType, common_type, convert, join
 
 
@@ -103,6 +103,25 @@ def _take_next(counter: Any) -> Meaning:
         return builder.atomic_rmw("add", address, I64(1), "monotonic")
 
     return (types.int64, emit) if counter == ArrayType(np.dtype(np.int64), 1) else None
+
+
+@rule(language.address_of)
+def _address_of(array: Any, at: Any) -> Meaning:
+    def emit(context: Any, builder: Any, value: Any, index: Any) -> Any:
+        first = builder.ptrtoint(builder.extract_value(value, 0), I64)
+        return builder.add(first, builder.mul(index, I64(array.item.itemsize)))
+
+    return (types.int64, emit) if _is_row(array, at) else None
+
+
+@rule(language.prefetch)
+def _prefetch(kind: Any) -> Meaning:
+    def emit(context: Any, builder: Any, address: Any) -> None:
+        to_read, into_every_cache, as_data = I32(0), I32(3), I32(1)
+        pointer = builder.inttoptr(address, POINTER)
+        call_llvm(builder, "prefetch", ir.VoidType(), pointer, to_read, into_every_cache, as_data)
+
+    return (types.none, emit) if kind == types.int64 else None
 
 
 @rule(language.local)
