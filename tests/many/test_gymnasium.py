@@ -78,3 +78,51 @@ def test_bad_actions_are_refused(action):
         env.reset()
         with pytest.raises(rl.RaylumeError):
             env.step(given)
+
+
+def test_a_step_limit_of_minus_one_is_no_limit():
+    envs = gym.make_vec(IDS[3], 2, max_episode_steps=-1, **SMALL)
+    envs.reset(seed=0)
+    assert not any(envs.step([1, 1])[3].any() for _ in range(510))
+    for limit in 0, -2, 1.5:
+        with pytest.raises(rl.RaylumeError, match="max_episode_steps"):
+            gym.make_vec(IDS[3], 2, max_episode_steps=limit, **SMALL)
+
+
+def one_and_many():
+    return gym.make(IDS[3], **SMALL).unwrapped, gym.make_vec(IDS[3], 3, **SMALL)
+
+
+def episodes(env, seed=None):
+    return np.array([env.reset(seed=seed)[0], *(env.reset()[0] for _ in range(5))])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", [np.uint32(2**32 - 1), np.uint8(255), np.uint64(2**64 - 1)])
+def test_numpys_seeds_are_pythons(seed):
+    one, many = one_and_many()
+    for env in one, many:
+        assert np.array_equal(episodes(env, seed), episodes(env, int(seed)))
+        assert not np.array_equal(episodes(env, int(seed) + 2**32), episodes(env, seed))
+    assert np.array_equal(episodes(many, np.full(3, seed))[:, 2], episodes(one, seed))
+    for bad in -1, 0.5, "1":
+        for env in one, many:
+            with pytest.raises(rl.RaylumeError, match="seed"):
+                env.reset(seed=bad)
+
+
+def test_all_chance_comes_from_np_random():
+    for env, other in zip(one_and_many(), one_and_many(), strict=True):
+        assert np.array_equal(episodes(env), episodes(other, env.np_random_seed))
+        env.np_random, other.np_random = np.random.default_rng(1), np.random.default_rng(1)
+        assert np.array_equal(episodes(env), episodes(other))
+        assert np.all(np.array(env.np_random_seed) == -1)
+
+
+@pytest.mark.parametrize("seed", [5, [9, 2, 4]])
+def test_the_vectors_generators_are_the_same_as_gymnasiums(seed):
+    ours, theirs = gym.make_vec(IDS[3], 3, **SMALL), gym.make_vec(IDS[3], 3, "sync", **SMALL)
+    for envs in ours, theirs:
+        envs.reset(seed=seed)
+    assert ours.np_random_seed == theirs.np_random_seed
+    assert [g.random() for g in ours.np_random] == [g.random() for g in theirs.np_random]

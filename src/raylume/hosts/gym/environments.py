@@ -1,9 +1,11 @@
 """Gymnasium's two interfaces, over a `Herd`."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from gymnasium import Env, spaces
+from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -37,6 +39,18 @@ def _metadata(herd: Herd, render_mode: str | None) -> dict[str, Any]:
     return GameEnv.metadata | {"render_fps": 1 / STEP / herd.frame_skip}
 
 
+def _checked_seed(seed: Any) -> int | None:
+    """Gymnasium takes only Python's own integers, and NumPy's would overflow."""
+    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise checks.refusal("a seed", "a whole number, 0 or more", seed)
+    return None if seed is None else int(seed)
+
+
+def _seed_episode(herd: Herd, index: int, generator: np.random.Generator) -> None:
+    """All of an episode's chance comes from its environment's `np_random`."""
+    herd.seed(index, generator.bit_generator.random_raw())
+
+
 class GameEnv(Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
 
@@ -47,9 +61,8 @@ class GameEnv(Env[Any, Any]):
         self._is_reset = False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        if seed is not None:
-            self.herd.seed(0, seed)
+        super().reset(seed=_checked_seed(seed))
+        _seed_episode(self.herd, 0, self.np_random)
         self.herd.games.orders[0], self._is_reset = RESET, True
         self.herd.run()
         return _observation(self.herd, 0), {}
@@ -68,7 +81,10 @@ class GameEnv(Env[Any, Any]):
 
 
 class GameVectorEnv(VectorEnv[Any, Any, Any]):
-    """With `copy=False`, observations are one buffer that every step overwrites."""
+    """With `copy=False`, observations are one buffer that every step overwrites.
+
+    As in Gymnasium's own vectors, `np_random` and `np_random_seed` have an item for each game.
+    """
 
     def __init__(
         self,
@@ -86,23 +102,51 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space, self.single_action_space = _spaces(self.herd)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._most_steps = max_episode_steps or np.inf
+        self._most_steps = np.inf
+        if max_episode_steps not in (None, -1):
+            self._most_steps = checks.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
+        self._generators: list[tuple[np.random.Generator, int] | None] = [None] * num_envs
         self._steps, self._is_over = np.zeros(num_envs, int), np.ones(num_envs, bool)
+
+    def _generator(self, index: int) -> tuple[np.random.Generator, int]:
+        """A game's generator and its seed, made when first needed."""
+        pair = self._generators[index] = self._generators[index] or seeding.np_random()
+        return pair
+
+    @property  # type: ignore[override]
+    def np_random(self) -> tuple[np.random.Generator, ...]:
+        return tuple(self._generator(index)[0] for index in range(self.num_envs))
+
+    @np_random.setter
+    def np_random(self, value: Any) -> None:
+        """One generator for each game, or one that they all share."""
+        given = checks.instances(value, "np_random", np.random.Generator)
+        if len(given) not in (1, self.num_envs):
+            raise RaylumeError(f"np_random needs one generator, or {self.num_envs}")
+        self._generators = [(given[index % len(given)], -1) for index in range(self.num_envs)]
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        return tuple(self._generator(index)[1] for index in range(self.num_envs))
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         mask = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs), bool)
-        if seed is not None and np.ndim(seed) == 0:
-            super().reset(seed=int(seed))
-            seed = range(seed, seed + self.num_envs)
+        if np.ndim(seed) == 0 and (first := _checked_seed(seed)) is not None:
+            seed = range(first, first + self.num_envs)
         if mask.shape != self._steps.shape or (seed is not None and len(seed) != self.num_envs):
             raise RaylumeError(f"a list of seeds, or a reset_mask, needs {self.num_envs} items")
-        for index, value in enumerate(() if seed is None else seed):
+        for index, value in enumerate([] if seed is None else list(map(_checked_seed, seed))):
             if value is not None and mask[index]:
-                self.herd.seed(index, value)
+                self._generators[index] = seeding.np_random(value)
         self._restart(mask)
         return _observation(self.herd, ..., self._copy), {}
 
+    def _seed_episodes(self, mask: np.ndarray) -> None:
+        for index in mask.nonzero()[0].tolist():
+            _seed_episode(self.herd, index, self._generator(index)[0])
+
     def _restart(self, mask: np.ndarray) -> None:
+        self._seed_episodes(mask)
         self.herd.games.orders[:] = np.where(mask, RESET, REST)
         self._steps[mask], self._is_over[mask] = 0, False
         self.herd.run()
@@ -116,6 +160,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             raise RaylumeError(
                 "an episode is over: reset it first, with options={'reset_mask': ...}"
             )
+        self._seed_episodes(self._is_over)
         games.orders[:] = np.where(self._is_over, RESET, actions)
         self._steps = np.where(self._is_over, 0, self._steps + 1)
         herd.run()
