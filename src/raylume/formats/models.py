@@ -33,7 +33,7 @@ def _stands(geometry: Geometry, axis: int, across: int) -> bool:
 def optional_texture(file: Path, reference: str) -> Texture | None:
     """A texture that is missing or damaged is named, and the model is drawn without it."""
     try:
-        return as_texture(find_beside(file, reference))
+        return as_texture(find_beside(file, reference), exif=False)
     except RaylumeError as error:
         warn(f"{file}: drawn without a texture: {error}")
         return None

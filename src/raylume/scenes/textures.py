@@ -1,23 +1,29 @@
 """Colours and textures, from whatever form users have them in."""
 
+import hashlib
 import io
 import os
+import sys
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image, ImageColor, ImageOps
 
 from raylume import checks, limits
-from raylume.errors import RaylumeError, located
-from raylume.reading import read_bytes
+from raylume.errors import RaylumeError, located, warn
+from raylume.reading import once, read_bytes
 
 # Left to choose, Pillow would also hand PostScript to an interpreter.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "PCX", "DDS", "TGA")
+_OVERSHOOT = 0.25
+"""How far past its range a filter such as Lanczos may push a float, as a share of that range."""
 
 
 class Color(NamedTuple):
@@ -83,32 +89,60 @@ class Texture:
         return bool(self.pixels[..., 3].min() < 128)
 
 
-def as_texture(source: Any) -> Texture:
-    """From a colour, a path, an image file's bytes, a Pillow image or an array."""
+_by_pixels = WeakValueDictionary[tuple[int, int, int], Texture]()
+_by_file_content = WeakValueDictionary[tuple[bytes, bool], Texture]()
+
+
+def as_texture(source: Any, *, exif: bool = True) -> Texture:
+    """From a colour, a path, an image file's bytes, a Pillow image, a pygame Surface or an array.
+
+    A file is turned upright as its EXIF says. Formats whose coordinates count the pixels as they
+    are stored pass `exif=False`. A picture that is already in memory is shared.
+    """
     if isinstance(source, Texture):
         return source
-    rgba = _rgba(source)
-    return Texture(rgba.shape[1], rgba.shape[0], rgba.tobytes())
-
-
-def _rgba(source: Any) -> np.ndarray:
     if is_color(source):
-        return np.array([[[*as_color(source).levels, 255]]], np.uint8)
+        return Texture(1, 1, bytes([*as_color(source).levels, 255]))
     if isinstance(source, str | os.PathLike):
-        data = read_bytes(Path(source))
-        with located(source):
-            return _decode(data)
+        return once(_from_file, Path(source), exif)
     if isinstance(source, bytes):
-        return _decode(source)
+        return _from_file_content(source, exif)
     if isinstance(source, Image.Image):
-        return _from_image(source)
-    return _from_array(checks.numeric_array(source, "a texture"))
+        return _shared(_from_image(source))
+    if (pygame := sys.modules.get("pygame")) and isinstance(source, pygame.Surface):
+        return _shared(_from_surface(source, pygame))
+    return _shared(_from_array(checks.numeric_array(source, "a texture")))
 
 
-def _decode(data: bytes) -> np.ndarray:
+def _shared(rgba: np.ndarray) -> Texture:
+    texture = Texture(rgba.shape[1], rgba.shape[0], rgba.tobytes())
+    known = _by_pixels.setdefault((texture.width, texture.height, hash(texture.data)), texture)
+    return known if known == texture else texture
+
+
+def _from_file(path: Path, exif: bool) -> Texture:
+    content = read_bytes(path)
+    with located(path):
+        return _from_file_content(content, exif)
+
+
+def _from_file_content(content: bytes, exif: bool) -> Texture:
+    key = hashlib.sha256(content).digest(), exif
+    if (texture := _by_file_content.get(key)) is None:
+        texture = _by_file_content[key] = _shared(_from_image(_decoded(content, exif)))
+    return texture
+
+
+def _decoded(content: bytes, exif: bool) -> Image.Image:
     try:
         with warnings.catch_warnings(action="ignore"):  # Our limit is lower than Pillow's warning.
-            return _from_image(Image.open(io.BytesIO(data), formats=_FORMATS))
+            image = Image.open(io.BytesIO(content), formats=_FORMATS)
+            _check_size(*image.size)
+            image.load()
+            if exif:
+                with suppress(Exception):  # Damaged notes do not spoil a picture.
+                    ImageOps.exif_transpose(image, in_place=True)
+            return image
     except RaylumeError:
         raise
     except Image.UnidentifiedImageError:
@@ -125,9 +159,37 @@ def _check_size(width: int, height: int) -> None:
 
 def _from_image(image: Image.Image) -> np.ndarray:
     _check_size(*image.size)
-    if image.mode.startswith("I;16"):  # Pillow's conversion would clip these, not scale them.
-        return _from_array(np.asarray(image) >> 8)
-    return np.asarray(image.convert("RGBA"))
+    try:
+        # Pillow's conversion would clip deep greys, not scale them.
+        is_deep = image.mode[0] in "IF"
+        pixels = np.asarray(image if is_deep else image.convert("RGBA"))
+    except (OSError, ValueError) as error:  # Pillow reads a file only when its pixels are needed.
+        raise RaylumeError(f"a damaged image: {error}") from error
+    if not is_deep:
+        return pixels
+    if image.mode == "F":
+        return _from_array(pixels)
+    # Mode I holds 32 bits, whatever the depth of the picture.
+    is_16_bit = image.mode != "I" or image.format in ("PPM", "PNG") or pixels.max() > 255
+    rgba = _from_array(pixels >> 8 if is_16_bit else pixels)
+    rgba[pixels == image.info.get("transparency", -1), 3] = 0
+    return rgba
+
+
+def _from_surface(surface: Any, pygame: Any) -> np.ndarray:
+    """Drawn onto a clear surface, so that its palette and its colour key take effect."""
+    try:
+        width, height = surface.get_size()
+        _check_size(width, height)
+        unfaded = surface.copy()
+        unfaded.set_alpha(255)  # Some of pygame's blits would darken the colours by it.
+        clear = pygame.Surface((width, height), pygame.SRCALPHA, 32)
+        clear.blit(unfaded, (0, 0))
+    except pygame.error as error:
+        raise RaylumeError(f"cannot read the Surface: {error}") from error
+    if (alpha := surface.get_alpha()) not in (None, 255):
+        clear.fill((255, 255, 255, alpha), special_flags=pygame.BLEND_RGBA_MULT)
+    return np.frombuffer(pygame.image.tobytes(clear, "RGBA"), np.uint8).reshape(height, width, 4)
 
 
 def _from_array(array: np.ndarray) -> np.ndarray:
@@ -140,10 +202,26 @@ def _from_array(array: np.ndarray) -> np.ndarray:
 
 def as_rgba(array: np.ndarray) -> np.ndarray:
     """Bytes, from colours of one, three or four channels along the last axis."""
+    if array.dtype.kind in "bf":
+        array = _levels_of_floats(array.astype(np.float32) if array.itemsize < 4 else array)
     if not 0 <= array.min() <= array.max() <= 255:
         raise RaylumeError("colours must be from 0 to 255, or fractions up to 1")
-    if array.dtype.kind in "bf":
-        array = np.rint(array * (255 if array.max() <= 1 else 1))
     rgba = np.full((*array.shape[:-1], 4), 255, np.uint8)
     rgba[..., : max(3, array.shape[-1])] = array
     return rgba
+
+
+def _levels_of_floats(array: np.ndarray) -> np.ndarray:
+    """Floats are fractions or levels. The bulk of them decides which, and never a stray one."""
+    brightest = array.max()
+    is_fractions = brightest < 2 or (
+        np.count_nonzero(array >= 2) < 0.2 * np.count_nonzero(array > 1 / 32)
+    )
+    white = 1 if is_fractions else 255
+    is_too_bright = brightest > (1 + _OVERSHOOT) * white
+    is_sane = array.min() >= -_OVERSHOOT * white and np.isfinite(brightest)
+    if not is_sane or (is_too_bright and not is_fractions):
+        raise RaylumeError("colours must be from 0 to 255, or fractions up to 1")
+    if is_too_bright:
+        warn(f"colours of up to {brightest:g} were read as fractions, and clipped to 1")
+    return np.rint(array.clip(0, white) * (255 / white))
