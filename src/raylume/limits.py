@@ -17,6 +17,7 @@ WALL_NUMBER = 65_535
 SPRITES = 65_536  # and as many doors
 TRIANGLES = 50_000_000  # in all of a scene's distinct meshes
 OBJECTS = 1_000_000
+KEYS = 1_000_000  # in a scene's file, counted once for each object that they move
 LIGHTS = 1_024
 RAY_DEPTH = 16
 RAYS = 1 << 28

@@ -23,14 +23,15 @@ _READERS = {
     "stl": rb"(?i)\A\s*solid[^\0]{0,999}(facet|endsolid)",
     "tiled": rb'\A\s*<|\A\s*\{[^\0]*"(layers|tilesets|tiledversion)"',
     "obj": rb"(?:\A|[\r\n])[ \t]*(v[ \t]+[-+.\dn]|mtllib\s)",
-    "toml_file": rb"""(?:\A(?!sep=)|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
+    "toml": rb"""(?:\A(?!sep=)|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
     "text_grid": rb"",
 }
-_BY_SUFFIX = {".bsp": "quake", ".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml_file"}
+_BY_SUFFIX = {".bsp": "quake", ".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml"}
 """For files whose start says nothing, such as a damaged binary STL."""
 
 
-def _reader_of(file: Path) -> str:
+def reader_of(file: Path) -> str:
+    """The name of the module that reads this file."""
     head = read_unmarked(file, first=_HEAD_BYTES)
     if not head.strip():
         raise RaylumeError(f"{file}: the file is empty")
@@ -58,7 +59,7 @@ def load(path: Any, *, root: str | os.PathLike[str] | None = None, **options: An
         path = example_path(name)
         if (view := path.with_suffix(".view")).exists():
             options.setdefault("view", view)
-    if not isinstance(root, str | os.PathLike | None):
+    if not isinstance(root, str | os.PathLike | None) or root == "":
         raise checks.refusal("root", "a folder's path", root)
     named = [options.get(name) for name in _FILE_OPTIONS]
     files = [Path(file) for file in named if isinstance(file, str | os.PathLike)]
@@ -68,7 +69,7 @@ def load(path: Any, *, root: str | os.PathLike[str] | None = None, **options: An
 
 def read_any(file: Path, **options: Any) -> Any:
     """Read a file of any kind, as part of the load that is under way."""
-    read = import_module(f"raylume.formats.{_reader_of(file)}").read
+    read = import_module(f"raylume.formats.{reader_of(file)}").read
     if unknown := set(options) - set(read.__kwdefaults__ or ()):
         raise RaylumeError(
             f"{file}: the option {min(unknown)!r} does not apply to this kind of file"

@@ -36,11 +36,14 @@ class FogTable(Table):
 class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path, self.text = path, read_text(path)
-        self._textures: dict[str, Texture] = {}
         try:
             self.tables = tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
             raise RaylumeError(f"{path}: not valid TOML: {error}") from None
+
+    @property
+    def is_level(self) -> bool:
+        return "map" in self.tables or "legend" in self.tables
 
     def validated(self, value: Any, kind: type[T], *keys: str | int) -> T:
         try:
@@ -88,16 +91,5 @@ class TomlFile:
         return self.text.count("\n", 0, position) + 1
 
     def texture(self, paint: Paint) -> Texture:
-        if not isinstance(paint, str) or is_color(paint):
-            return as_texture(paint)
-        if paint not in self._textures:
-            self._textures[paint] = as_texture(beside(self.path, paint))
-        return self._textures[paint]
-
-
-def read(path: Path) -> Any:
-    from raylume.formats.toml_level import build_level
-    from raylume.formats.toml_scene import build_scene
-
-    file = TomlFile(path)
-    return build_level(file) if {"map", "legend"} & file.tables.keys() else build_scene(file)
+        is_file = isinstance(paint, str) and not is_color(paint)
+        return as_texture(beside(self.path, str(paint)) if is_file else paint)

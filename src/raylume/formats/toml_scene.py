@@ -1,13 +1,13 @@
 """TOML scenes: objects, materials, lights, a camera and included models."""
 
-from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 from raylume import limits
 from raylume.errors import RaylumeError
-from raylume.formats.loading import read_any
+from raylume.formats.loading import read_any, reader_of
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
-from raylume.reading import beside
+from raylume.reading import beside, once
 from raylume.scenes.camera import Camera
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
@@ -18,7 +18,6 @@ from raylume.scenes.shapes import Box, Plane, Shape, Sphere
 from raylume.scenes.textures import is_color
 
 Point = tuple[float, float, float]
-_including: ContextVar[int] = ContextVar("including", default=0)
 
 
 class CheckerTable(Table):
@@ -147,11 +146,11 @@ _CLASSES: dict[type, Any] = {
 
 def build_scene(file: TomlFile) -> Scene:
     table = file.validated(file.tables, SceneTable)
+    _count_objects(file.path, 0)
     named = {
         name: _material(file, entry, {}, "materials", name)
         for name, entry in (table.materials or {}).items()
     }
-    models: dict[str, Any] = {}
     objects: list[Shape] = []
     keys: list[Key] = []
     for index, entry in enumerate(table.objects):
@@ -159,10 +158,9 @@ def build_scene(file: TomlFile) -> Scene:
         first = len(objects)
         with file.at("objects", index):
             if isinstance(entry, MeshTable):
-                objects += _meshes(file, entry, material, models)
+                objects += _meshes(file, entry, material)
             else:
                 objects.append(_CLASSES[type(entry)](**entry.given("material"), material=material))
-            limits.enforce(len(objects), limits.OBJECTS, "objects")
         keys += _keys(file, entry, objects[first:], "objects", index)
 
     settings = table.given("objects", "materials")
@@ -213,22 +211,38 @@ def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | in
         return Material(**settings)
 
 
-def _meshes(file: TomlFile, table: MeshTable, material: Any, models: dict[str, Any]) -> list[Mesh]:
+def _meshes(file: TomlFile, table: MeshTable, material: Any) -> list[Mesh]:
     place = table.given("file", "vertices", "faces", "smooth", "material")
     if table.file is None:
         if table.vertices is None or table.faces is None:
             raise RaylumeError("a mesh needs a file, or else vertices and faces")
         return [Mesh(table.vertices, table.faces, material, smooth=table.smooth, **place)]
-    if table.file not in models:
-        limits.enforce(_including.get() + 1, limits.INCLUDE_DEPTH, "files included in one another")
-        depth = _including.set(_including.get() + 1)
-        try:
-            models[table.file] = read_any(beside(file.path, table.file))
-        finally:
-            _including.reset(depth)
-    parts = getattr(models[table.file], "objects", None)
-    if parts is None or not all(isinstance(part, Mesh) for part in parts):
-        raise RaylumeError(f"{table.file} holds more than meshes, so it cannot be included")
-    parts = [part.smoothed() if table.smooth else part for part in parts]
+    parts = once(_included, beside(file.path, table.file), table.smooth)
     unmoved = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": 1}
     return [part.instance(material, transform=part.matrix, **unmoved | place) for part in parts]
+
+
+def _included(path: Path, smooth: bool) -> list[Mesh]:
+    model = once(read_any, path)
+    parts = [part for part in getattr(model, "objects", ()) if isinstance(part, Mesh)]
+    if not isinstance(model, Scene) or len(parts) < len(model.objects):
+        raise RaylumeError(f"{path} holds more than meshes, so it cannot be included")
+    return [part.smoothed() if smooth else part for part in parts]
+
+
+def _count_objects(path: Path, depth: int) -> int:
+    """How many objects a file makes. Includes multiply, so this is found before any is built."""
+    limits.enforce(depth, limits.INCLUDE_DEPTH, "files included in one another")
+    if reader_of(path) != "toml" or (file := once(TomlFile, path)).is_level:
+        return len(once(_included, path, False))
+    objects = keys = 0
+    for index, entry in enumerate(file.validated(file.tables, SceneTable).objects):
+        with file.at("objects", index):
+            count = 1
+            if isinstance(entry, MeshTable) and entry.file is not None:
+                count = once(_count_objects, beside(path, entry.file), depth + 1)
+            objects += count
+            keys += count * len(entry.keys)
+            limits.enforce(objects, limits.OBJECTS, "objects")
+            limits.enforce(keys, limits.KEYS, "keys of all objects")
+    return objects

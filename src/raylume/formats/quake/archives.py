@@ -5,9 +5,9 @@ import struct
 from functools import cached_property
 from pathlib import Path
 
-from raylume.errors import RaylumeError
+from raylume.errors import RaylumeError, warn
 from raylume.formats.quake.bsp import parse_texture, part, text_of
-from raylume.reading import beside, read_bytes
+from raylume.reading import beside, is_allowed, read_bytes, read_raw
 from raylume.scenes.quake.pictures import MapTexture
 
 
@@ -41,13 +41,23 @@ class GameFolder:
     def _paks(self) -> list[Pak]:
         """Later ones override earlier ones."""
         paths = sorted(self._root.parent.glob("[pP][aA][kK]*.[pP][aA][kK]"), reverse=True)
-        return [*self._own, *map(Pak, paths)]
+        return [*self._own, *map(Pak, filter(_is_usable, paths))]
 
     def get(self, name: str) -> bytes | None:
         for path in (beside(self._root, name), beside(self.file, name.rpartition("/")[2])):
-            if os.path.isfile(path):  # noqa: PTH113
-                return read_bytes(path)
+            if _is_usable(path):
+                is_raw = name.endswith(".lmp")  # Any 768 bytes pass for a palette.
+                return read_raw(path, self._root.parent) if is_raw else read_bytes(path)
         return next((found for pak in self._paks if (found := pak.get(name)) is not None), None)
+
+
+def _is_usable(path: Path) -> bool:
+    """A map can do without the files around it, so one outside the root is named and left."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        return False
+    if not is_allowed(path):
+        warn(f"{path} is not used: it leads outside the folder that --root or root= names")
+    return is_allowed(path)
 
 
 def parse_wad(content: bytes, wanted: set[str]) -> dict[str, MapTexture]:
