@@ -1,14 +1,27 @@
 """What bad input raises."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+# Control codes, line breaks, overrides of the direction of writing, and halves of characters.
+_UNPRINTABLE = re.compile(r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(value: object) -> str:
+    """One line in which text from a file cannot steer a terminal or pass for another line."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
+
 
 class RaylumeError(Exception):
     """Bad input. The message names the file, the place in it and the cause."""
+
+    def __str__(self) -> str:
+        # An error in a kernel quotes lines of code. Indented, none can pass for another message.
+        return "\n  ".join(map(printable, super().__str__().split("\n")))
 
 
 @contextmanager
@@ -25,7 +38,7 @@ class RaylumeWarning(UserWarning):
 
 
 def warn(message: object) -> None:
-    warnings.warn(str(message), RaylumeWarning, stacklevel=2)
+    warnings.warn(printable(message), RaylumeWarning, stacklevel=2)
 
 
 def extra(module: str, name: str) -> Any:

@@ -2,12 +2,12 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 import raylume as rl
-from raylume.cli.describe import describe, printable
+from raylume.cli.describe import describe
 from raylume.cli.options import (
     Adaptive,
     Aiming,
@@ -29,7 +29,7 @@ from raylume.cli.options import (
     with_groups,
 )
 from raylume.cli.progress import watching
-from raylume.errors import warn
+from raylume.errors import printable, warn
 from raylume.formats.examples import EXAMPLES, example_path
 from raylume.reading import noting_outside_files
 from raylume.rendering.one_bit import is_raw
@@ -39,10 +39,27 @@ from raylume.scenes.picture_files import image_format
 app = typer.Typer(
     help="Real-time 3D on the CPU alone.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version  # It is slow to import.
+
+        print(f"raylume {version('raylume')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -99,7 +116,7 @@ def animate(
     showing: Showing,
     size: Size = None,
     frames: Frames = None,
-    fps: Fps = 60,
+    fps: Fps = None,
     move: Move = None,
     samples: Samples = 1,
     adaptive: Adaptive = False,
@@ -198,11 +215,11 @@ def pack(opening: Opening, output: Output) -> None:
 def info(opening: Opening) -> None:
     """Say what a file holds."""
     for label, value in describe(opening.scene()):
-        print(f"{label + ':':<18}{printable(value)}")
+        print(printable(f"{label + ':':<17} {value}"))
 
 
 @app.command()
 def examples() -> None:
     """List the examples that come with raylume, and where their files are."""
     for name, (_, about) in EXAMPLES.items():
-        print(f"example:{name:<13}{about}\n{'':<21}{example_path(name)}")
+        print(f"example:{name:<13}{about}\n{'':<21}{printable(example_path(name))}")

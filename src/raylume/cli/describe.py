@@ -18,13 +18,6 @@ def _options(camera: Camera) -> str:
     return f"--eye {_point(camera.eye)} --target {_point(camera.target)}"
 
 
-def printable(value: object) -> str:
-    """Text from a file must not steer the terminal."""
-    return "".join(
-        letter if letter.isprintable() or letter == "\n" else " " for letter in str(value)
-    )
-
-
 def describe(scene: Any) -> Iterator[tuple[str, object]]:
     if isinstance(scene, GridLevel):
         yield "kind", "grid level"

@@ -12,24 +12,46 @@ import typer
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats import load
+from raylume.formats.examples import EXAMPLES
 from raylume.rendering.one_bit import PLAYDATE_SIZE
 from raylume.scenes.camera import Camera, plain_lens
 from raylume.scenes.scene import Scene
 
 
-def option(help: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar)
+def option(help: str, metavar: str | None = None, *names: str, offers: str = "") -> Any:
+    """`offers` are the words that a shell completes to."""
+    complete = (lambda: offers.split()) if offers else None
+    return typer.Option(*names, help=help, metavar=metavar, autocompletion=complete)
 
 
-File = Annotated[str, typer.Argument(help="A level, scene, model or map, or example:NAME.")]
+def _examples(incomplete: str) -> list[str]:
+    """A shell completes the names of files only if nothing else is offered."""
+    return [f"example:{name}" for name in EXAMPLES if incomplete.startswith("example:")]
+
+
+def _games() -> list[str]:
+    from raylume.games.catalogue import GAMES
+
+    return list(GAMES)
+
+
+File = Annotated[
+    str,
+    typer.Argument(help="A level, scene, model or map, or example:NAME.", autocompletion=_examples),
+]
 Output = Annotated[str, option("The file to write.", "FILE", "--output", "-o")]
 Size = Annotated[str | None, option("In pixels; by default the scene's own, or 1280x720.", "WxH")]
 View = Annotated[list[str] | None, option("An Amiga view file; `animate` takes two.", "FILE")]
 Frames = Annotated[int | None, option("How many; by default, enough for the move.", "N")]
-Fps = Annotated[float, option("Frames a second.", "N")]
-Move = Annotated[str | None, option("keys, turntable or tour; by default, what suits.", "KIND")]
+Fps = Annotated[float | None, option("Frames a second: 60, or 50 in a GIF.", "N")]
+Move = Annotated[
+    str | None,
+    option(
+        "keys, turntable or tour; by default, what suits.", "KIND", offers="keys turntable tour"
+    ),
+]
 Scheduler = Annotated[str | None, option("Draw on this Dask cluster.", "ADDRESS")]
-Up = Annotated[str | None, option("Which way is up in a model: x, y or z.", "AXIS")]
+Up = Annotated[str | None, option("Which way is up in a model: x, y or z.", "AXIS", offers="x y z")]
 Transparent = Annotated[bool, option("Leave out the sky.", None, "--transparent")]
 Adaptive = Annotated[bool, option("Spend the samples only on edges.", None, "--adaptive")]
 MapName = Annotated[str | None, option("Which map of a PAK archive.", "NAME", "--map")]
@@ -41,13 +63,21 @@ WorldOnly = Annotated[
 ]
 Grey = Annotated[bool, option("Light a map without colour.", None, "--grey")]
 Steady = Annotated[bool, option("Hold every light of a map steady and on.", None, "--steady")]
-Step = Annotated[str | None, option("Pixels between divisions: auto, exact, 8 or 16.", "STEP")]
+Step = Annotated[
+    str | None,
+    option("Pixels between divisions: auto, exact, 8 or 16.", "STEP", offers="auto exact 8 16"),
+]
 Viewpoint = Annotated[str | None, option("One that `info` lists or, to render each, all.", "NAME")]
-Dither = Annotated[str | None, option("One bit a pixel: ordered or blue.", "PATTERN")]
+Dither = Annotated[
+    str | None, option("One bit a pixel: ordered or blue.", "PATTERN", offers="ordered blue")
+]
 Playdate = Annotated[
     bool, option("400x240 and one bit; .raw gives its frame buffer.", None, "--playdate")
 ]
-GameName = Annotated[str, typer.Argument(help="pong, maze, ski, or a Python file of your own.")]
+GameName = Annotated[
+    str,
+    typer.Argument(help="pong, maze, ski, or a Python file of your own.", autocompletion=_games),
+]
 Seed = Annotated[
     int | None, typer.Option(help="The same seed gives the same game.", min=0, max=2**31)
 ]
@@ -57,7 +87,10 @@ Target = Annotated[str | None, option("The point that it looks at.", "X,Y,Z")]
 Fov = Annotated[float | None, option("The horizontal field of view.", "DEGREES")]
 Time = Annotated[float, option("For whatever is animated.", "SECONDS")]
 Samples = Annotated[int, option("Samples a pixel, to smooth edges.", "N")]
-Engine = Annotated[str | None, option("cast, trace or raster; by default the file's own.", "NAME")]
+Engine = Annotated[
+    str | None,
+    option("cast, trace or raster; by default the file's own.", "NAME", offers="cast trace raster"),
+]
 Threads = Annotated[int | None, option("By default, one for each core.", "N")]
 
 

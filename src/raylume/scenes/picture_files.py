@@ -1,5 +1,6 @@
 """Pictures on disk, in the format that a name ends with."""
 
+import io
 import os
 import struct
 from pathlib import Path
@@ -48,10 +49,16 @@ def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
     if kind == "WEBP":
         limits.enforce(max(image.size), limits.WEBP_SIDE, "pixels along a side of a WebP")
     with replacing(path) as draft:
-        if kind == "PNG":
-            draft.write_bytes(png_of(image))
-        else:
-            image.save(draft, kind, **_OPTIONS[kind])
+        draft.write_bytes(
+            png_of(image) if kind == "PNG" else encoded(image, kind, **_OPTIONS[kind])
+        )
+
+
+def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
+    """A file's content. Writing to disk itself, Pillow would overlook that the disk is full."""
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
 
 
 def png_of(image: Image.Image) -> bytes:

@@ -13,7 +13,7 @@ from raylume.formats.loading import as_scene
 from raylume.hosts.film.farm import drawn_here, drawn_on_cluster
 from raylume.hosts.film.film import Film
 from raylume.hosts.film.moves import BetweenViews, Keyed, Tour, Turntable
-from raylume.hosts.film.writers import write_film
+from raylume.hosts.film.writers import playable, write_film
 from raylume.scenes.camera import Camera
 from raylume.scenes.keys import Key, Keyframes
 from raylume.scenes.movable import Fixed
@@ -28,7 +28,7 @@ def animate(
     *,
     size: tuple[int, int],
     frames: int | None = None,
-    fps: float = 60,
+    fps: float | None = None,
     move: str | None = None,
     views: Any = None,
     camera: Camera | None = None,
@@ -42,13 +42,14 @@ def animate(
 ) -> None:
     """Write a film: a .gif, .webp, .mp4 or .webm file, or a folder of numbered PNGs.
 
+    `fps` is 60 by default, or 50 in a GIF, which can play no faster.
     `move` is "keys" (those given, or else the scene's), "turntable" or "tour" (of a Quake map's
     viewpoints); by default, whichever the scene suits. `views` are an Amiga object's first and
     last view files. `client` is a Dask client or a scheduler's address. `progress` gets the
     fraction done and the latest picture. The rest is as for `render`.
     """
     scene = checks.instance(as_scene(scene), "the scene", Fixed)
-    fps = checks.number(fps, "fps", 0.1, 1000)
+    fps, frames = playable(path, fps, frames)
     motion = _chosen(scene, keys, move, camera) if views is None else BetweenViews(scene, views)
     if frames is None:
         frames = max(1, round(motion.seconds * fps) + isinstance(motion, Keyed))

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from raylume import limits
-from raylume.errors import RaylumeError, extra
+from raylume import checks, limits
+from raylume.errors import RaylumeError, extra, warn
 from raylume.hosts.film.film import Film
-from raylume.output import replacing, writing
+from raylume.output import replacing, spooling, tidy_termination, writing
 from raylume.reading import read_text
-from raylume.scenes.picture_files import save_image
+from raylume.scenes.picture_files import encoded, save_image
 
 Draw = Callable[[list[int]], Iterator[np.ndarray]]
 _STAMP = ".raylume-film"
@@ -23,15 +23,38 @@ _CODECS = {
 }
 _BT_601 = 6
 """What PyAV converts colours by. Unless told, players assume another matrix for large pictures."""
+_USUAL_FPS = 60
+_FASTEST_FPS = {".gif": 50, ".webp": 90}
+"""Browsers show a frame of 10 ms or less for 100 ms, and a GIF counts in tens."""
 
 
+def playable(
+    name: str | os.PathLike[str], fps: float | None, frames: int | None
+) -> tuple[float, int | None]:
+    """A rate that this kind of film can play at, and the frames that take as long at that rate."""
+    fastest = _FASTEST_FPS.get(_kind(name), np.inf)
+    frames = None if frames is None else checks.whole(frames, "frames", 1, limits.FRAMES)
+    fps = min(_USUAL_FPS, fastest) if fps is None else checks.number(fps, "fps", 0.1, 1000)
+    if fps <= fastest:
+        return fps, frames
+    warn(f"{name}: drawn at {fastest} frames a second, the most that a {_kind(name)} plays")
+    return fastest, frames and max(1, round(frames * fastest / fps))
+
+
+def _kind(name: str | os.PathLike[str]) -> str:
+    """The suffix, or nothing for a folder."""
+    is_folder = os.path.isdir(name) or str(name).endswith(("/", os.sep))  # noqa: PTH112
+    return "" if is_folder else Path(name).suffix.lower()
+
+
+@tidy_termination()
 def write_film(film: Film, name: str | os.PathLike[str], draw: Draw) -> None:
-    path = Path(name)
-    if path.is_dir() or not path.suffix or str(name).endswith(("/", os.sep)):
+    path, kind = Path(name), _kind(name)
+    if not kind:
         _write_folder(film, path, draw)
-    elif path.suffix.lower() in (".gif", ".webp"):
+    elif kind in (".gif", ".webp"):
         _write_animated_image(film, path, draw)
-    elif path.suffix.lower() in _CODECS:
+    elif kind in _CODECS:
         _write_video(film, path, draw)
     else:
         raise RaylumeError(
@@ -67,21 +90,22 @@ def _write_animated_image(film: Film, path: Path, draw: Draw) -> None:
     is_gif = path.suffix.lower() == ".gif"
     if not is_gif:
         limits.enforce(max(width, height), limits.WEBP_SIDE, "pixels along a side of a WebP")
-    # GIF counts in hundredths of a second, and browsers slow down any frame shorter than two.
-    tick, fps = (10, min(film.fps, 50)) if is_gif else (1, film.fps)
-    delays = np.diff(np.rint(np.arange(film.count + 1) * 1000 / fps / tick)).astype(int) * tick
+    tick = 10 if is_gif else 1  # in milliseconds
+    starts = np.rint(np.arange(film.count + 1) * 1000 / film.fps / tick).astype(int) * tick
+    delays = np.diff(starts).tolist()
     options: Any = {"disposal": 2} if is_gif else {"quality": 90}
-    with replacing(path) as draft:
-        draft.touch()  # A bad path should fail before the work is done.
+    with spooling(path) as file:
         pictures = map(film.image, draw(list(range(film.count))))
-        next(pictures).save(
-            draft,
+        content = encoded(
+            next(pictures),
+            "GIF" if is_gif else "WEBP",
             save_all=True,
             append_images=pictures if is_gif else list(pictures),
-            duration=delays.tolist() if film.count > 1 else int(delays[0]),
+            duration=delays if film.count > 1 else delays[0],
             loop=0,
             **options,
         )
+        file.write(content)
 
 
 def _write_video(film: Film, path: Path, draw: Draw) -> None:
@@ -89,7 +113,7 @@ def _write_video(film: Film, path: Path, draw: Draw) -> None:
     width, height = film.settings["size"]
     # The H.264 that every player knows has even sides, so an odd one repeats its last pixels.
     right, below = (width % 2, height % 2) if codec == "libx264" else (0, 0)
-    with replacing(path) as draft, draft.open("wb") as file:
+    with spooling(path) as file:
         try:
             with av.open(file, "w", path.suffix[1:].lower()) as video:
                 rate = Fraction(film.fps).limit_denominator(1001)
