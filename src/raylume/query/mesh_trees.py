@@ -8,25 +8,12 @@ import numpy as np
 from raylume.query.building import build_tree, new_build, set_item
 from raylume.query.data import Build, Leaf, Node
 from raylume.scenes.meshes import Geometry
-from raylume.simd import (
-    INF,
-    Array,
-    cross,
-    greater,
-    kernel,
-    length,
-    lesser,
-    maximum,
-    minimum,
-    row_of,
-    sqrt,
-)
+from raylume.simd import INF, Array, cross, greater, kernel, length, lesser, minimum, row_of
 
 
 class MeshTree(NamedTuple):
     nodes: np.ndarray
     leaves: np.ndarray
-    facets: np.ndarray
 
 
 _trees: WeakKeyDictionary[Geometry, MeshTree] = WeakKeyDictionary()
@@ -35,9 +22,7 @@ _trees: WeakKeyDictionary[Geometry, MeshTree] = WeakKeyDictionary()
 def tree_of(geometry: Geometry) -> MeshTree:
     if geometry not in _trees:
         build = new_build(len(geometry.faces), leaf_size=4)
-        facets = np.empty((len(geometry.faces), 4), np.float32)
-        uvs = np.empty((0, 2), np.float32) if geometry.uvs is None else geometry.uvs
-        _build_over_triangles(build, geometry.points, geometry.faces, uvs, facets)
+        _build_over_triangles(build, geometry.points, geometry.faces)
         _, node_count, leaf_count = build.counts
         leaves = Leaf.zeros(max(leaf_count, 1))
         materials = geometry.face_materials
@@ -45,29 +30,17 @@ def tree_of(geometry: Geometry) -> MeshTree:
         _fill_leaves(leaves, build, geometry.points, geometry.faces, materials)
         nodes = Node.zeros(node_count)
         nodes.view(np.uint8)[:] = build.nodes[:node_count].view(np.uint8)
-        _trees[geometry] = MeshTree(nodes, leaves, facets)
+        _trees[geometry] = MeshTree(nodes, leaves)
     return _trees[geometry]
 
 
 @kernel
-def _build_over_triangles(
-    build: Build, points: Array, faces: Array, uvs: Array, facets: Array
-) -> None:
+def _build_over_triangles(build: Build, points: Array, faces: Array) -> None:
     count = 0
     for face in range(len(faces)):
         i, j, k = faces[face, 0], faces[face, 1], faces[face, 2]
         a, b, c = row_of(points, i), row_of(points, j), row_of(points, k)
-        across = cross(b - a, c - a)
-        area, uv_area = length(across), 0.0
-        if len(uvs):
-            uv_area = abs(
-                (uvs[j, 0] - uvs[i, 0]) * (uvs[k, 1] - uvs[i, 1])
-                - (uvs[k, 0] - uvs[i, 0]) * (uvs[j, 1] - uvs[i, 1])
-            )
-        normal, facet = across * (1 / maximum(area, 1e-300)), facets[face]
-        facet[0], facet[1], facet[2] = normal.x, normal.y, normal.z
-        facet[3] = sqrt(uv_area / area) if uv_area * area > 0 else 0.0
-        if area > 0:
+        if length(cross(b - a, c - a)) > 0:
             set_item(build, count, face, lesser(lesser(a, b), c), greater(greater(a, b), c))
             count += 1
     build.counts[0] = count

@@ -1,13 +1,11 @@
 """A checker pattern, averaged over each pixel's footprint."""
 
 from raylume.simd import (
-    Array,
     Floats,
     Vec3,
     any_of,
     at_least,
     at_most,
-    component,
     floor,
     fraction,
     from_bits,
@@ -27,7 +25,7 @@ _ROUNDER = PERIOD * 1.5 * 2.0**23
 @inline
 def checker(
     rate: float,
-    phase: Array,
+    eye: Vec3,
     point: Vec3,
     direction: Vec3,
     normal: Vec3,
@@ -43,7 +41,8 @@ def checker(
     """
     cosine = abs(facing)
     sharpness = _rough_ratio(_rough_ratio(cosine, beam_width), rate * 0.5)
-    x, y, z = point.x * rate + phase[0], point.y * rate + phase[1], point.z * rate + phase[2]
+    place = point * rate + _phase(rate, eye)
+    x, y, z = place.x, place.y, place.z
     if flat_axis == 0:
         return _wave(y, direction.y, cosine, sharpness) * _wave(z, direction.z, cosine, sharpness)
     if flat_axis == 1:
@@ -57,17 +56,16 @@ def checker(
 
 
 @inline
-def share_a_square(rate: float, phase: Array, points: Vec3) -> bool:
-    squares = floor((points * rate + Vec3(phase[0], phase[1], phase[2]) + 1) * 0.5)
+def share_a_square(rate: float, eye: Vec3, points: Vec3) -> bool:
+    squares = floor((points * rate + _phase(rate, eye) + 1) * 0.5)
     first = Vec3(squares.x[0], squares.y[0], squares.z[0])
     return not any_of(largest(abs(squares - first)) > 0)
 
 
 @inline
-def set_phase(phase: Array, rate: float, eye: Vec3) -> None:
+def _phase(rate: float, eye: Vec3) -> Vec3:
     """Points are about the eye, and this fixes the pattern in the world."""
-    for axis in range(3):
-        phase[axis] = fraction(component(eye, axis) * rate / PERIOD) * PERIOD - 1
+    return fraction(eye * (rate / PERIOD)) * PERIOD - 1
 
 
 @inline

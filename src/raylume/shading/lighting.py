@@ -1,9 +1,16 @@
-"""Light from lamps and from the sky."""
+"""Light from lamps and from the sky.
 
+A surface shows its `own_light`, plus `reflected_light` for each lamp that is not in shadow.
+"""
+
+from typing import NamedTuple
+
+from raylume.shading.surface import Surface
 from raylume.simd import (
     TAU,
     Floats,
     Vec3,
+    any_of,
     clamp,
     cross,
     dot,
@@ -17,12 +24,57 @@ from raylume.simd import (
     sqrt,
     unit,
     width_of,
+    with_sign,
 )
-from raylume.world.data import NONE, Atmosphere, LightRecord, World
+from raylume.world.data import NONE, Atmosphere, LightRecord, MaterialRecord, World
 from raylume.world.encoding import channels_of, decoded
 from raylume.world.sampling import panorama_u, sample
 
 FAR = 1e30
+
+
+class Reflectance(NamedTuple):
+    """How the surfaces in a packet send a lamp's light toward the viewer."""
+
+    normal: Vec3  # on the viewer's side
+    mirrored: Vec3  # the viewer's ray, reflected about it
+    diffuse: Vec3
+    highlight: Floats
+    shininess: Floats
+
+
+@inline
+def reflectance_of(material: MaterialRecord, surface: Surface, direction: Vec3) -> Reflectance:
+    """`direction` is that of the ray that met the surface."""
+    normal = facing_normal(surface, direction)
+    mirrored = direction - normal * (2 * dot(direction, normal))
+    diffuse = surface.color * (0.0 if material.is_unlit else 1.0)
+    return Reflectance(normal, mirrored, diffuse, material.highlight, material.shininess)
+
+
+@inline
+def facing_normal(surface: Surface, direction: Vec3) -> Vec3:
+    """The shading normal, on the side that a ray comes from."""
+    return surface.normal * with_sign(1.0, -dot(direction, surface.true_normal))
+
+
+@inline
+def own_light(material: MaterialRecord, color: Vec3, ambient: Vec3) -> Vec3:
+    """What a surface shows with no lamp on it, besides its material's emission."""
+    return color if material.is_unlit else color * ambient
+
+
+@inline
+def reflected_light(
+    lamp: LightRecord, to_lamp: Vec3, distance: Floats, reflectance: Reflectance
+) -> Vec3:
+    """What one lamp adds where nothing is in its way. `toward_light` gives the middle two."""
+    cosine = greater(dot(reflectance.normal, to_lamp), 0.0)
+    reflected = reflectance.diffuse * cosine
+    if any_of(reflectance.highlight > 0):
+        lobe = glint(reflectance.mirrored, to_lamp, reflectance.shininess)
+        reflected += reflectance.highlight * lobe * lesser(cosine * 8, 1.0)
+    return reflected * lamp.color * faded(lamp, 1.0, distance)
 
 
 @inline

@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from raylume.simd import Array, Floats, Ints, Mask, inline, routine, splat, width_of
-from raylume.world.data import NONE, MaterialRecord, Meshes, Model, Placed, World
+from raylume.world.data import NONE, MaterialRecord, Meshes, Model, World
+from raylume.world.placed import Placed
 from raylume.world.sampling import sample
 
 
@@ -54,6 +55,13 @@ def is_solid_at(world: World, placed: Placed, slot: int, face: int, u: Floats, v
         return splat(True, width_of(u))
     across, down = uv_at(meshes.uvs[model.uvs :], corners_of(meshes, model, face, u, v))
     across *= world.bodies[world.slots[slot].body].u_scale
-    sharpest = splat(1e-9, width_of(u))
+    return is_solid_texel(world, placed, material, across, down)
+
+
+@inline
+def is_solid_texel(
+    world: World, placed: Placed, material: MaterialRecord, across: Floats, down: Floats
+) -> Mask:
+    sharpest = splat(1e-9, width_of(across))
     texture, is_pixelated = texture_of(placed, material), material.is_pixelated != 0
     return sample(world.atlas, texture, across, down, sharpest, is_pixelated) < 0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from raylume.simd import Array, Record, Vec3, Vec3d, f32, i32
 from raylume.world.atlas import Atlas
 
-SPHERE, BOX, MESH, PLANE, HIDDEN = range(5)
+SPHERE, BOX, PLANE, CYLINDER, CAPSULE, MESH, POINTS, LINES, HIDDEN = range(9)
 NONE = -1
 PERIOD = 4
 """A checker's own units to a pair of squares."""
@@ -27,6 +27,7 @@ class Body(Record):
     frame: i32  # it shows only during this one of a loop of tenths of a second
     frames: i32
     u_scale: f32
+    half_length: f32  # of a capsule's straight part, in its own units
     is_hidden: i32
 
 
@@ -128,19 +129,3 @@ class World(NamedTuple):
     atlas: Atlas
     air: Any
     up: Vec3
-
-
-class Placed(Record):
-    """An object as one picture sees it: about the eye, where float32 is at its best."""
-
-    center: Vec3
-    size: Vec3  # a box's half sides; a sphere's radius; a plane's normal
-    row_x: Vec3  # of the matrix from the world's axes to its own
-    row_y: Vec3
-    row_z: Vec3
-    radius: f32  # of a sphere that holds it
-    slop: f32  # how far rounding may put a hit off its surface
-    kind: i32
-    model: i32
-    first_slot: i32
-    texture: i32  # a billboard's, else NONE

@@ -1,18 +1,25 @@
 """Once a picture: objects and lights, put about the eye."""
 
-from raylume.simd import Array, Vec3, cross, dot, floor, inline, largest, length, routine, unit
+from raylume.simd import Array, Vec3, cross, dot, floor, inline, routine, unit
+from raylume.world.attributes import material_of
 from raylume.world.billboards import billboard_texture
-from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE, Body, Placed, World
+from raylume.world.data import BOX, CAPSULE, HIDDEN, MESH, NONE, Body, World
+from raylume.world.placed import set_frame
 from raylume.world.view import View
 
-ROUNDING = 1e-6
-"""How far a hit may be off, as a share of the coordinates behind it: eight float32 steps."""
+
+@inline
+def own_extents(world: World, body: Body) -> Vec3:
+    """The half sides of a box that holds a body, in its own units."""
+    if body.kind == MESH:
+        return world.meshes.models[body.model].half_size
+    return Vec3(1, 1, 1 + body.half_length if body.kind == CAPSULE else 1.0)
 
 
 @inline
 def half_extents(world: World, body: Body) -> Vec3:
     """Of a box along the world's axes that holds an object, about its position."""
-    half = world.meshes.models[body.model].half_size if body.kind == MESH else Vec3(1, 1, 1)
+    half = own_extents(world, body)
     return abs(body.axis_x) * half.x + abs(body.axis_y) * half.y + abs(body.axis_z) * half.z
 
 
@@ -47,21 +54,18 @@ def place(world: World, view: View, placed: Array) -> None:
     for index in range(len(placed)):
         body, out = world.bodies[index], placed[index]
         x, y, z, out.texture = axes_of(world, view, body)
-        center = center_of(world, body, y) - view.eye
-        out.kind, out.model, out.first_slot = body.kind, body.model, body.first_slot
-        out.center, out.size = center, z if body.kind == PLANE else Vec3(x.x, y.y, z.z)
-        if body.kind == PLANE:  # Its nearest point serves best, however far off the given one is.
-            out.center = z * dot(center, z)
-        volume = dot(x, cross(y, z))
-        radius = x.x if body.kind == SPHERE else length(half_extents(world, body))
-        out.radius = radius
-        if not is_shown(body, view) or (body.kind == MESH and volume == 0):
-            out.kind = HIDDEN
-        out.slop = ROUNDING * (largest(abs(out.center)) + (0 if body.kind == PLANE else radius))
-        if body.kind != SPHERE and body.kind != BOX:
-            out.row_x = cross(y, z) / volume
-            out.row_y = cross(z, x) / volume
-            out.row_z = cross(x, y) / volume
+        out.model, out.first_slot = body.model, body.first_slot
+        out.kind = body.kind if is_shown(body, view) else HIDDEN
+        set_frame(out, x, y, z, center_of(world, body, y) - view.eye, own_extents(world, body))
+        out.has_holes = out.kind < MESH and _has_holes(world, body)
+
+
+@inline
+def _has_holes(world: World, shape: Body) -> bool:
+    holes = 0
+    for face in range(6 if shape.kind == BOX else 1):
+        holes |= material_of(world, shape.first_slot + face).has_holes
+    return holes != 0
 
 
 @routine
@@ -73,15 +77,3 @@ def place_lights(world: World, view: View, lights: Array) -> None:
             lamp.place = view.right * at.x + view.up * at.y - view.forward * at.z
         elif not lamp.is_sun:
             lamp.place = at - view.eye
-
-
-@inline
-def to_own_axes(placed: Placed, vector: Vec3) -> Vec3:
-    return Vec3(dot(vector, placed.row_x), dot(vector, placed.row_y), dot(vector, placed.row_z))
-
-
-@inline
-def normal_to_world(placed: Placed, normal: Vec3) -> Vec3:
-    scale = placed.radius  # Brings the matrix near 1, so that the length cannot overflow.
-    x, y, z = placed.row_x * scale, placed.row_y * scale, placed.row_z * scale
-    return unit(x * normal.x + y * normal.y + z * normal.z)

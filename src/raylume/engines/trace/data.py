@@ -7,7 +7,9 @@ import numpy as np
 from raylume import limits
 from raylume.query.data import Build
 from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, packet_field
-from raylume.world.data import World
+from raylume.world.data import LightRecord, World
+from raylume.world.placed import Placed
+from raylume.world.view import View
 
 WIDTH = 16
 SIDE = 4
@@ -25,6 +27,10 @@ Vec3Lanes = Annotated[Vec3, packet_field(np.float32, WIDTH, vector=True)]
 COLOR, DISTANCE, DETAILS = 1, 2, 4
 """What a trace is asked for. Details are ids and normals, and come with the distance."""
 
+FAINT = 1 / 1024
+"""A ray that counts for less than this is dropped."""
+PREVIEW_SIDE = TILE + SIDE
+
 SKY, IDLE = -1, -2
 """In place of a slot: the ray has met nothing yet, or is not being traced."""
 
@@ -35,13 +41,9 @@ class Tracer(NamedTuple):
     trees: Array
     nodes: Array
     leaves: Array
-    facets: Array  # float32 (faces, 4): the normal, and texture sides to a unit of length
     top: Build  # the tree over the objects, if they are many
     top_center: Array
     planes: Array  # the numbers of the objects that no tree can hold
-    has_meshes_or_textures: bool
-    has_lighting: bool
-    has_glass: bool
     up: Vec3
     update: Any
     count_parts: Any
@@ -82,8 +84,11 @@ class Path(Record):
     tint: Vec3Lanes
     beam_width: FloatLanes  # of one pixel's cone, here
     spread: FloatLanes  # its growth for each unit of distance
-    depth: i32
-    unused: Annotated[Array, np.int32, 15]
+    depth: i32  # mirrors and bends in glass so far
+    layers: i32  # surfaces that it has gone through
+    is_tinted: i32  # if not, `tint` is not set
+    is_started: i32
+    unused: Annotated[Array, np.int32, 12]
 
 
 class Lit(Record):
@@ -105,6 +110,7 @@ class Leg(Record):
     square: i32  # the value of the face's checker if they land well inside one square, or else 0
     axis: i32  # that the face is at right angles to, or ANY_AXIS
     wall: f32  # its place along that axis
+    is_bare: i32  # whether the shortcut for walls serves
 
 
 class Survey(Record):
@@ -130,10 +136,24 @@ class Scratch(NamedTuple):
     placed: Array
     balls: Array  # float32 (4, FEW_BODIES): x, y, z and radius of a sphere round each object
     lights: Array
-    phases: Array  # for each material, where the eye is in its checker
     paths: Array  # the one being traced, and behind it a stack of those that went into glass
     survey: Any
     shadow: Any
     lit: Any
     result: Any
     preview: Array  # int32: a tile and its rim at one sample, to find its edges
+
+
+def new_scratch(bodies: int, lights: int, max_depth: int) -> Scratch:
+    return Scratch(
+        view=View.zeros(),
+        placed=Placed.zeros(bodies),
+        balls=np.zeros((4, FEW_BODIES), np.float32),
+        lights=LightRecord.zeros(lights),
+        paths=Path.zeros(max_depth + 2),
+        survey=Survey.zeros(),
+        shadow=Probe.zeros(),
+        lit=Lit.zeros(),
+        result=Result.zeros(),
+        preview=np.zeros(PREVIEW_SIDE**2, np.int32),
+    )

@@ -8,6 +8,7 @@ from raylume.engines.trace.data import (
     DETAILS,
     DISTANCE,
     FEW_BODIES,
+    PREVIEW_SIDE,
     SIDE,
     TILE,
     WIDTH,
@@ -21,7 +22,6 @@ from raylume.engines.trace.survey import camera_rays, picture_point, pixel_cone,
 from raylume.film.offsets import sample_offset
 from raylume.query.building import build_tree, set_item
 from raylume.scenes.frame import Canvas
-from raylume.shading.checker import set_phase
 from raylume.shading.lighting import fogged
 from raylume.simd import (
     INF,
@@ -51,7 +51,6 @@ from raylume.world.encoding import encoded
 from raylume.world.placing import half_extents, place, place_lights
 from raylume.world.view import View
 
-PREVIEW_SIDE = TILE + SIDE
 _CONTRAST = 10
 """Levels of difference between neighbours that make an edge."""
 
@@ -65,7 +64,7 @@ def count_parts(width: int, height: int, threads: int) -> int:
 def update(stage: Tracer) -> None:
     """Take in the objects' new places: only the tree over them is built again."""
     world, top = stage.world, stage.top
-    if not stage.has_meshes_or_textures or len(world.bodies) <= FEW_BODIES:
+    if len(world.bodies) <= FEW_BODIES:
         return
     low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
     for body in world.bodies:
@@ -92,8 +91,6 @@ def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     place(stage.world, view, scratch.placed)
     set_balls(scratch)
     place_lights(stage.world, view, scratch.lights)
-    for index in range(len(scratch.phases)):
-        set_phase(scratch.phases[index], stage.world.materials[index].checker_rate, view.eye)
     return 0
 
 

@@ -1,49 +1,41 @@
-"""Whitted's method as a loop: follow a packet from mirror to mirror; stack what enters glass."""
+"""Whitted's method as a loop: follow a packet from mirror to mirror; stack what goes through."""
 
 from raylume.engines.trace.data import (
     COLOR,
+    DETAILS,
     DISTANCE,
-    FEW_BODIES,
+    FAINT,
     IDLE,
     SKY,
-    WIDTH,
     Leg,
     Path,
     Result,
     Scratch,
     Tracer,
 )
-from raylume.engines.trace.intersect import EVERY, meet_scene, plane_distance
-from raylume.engines.trace.nearness import Cone, objects_near
-from raylume.engines.trace.shading import FAINT
-from raylume.engines.trace.surfaces import meet_only_surface, meet_surface
-from raylume.query.walking import greatest_of, least_of
+from raylume.engines.trace.intersect import EVERY, meet_scene
+from raylume.engines.trace.lamps import add_lamps
+from raylume.engines.trace.scattering import meet_surface, tinted
+from raylume.engines.trace.walls import is_bare, meet_wall, wall_of
+from raylume.query.shapes import BOTH, meet_plane
 from raylume.shading.checker import ANY_AXIS
-from raylume.shading.lighting import FAR, faded, glint, sky_light, toward_light
+from raylume.shading.lighting import FAR, sky_light
 from raylume.simd import (
     INF,
     Floats,
     Ints,
-    Mask,
     Vec3,
     all_of,
     any_of,
     component,
-    dot,
-    greater,
     greatest,
     inline,
-    length,
-    lesser,
-    routine,
     select,
-    splat,
 )
-from raylume.world.data import NONE, LightRecord
-from raylume.world.placing import ROUNDING
+from raylume.world.data import NONE
 
-_FEWEST_TO_CULL = 5
-"""With fewer objects, trying them all against a shadow ray is quicker than choosing."""
+_MOST_LAYERS = 1000
+"""A ray goes straight through this many see-through surfaces, whatever the scene's `max_depth`."""
 
 
 @inline
@@ -52,47 +44,61 @@ def launch(
 ) -> None:
     probe = path.probe
     probe.origin, probe.direction, probe.distance, probe.slot = origin, direction, FAR, SKY
-    path.weight, path.beam_width, path.spread, path.depth = 1.0, beam_width, spread, 0
-    if stage.has_glass:
-        path.tint = Vec3(1, 1, 1)
+    path.weight, path.beam_width, path.spread = 1.0, beam_width, spread
+    path.depth, path.layers, path.is_tinted = 0, 0, False
 
 
 @inline
 def trace(stage: Tracer, scratch: Scratch, wanted: int) -> None:
     """Follow the path that was launched, and leave what is `wanted` in `scratch.result`."""
-    path, result, stacked = scratch.paths[0], scratch.result, 0
-    result.light, legs, surveyed = Vec3(0, 0, 0), scratch.survey.legs, scratch.survey.count
+    path, result, legs = scratch.paths[0], scratch.result, scratch.survey.legs
+    result.light = Vec3(0, 0, 0)
+    stacked, surveyed = 0, scratch.survey.count
     while True:
-        expected, candidates = NONE, EVERY if path.depth < stage.world.air.max_depth else 0
-        if path.depth < surveyed:
-            expected, candidates = legs[path.depth].slot, legs[path.depth].candidates
-        if expected != NONE:
-            _reach_face(stage, scratch, legs[path.depth])
-        if candidates:
-            meet_scene(stage, scratch, path.probe, candidates, False)
+        only = _find_hits(stage, scratch, path.depth < surveyed)
         if wanted & DISTANCE:
             result.distance = select(path.probe.slot >= 0, path.probe.distance, INF)
             if wanted == DISTANCE:
                 return
+        is_as_surveyed = path.depth < surveyed and only >= 0 and only == legs[path.depth].slot
         inward = scratch.paths[stacked + 1]
-        if stage.has_glass:
-            inward.weight = 0.0
-        only = expected if expected != NONE and not candidates else _only_slot(path.probe.slot)
-        square = legs[path.depth].square if only == expected and only >= 0 else 0
-        _meet_surfaces(stage, scratch, only, square, inward, wanted)
+        inward.is_started = False
+        _meet_surfaces(stage, scratch, only, is_as_surveyed, inward, wanted)
         if not wanted & COLOR:
             return
-        path.depth, wanted, surveyed = path.depth + 1, COLOR, surveyed if only == expected else 0
-        if stage.has_glass and _goes_on(inward, False):
-            inward.beam_width = path.beam_width
-            inward.spread = path.spread
-            inward.depth = path.depth
+
+        wanted = COLOR  # The other outputs describe the first hit.
+        path.depth += 1
+        if not is_as_surveyed:
+            surveyed = 0
+        if inward.is_started and _goes_inward(path, inward):
             stacked += 1
-        if not _goes_on(path, path.depth < surveyed and legs[path.depth].slot != NONE):
-            if not (stage.has_glass and stacked):
-                return
-            scratch.paths[0] = scratch.paths[stacked]
-            stacked, surveyed = stacked - 1, 0
+        if _goes_on(path, path.depth < surveyed and legs[path.depth].slot != NONE):
+            continue
+        if not stacked:
+            return
+        scratch.paths[0] = scratch.paths[stacked]
+        stacked -= 1
+        surveyed = 0
+
+
+@inline
+def _find_hits(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> int:
+    """Returns what every live ray has met, or IDLE if they differ."""
+    path = scratch.paths[0]
+    candidates = EVERY if path.depth < stage.world.air.max_depth else 0
+    if is_surveyed:
+        leg = scratch.survey.legs[path.depth]
+        candidates = leg.candidates
+        if leg.slot != NONE:
+            _reach_face(stage, scratch, leg)
+            if not candidates:
+                return leg.slot
+    if candidates:
+        meet_scene(stage, scratch, path.probe, candidates, False)
+    slots = path.probe.slot
+    slot = greatest(slots)
+    return slot if all_of((slots == slot) | (slots == IDLE)) else IDLE
 
 
 @inline
@@ -101,18 +107,11 @@ def _reach_face(stage: Tracer, scratch: Scratch, leg: Leg) -> None:
     probe = scratch.paths[0].probe
     if leg.axis == ANY_AXIS:
         placed = scratch.placed[stage.world.slots[leg.slot].body]
-        probe.distance = plane_distance(placed, probe.origin, probe.direction, 0)
+        probe.distance = meet_plane(placed, probe.origin, probe.direction, FAR, BOTH)[1]
     else:
         gap = leg.wall - component(probe.origin, leg.axis)
         probe.distance = gap / component(probe.direction, leg.axis)
     probe.slot = leg.slot
-
-
-@inline
-def _only_slot(slots: Ints) -> int:
-    """What every live ray has met, or IDLE if they differ."""
-    slot = greatest(slots)
-    return slot if all_of((slots == slot) | (slots == IDLE)) else IDLE
 
 
 @inline
@@ -126,14 +125,19 @@ def _goes_on(path: Path, has_next_face: bool) -> bool:
 
 
 @inline
+def _goes_inward(path: Path, inward: Path) -> bool:
+    inward.beam_width, inward.spread = path.beam_width, path.spread
+    inward.layers, inward.is_tinted = path.layers + 1, True
+    return inward.layers < _MOST_LAYERS and _goes_on(inward, False)
+
+
+@inline
 def _meet_surfaces(
-    stage: Tracer, scratch: Scratch, only: int, square: int, inward: Path, wanted: int
+    stage: Tracer, scratch: Scratch, only: int, is_as_surveyed: bool, inward: Path, wanted: int
 ) -> None:
-    """Take each material among the hits in turn. Most packets meet just one."""
+    """Take each slot among the hits in turn. Most packets meet just one."""
     path, slot = scratch.paths[0], only
-    if only >= 0:
-        meet_only_surface(stage, scratch, only, square, inward, wanted)
-    elif only == IDLE:
+    if only != SKY and not _met_bare_wall(stage, scratch, only, is_as_surveyed, wanted):
         left = path.probe.slot
         slot = greatest(left)
         while slot >= 0:
@@ -142,59 +146,31 @@ def _meet_surfaces(
             slot = greatest(left)
     if not wanted & COLOR:
         return
-    if stage.has_lighting and only != SKY:
-        _add_lamps(stage, scratch)
+    if len(scratch.lights) and only != SKY:
+        add_lamps(stage, scratch)
     if slot == SKY:
-        sky = sky_light(stage.world, path.probe.direction, path.spread)
-        seen = (sky * path.tint if stage.has_glass else sky) * path.weight
-        scratch.result.light += select(path.probe.slot == SKY, seen, 0.0)
+        sky = tinted(path, sky_light(stage.world, path.probe.direction, path.spread))
+        scratch.result.light += select(path.probe.slot == SKY, sky * path.weight, 0.0)
         path.weight = select(path.probe.slot == SKY, 0.0, path.weight)
 
 
-@routine
-def _add_lamps(stage: Tracer, scratch: Scratch) -> None:
-    air, lit, shadow, probe = stage.world.air, scratch.lit, scratch.shadow, scratch.paths[0].probe
-    is_hit, is_unlit = probe.slot >= 0, lit.is_unlit != 0
-    diffuse, glints = splat(air.ambient, WIDTH), splat(Vec3(0, 0, 0), WIDTH)
-    unshadowed, has_highlights = splat(1.0, WIDTH), any_of(is_hit & (lit.highlight > 0))
-    culls = _FEWEST_TO_CULL <= len(scratch.placed) <= FEW_BODIES
-    middle, width = _ball_round(lit.point, is_hit) if culls else (Vec3(0, 0, 0), 0.0)
-    for lamp in scratch.lights:
-        to_lamp, distance = toward_light(lamp, lit.point)
-        cosine = greater(dot(lit.normal, to_lamp), 0.0)
-        matters = is_hit & ((cosine > 0) | is_unlit)
-        if not any_of(matters):
-            continue
-        share = splat(1.0, WIDTH)
-        if lamp.has_shadows and air.shadow_strength:
-            shadow.origin, shadow.direction = lit.point, to_lamp
-            shadow.distance, shadow.light = select(matters, distance, 0.0), 1.0
-            candidates = _may_shade(scratch, lamp, middle, width) if culls else EVERY
-            meet_scene(stage, scratch, shadow, candidates, True)
-            share = 1 - (1 - shadow.light) * air.shadow_strength
-            unshadowed = lesser(unshadowed, share)
-        share = faded(lamp, share, distance)
-        diffuse += lamp.color * (share * cosine)
-        if has_highlights:  # The path already points along the mirror direction.
-            lobe = glint(probe.direction, to_lamp, lit.shininess)
-            glints += lamp.color * (share * lobe * lesser(cosine * 8, 1.0))
-    seen = lit.color * select(is_unlit, unshadowed, diffuse) + glints * lit.highlight
-    scratch.result.light += select(is_hit, seen, 0.0)
-
-
 @inline
-def _ball_round(points: Vec3, where: Mask) -> tuple[Vec3, float]:
-    low, high = least_of(select(where, points, FAR)), greatest_of(select(where, points, -FAR))
-    return (low + high) * 0.5, length(high - low) * 0.5
-
-
-@inline
-def _may_shade(scratch: Scratch, lamp: LightRecord, middle: Vec3, width: float) -> int:
-    """Rays to a lamp never spread, so they stay as near the middle one as they start."""
-    toward, longest = (lamp.place, FAR) if lamp.is_sun else (lamp.place - middle, 1.0)
-    return objects_near(
-        scratch, Cone(middle, toward, width + ROUNDING * length(middle), 0.0, longest)
-    )
+def _met_bare_wall(
+    stage: Tracer, scratch: Scratch, slot: int, is_as_surveyed: bool, wanted: int
+) -> bool:
+    """Take the shortcut for walls, if it serves."""
+    path = scratch.paths[0]
+    if slot < 0 or wanted & DETAILS or path.is_tinted:
+        return False
+    if is_as_surveyed:
+        leg = scratch.survey.legs[path.depth]
+        axis, place, square, is_bare_wall = leg.axis, leg.wall, leg.square, leg.is_bare != 0
+    else:
+        axis, place = wall_of(scratch.placed[stage.world.slots[slot].body], slot)
+        square, is_bare_wall = 0, axis != ANY_AXIS and is_bare(stage.world, slot)
+    if is_bare_wall:
+        meet_wall(stage, scratch, slot, axis, place, square)
+    return is_bare_wall
 
 
 @inline

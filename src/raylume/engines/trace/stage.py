@@ -6,15 +6,14 @@ import numpy as np
 
 from raylume.engines.stage import Stage
 from raylume.engines.trace import frame
-from raylume.engines.trace.data import FEW_BODIES, Lit, Path, Probe, Result, Scratch, Survey, Tracer
+from raylume.engines.trace.data import FEW_BODIES, Scratch, Tracer, new_scratch
 from raylume.query.building import new_build
 from raylume.query.data import Leaf, Node, Tree
 from raylume.query.mesh_trees import tree_of
 from raylume.scenes.scene import Scene
 from raylume.simd import Kernel
-from raylume.world.data import PLANE, LightRecord, Placed
+from raylume.world.data import PLANE
 from raylume.world.packing import SolidsPacker, joined
-from raylume.world.view import View
 
 _update = Kernel(frame.update.source)  # type: ignore[attr-defined]
 
@@ -31,14 +30,7 @@ class TraceStage(Stage):
         self._trees = Tree.zeros(len(trees))
         self._nodes, self._trees["nodes"] = joined([t.nodes for t in trees], Node.zeros(0))
         self._leaves, self._trees["leaves"] = joined([t.leaves for t in trees], Leaf.zeros(0))
-        self._facets, _ = joined([t.facets for t in trees], np.zeros((0, 4), np.float32))
         self._is_many = len(scene.objects) > FEW_BODIES
-        materials = packer.materials
-        self._features = (
-            bool(trees) or self._is_many or any(m.texture for m in materials),
-            bool(scene.lights) or any(not m.unlit or any(m.emission.rgb) for m in materials),
-            any(m.glass or m.opacity < 1 or m.alpha == "blend" for m in materials),
-        )
 
     def pack(self, states: list[dict[str, Any]]) -> Tracer:
         world = self._packer.pack(states)
@@ -48,11 +40,9 @@ class TraceStage(Stage):
             self._trees,
             self._nodes,
             self._leaves,
-            self._facets,
             new_build(len(world.bodies) * self._is_many, leaf_size=1),
             np.zeros((2, 3)),
             np.flatnonzero(world.bodies["kind"] == PLANE),
-            *self._features,
             world.up,
             frame.update,
             frame.count_parts,
@@ -64,16 +54,4 @@ class TraceStage(Stage):
         return stage
 
     def scratch(self, width: int, height: int) -> Scratch:
-        return Scratch(
-            View.zeros(),
-            Placed.zeros(len(self._packer.shapes)),
-            np.zeros((4, FEW_BODIES), np.float32),
-            LightRecord.zeros(len(self._packer.lights)),
-            np.zeros((len(self._packer.materials), 4), np.float32),
-            Path.zeros(self._max_depth + 2),
-            Survey.zeros(),
-            Probe.zeros(),
-            Lit.zeros(),
-            Result.zeros(),
-            np.zeros(frame.PREVIEW_SIDE**2, np.int32),
-        )
+        return new_scratch(len(self._packer.shapes), len(self._packer.lights), self._max_depth)

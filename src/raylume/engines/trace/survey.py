@@ -7,26 +7,25 @@ the bundle together for the next segment. Packets then try only the objects that
 import numpy as np
 
 from raylume.engines.trace.data import FEW_BODIES, Leg, Scratch, Tracer
-from raylume.engines.trace.intersect import is_hollow, plane_distance, way_out
 from raylume.engines.trace.nearness import Cone, objects_near
-from raylume.engines.trace.shading import clearance, may_mirror
-from raylume.engines.trace.surfaces import flat_normal
+from raylume.engines.trace.scattering import clearance
+from raylume.engines.trace.walls import is_bare, may_mirror, wall_of
 from raylume.query.data import STACK_SIZE, Ray
+from raylume.query.shapes import BOTH, FRONT, is_outside, meet_plane, sides_shown, way_out
 from raylume.query.walking import DONE, beam_of_all, lane_of, next_leaf
 from raylume.shading.checker import ANY_AXIS, checker, share_a_square
 from raylume.shading.lighting import FAR
+from raylume.shading.surface import flat_normal
 from raylume.simd import (
     Floats,
     Ints,
     Vec3,
     all_of,
     any_of,
-    component,
     dot,
     greater,
     greatest,
     inline,
-    largest,
     length,
     lesser,
     local,
@@ -43,8 +42,8 @@ from raylume.simd import (
     width_of,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import BOX, MESH, NONE, PLANE, SPHERE, Placed
-from raylume.world.placing import to_own_axes
+from raylume.world.data import BOX, MESH, NONE, PLANE, SPHERE
+from raylume.world.placed import Placed, to_own_axes
 from raylume.world.view import View, through_picture
 
 _EARLY = 2
@@ -68,11 +67,11 @@ def survey(
         if leg.slot == NONE:
             return agree or segment >= _EARLY
         placed = scratch.placed[stage.world.slots[leg.slot].body]
-        normal, leg.axis = flat_normal(placed, leg.slot)
-        on_face = placed.center + normal * placed.size if placed.kind == BOX else placed.center
-        leg.wall = component(on_face, leg.axis)
+        normal = flat_normal(placed, leg.slot)
+        leg.axis, leg.wall = wall_of(placed, leg.slot)
+        leg.is_bare = leg.axis != ANY_AXIS and is_bare(stage.world, leg.slot)
         point, cosine = rays.origin + rays.direction * reach, dot(rays.direction, normal)
-        margin = clearance(placed, ANY_AXIS, point, reach * length(rays.direction), cosine)
+        margin = clearance(placed, point, reach * length(rays.direction), cosine)
         rays = Ray(point - normal * margin, rays.direction - normal * (2 * cosine))
         beam_width += spread * reach
         leg.square = _common_square(stage, scratch, leg, rays, normal, beam_width)
@@ -106,13 +105,12 @@ def _common_square(
     stage: Tracer, scratch: Scratch, leg: Leg, rays: Ray, normal: Vec3, beam_width: Floats
 ) -> int:
     """The checker's value, if the rays leave from one square and none from near its edge."""
-    number = stage.world.slots[leg.slot].material
-    rate, phase = stage.world.materials[number].checker_rate, scratch.phases[number]
-    if not rate or not share_a_square(rate, phase, rays.origin):
+    rate, eye = material_of(stage.world, leg.slot).checker_rate, scratch.view.eye
+    if not rate or not share_a_square(rate, eye, rays.origin):
         return 0
     direction, widest = unit(rays.direction), beam_width * 1.5  # The checker rounds widths.
     facing = dot(direction, normal)
-    wave = checker(rate, phase, rays.origin, direction, normal, leg.axis, facing, widest)
+    wave = checker(rate, eye, rays.origin, direction, normal, leg.axis, facing, widest)
     return truncate(total(wave) / 4)
 
 
@@ -121,22 +119,18 @@ def _first_faces(stage: Tracer, scratch: Scratch, rays: Ray) -> tuple[Ints, Floa
     """The plane or the wall of a room that each corner meets first, if any, and how far on."""
     slots, reach = splat(NONE, 4), splat(FAR, 4)
     for placed in scratch.placed:
-        is_one_sided = material_of(stage.world, placed.first_slot).is_one_sided
+        if placed.has_holes or (placed.kind != PLANE and placed.kind != BOX):
+            continue
+        sides = sides_shown(placed, material_of(stage.world, placed.first_slot))
         if placed.kind == PLANE:
-            distance = plane_distance(placed, rays.origin, rays.direction, is_one_sided)
-            side = splat(0, 4)
-        elif placed.kind == BOX and not is_one_sided and _holds(placed, rays.origin):
-            distance, side = way_out(placed, rays.origin - placed.center, rays.direction)
+            _, distance, side = meet_plane(placed, rays.origin, rays.direction, FAR, sides)
+        elif placed.is_plain and sides == BOTH and not any_of(is_outside(placed, rays.origin)):
+            distance, side = way_out(placed, rays.origin, rays.direction)
         else:
             continue
         is_nearer = (distance > 0) & (distance < reach)
         slots, reach = select(is_nearer, (side + placed.first_slot, distance), (slots, reach))
     return slots, reach
-
-
-@inline
-def _holds(box: Placed, points: Vec3) -> bool:
-    return not any_of(largest(abs(points - box.center) - box.size) > 0)
 
 
 @inline
@@ -162,13 +156,14 @@ def _is_ruled_out(stage: Tracer, placed: Placed, rays: Ray, reach: Floats) -> bo
     """A closer look, for an object whose bounding sphere is in the way."""
     offset = rays.origin - placed.center
     if placed.kind == PLANE:
-        start = dot(offset, placed.size)
-        end = start + dot(rays.direction, placed.size) * reach
+        start = dot(offset, placed.normal)
+        end = start + dot(rays.direction, placed.normal) * reach
         return all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0)
-    if placed.kind == SPHERE:
+    if placed.kind == SPHERE and placed.is_plain:
+        material = material_of(stage.world, placed.first_slot)
         is_inside = dot(offset, offset) < placed.radius * placed.radius * 0.9999
-        return not is_hollow(stage, placed) and all_of(is_inside)
-    if stage.has_meshes_or_textures and placed.kind == MESH:
+        return all_of(is_inside) and sides_shown(placed, material) == FRONT
+    if placed.kind == MESH:
         own = Ray(to_own_axes(placed, offset), to_own_axes(placed, rays.direction))
         beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
         nodes, stack = stage.nodes[stage.trees[placed.model].nodes :], local(np.int64, STACK_SIZE)

@@ -35,8 +35,8 @@ from raylume.simd import (
     total,
 )
 from raylume.world.attributes import is_solid_at, material_of
-from raylume.world.data import NONE, MaterialRecord, Placed
-from raylume.world.placing import to_own_axes
+from raylume.world.data import NONE, MaterialRecord
+from raylume.world.placed import Placed, to_own_axes
 
 _LEAVES_A_RAY = 3
 """A packet that has visited this many leaves for each of its rays goes on one ray at a time."""

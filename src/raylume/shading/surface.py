@@ -1,0 +1,224 @@
+"""From a hit to the surface there, for every kind of body and any width of packet."""
+
+from typing import NamedTuple
+
+from raylume.query.shapes import TOP, WALL
+from raylume.query.wrapping import shape_uv
+from raylume.shading.checker import ANY_AXIS, checker
+from raylume.simd import (
+    Array,
+    Floats,
+    Ints,
+    Vec3,
+    clamp,
+    cross,
+    dot,
+    greater,
+    inline,
+    length,
+    routine,
+    row_of,
+    select,
+    splat,
+    sqrt,
+    unit,
+    width_of,
+)
+from raylume.world.attributes import Corners, blend, corners_of, material_of, texture_of, uv_at
+from raylume.world.data import (
+    BOX,
+    CAPSULE,
+    MESH,
+    NONE,
+    PLANE,
+    POINTS,
+    SPHERE,
+    MaterialRecord,
+    Meshes,
+    Model,
+    World,
+)
+from raylume.world.encoding import channels_of, decoded
+from raylume.world.placed import Placed, normal_to_world, own_point, own_units
+from raylume.world.sampling import sample
+
+
+class Hit(NamedTuple):
+    """Where a packet of rays meets one slot. An idle lane has a real face and footprint INF."""
+
+    slot: int
+    face: Ints  # of a model, or as `meet_shape` gives it; one number may serve every lane
+    u: Floats  # on a triangle or a line, the weight of its second corner; on a point, 0 to 1 across
+    v: Floats  # on a triangle, the weight of its third corner; on a point, 0 to 1 upward
+    point: Vec3  # about the eye
+    direction: Vec3  # of the ray, at length 1
+    footprint: Floats  # the width of the pixel's cone there, in world units
+
+
+class Surface(NamedTuple):
+    """What is at a hit. Normals point outward, whichever side the ray is on."""
+
+    normal: Vec3  # for shading
+    true_normal: Vec3
+    lift: Floats  # how far the smooth surface that a mesh stands for lies above the triangle
+    color: Vec3  # in linear light, with the texture, vertex colours, lightmap and checker
+    alpha: Floats  # with the material's opacity
+    mirror: Floats
+    ambient: Vec3  # the light that reaches it from its surroundings, without the lamps
+    id: Ints
+
+
+@inline
+def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
+    """`eye` is where the points are measured from, and `placed` is the body of the hit's slot."""
+    material, body = material_of(world, hit.slot), world.bodies[world.slots[hit.slot].body]
+    lift, alpha = splat(0.0, width_of(hit.point)), splat(1.0, width_of(hit.point))
+    paint, id = splat(Vec3(1, 1, 1), width_of(hit.point)), splat(body.id, width_of(hit.point))
+    if placed.kind >= MESH:
+        normal, true_normal, lift, paint, alpha = _on_model(world, placed, hit)
+        face_ids = world.meshes.models[placed.model].face_ids
+        if face_ids != NONE:
+            id = world.meshes.face_ids[hit.face + face_ids]
+    else:
+        normal = true_normal = shape_normal(placed, hit.slot, hit.face, hit.point)
+        if material.texture != NONE:
+            u, v, rate = shape_uv(world, placed, hit.slot, hit.face, hit.point, hit.direction)
+            paint, alpha = _texel(world, placed, material, u, v, _slanted(hit, normal) * rate)
+
+    wave = splat(0.0, width_of(hit.point))
+    if material.checker_rate:
+        rate, facing = material.checker_rate, dot(hit.direction, true_normal)
+        wave = checker(
+            rate, eye, hit.point, hit.direction, true_normal, ANY_AXIS, facing, hit.footprint
+        )
+    color, mirror = checkered(material, wave)
+    ambient = splat(world.air.ambient, width_of(hit.point))
+    return Surface(
+        normal, true_normal, lift, color * paint, alpha * material.opacity, mirror, ambient, id
+    )
+
+
+@inline
+def checkered(material: MaterialRecord, wave: Floats) -> tuple[Vec3, Floats]:
+    """A material's colour and how much it mirrors, where its checker has this value."""
+    color = material.color + material.color_swing * wave
+    return color, material.mirror + material.mirror_swing * wave
+
+
+@inline
+def shape_normal(placed: Placed, slot: int, face: Ints, point: Vec3) -> Vec3:
+    """The outward normal at a point of a sphere, box, plane, cylinder or capsule."""
+    if placed.kind == SPHERE and placed.is_plain:
+        return unit(point - placed.center)
+    if placed.kind == BOX or placed.kind == PLANE:
+        return flat_normal(placed, slot)
+    own = own_point(placed, point)
+    if placed.kind == CAPSULE:
+        half_length = placed.size.z - 1
+        own = Vec3(own.x, own.y, own.z - clamp(own.z, -half_length, half_length))
+    elif placed.kind != SPHERE:
+        on_end = Vec3(0, 0, select(face == TOP, 1.0, -1.0))
+        own = select(face == WALL, Vec3(own.x, own.y, 0), on_end)
+    return normal_to_world(placed, own)
+
+
+@inline
+def flat_normal(placed: Placed, slot: int) -> Vec3:
+    """The outward normal of a plane, or of one side of a box."""
+    if placed.kind == PLANE:
+        return placed.normal
+    face = slot - placed.first_slot
+    row = placed.row_x if face < 2 else placed.row_y if face < 4 else placed.row_z
+    outward = row * ((face & 1) * 2 - 1)
+    return outward if placed.is_plain else outward / length(outward)
+
+
+@routine
+def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Floats, Vec3, Floats]:
+    """The shading normal, the true normal, the lift, the paint and the alpha."""
+    meshes, material = world.meshes, material_of(world, hit.slot)
+    model, body = meshes.models[placed.model], world.bodies[world.slots[hit.slot].body]
+    at = corners_of(meshes, model, hit.face, hit.u, hit.v)
+    lift, alpha = splat(0.0, width_of(hit.point)), splat(1.0, width_of(hit.point))
+    paint = splat(Vec3(1, 1, 1), width_of(hit.point))
+    normal = true_normal = -hit.direction  # Points and lines face whoever looks at them.
+    if placed.kind == MESH:
+        points = meshes.points[model.points :]
+        a, b, c = row_of(points, at.a), row_of(points, at.b), row_of(points, at.c)
+        flat, area = _normal_and_area(b - a, c - a)
+        normal = true_normal = normal_to_world(placed, flat)
+        if model.normals != NONE:
+            smooth, height = _smoothed(meshes, model, at, a, b, c, flat)
+            normal, lift = normal_to_world(placed, smooth), height * (1 / own_units(placed))
+        if material.texture != NONE and model.uvs != NONE:
+            uvs = meshes.uvs[model.uvs :]
+            u, v = uv_at(uvs, at)
+            rate = greater(sqrt(_uv_area(uvs, at) / area) * own_units(placed), 1e-30)
+            footprint = _slanted(hit, true_normal) * rate
+            paint, alpha = _texel(world, placed, material, u * body.u_scale, v, footprint)
+    elif placed.kind == POINTS and material.texture != NONE:
+        paint, alpha = _texel(world, placed, material, hit.u, 1 - hit.v, hit.footprint)
+    if model.colors != NONE:
+        paint *= decoded(_vertex_levels(meshes, model, at), world.air.encoding)
+    if model.lightmap_uvs != NONE:
+        u, v = uv_at(meshes.lightmap_uvs[model.lightmap_uvs :], at)
+        light = sample(world.atlas, body.lightmap, u, v, splat(1e-9, width_of(u)), False)
+        paint *= decoded(channels_of(light), world.air.encoding) * 2
+    return normal, true_normal, lift, paint, alpha
+
+
+@inline
+def _normal_and_area(first_edge: Vec3, second_edge: Vec3) -> tuple[Vec3, Floats]:
+    """A triangle's normal and twice its area."""
+    # A model is of about unit size. Enlarged, its smallest triangles' squares stay in range.
+    across = cross(first_edge, second_edge) * 1e12
+    size = sqrt(dot(across, across) + 1e-37)
+    return across * (1 / size), size * 1e-12
+
+
+@inline
+def _uv_area(uvs: Array, at: Corners) -> Floats:
+    """Twice the share of the texture that a triangle covers."""
+    u, v = uvs[at.a, 0], uvs[at.a, 1]
+    return abs((uvs[at.b, 0] - u) * (uvs[at.c, 1] - v) - (uvs[at.c, 0] - u) * (uvs[at.b, 1] - v))
+
+
+@inline
+def _vertex_levels(meshes: Meshes, model: Model, at: Corners) -> Vec3:
+    colors = meshes.colors[model.colors :]
+    a, b, c = channels_of(colors[at.a]), channels_of(colors[at.b]), channels_of(colors[at.c])
+    return blend(at, a, b, c)
+
+
+@inline
+def _smoothed(
+    meshes: Meshes, model: Model, at: Corners, a: Vec3, b: Vec3, c: Vec3, flat: Vec3
+) -> tuple[Vec3, Floats]:
+    """The blended normal, and the height of a curved surface through the corners with theirs.
+
+    Shadow rays leave from that height, or a coarse ball would shadow itself in steps.
+    """
+    normals = meshes.normals[model.normals :]
+    na, nb, nc = row_of(normals, at.a), row_of(normals, at.b), row_of(normals, at.c)
+    point, normal = blend(at, a, b, c), blend(at, na, nb, nc)
+    height = blend(at, dot(a - point, na), dot(b - point, nb), dot(c - point, nc))
+    agreement = dot(normal, flat)
+    # Files often wind their triangles against their normals, or leave some normals zero.
+    side = select(agreement < 0, -1.0, 1.0)
+    return select(abs(agreement) > 1e-3, normal * side, flat), greater(height * side, 0.0)
+
+
+@inline
+def _slanted(hit: Hit, normal: Vec3) -> Floats:
+    """Between the long and the short side of the ellipse that a pixel covers."""
+    return hit.footprint / sqrt(abs(dot(hit.direction, normal)) + 1e-4)
+
+
+@inline
+def _texel(
+    world: World, placed: Placed, material: MaterialRecord, u: Floats, v: Floats, footprint: Floats
+) -> tuple[Vec3, Floats]:
+    texture, is_pixelated = texture_of(placed, material), material.is_pixelated != 0
+    texel = sample(world.atlas, texture, u, v, footprint, is_pixelated)
+    alpha = (texel >> 24 & 255) * (1 / 255) if material.blends else 1.0
+    return decoded(channels_of(texel), world.air.encoding), alpha
