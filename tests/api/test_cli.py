@@ -39,6 +39,7 @@ def test_info_and_examples():
         ("render example:dungeon -o a.png --size big", "1280x720"),
         ("render example:dungeon -o a.png --eye 1,2", "--eye"),
         ("render example:dungeon -o a.doc", ".png"),
+        ("export pong -o a.html --root .", "cannot confine a game"),
         ("view example:dungeon", "raylume export"),
     ],
 )

@@ -29,7 +29,7 @@ from raylume.cli.options import (
     with_groups,
 )
 from raylume.cli.progress import watching
-from raylume.errors import printable, warn
+from raylume.errors import RaylumeError, printable, warn
 from raylume.formats.examples import EXAMPLES, example_path
 from raylume.reading import noting_outside_files
 from raylume.rendering.one_bit import is_raw
@@ -192,6 +192,8 @@ def export(
     from raylume.games.catalogue import find_game, is_game
     from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
 
+    if opening.root is not None and is_game(opening.file):
+        raise RaylumeError("--root cannot confine a game, which is code and may read any file")
     with noting_outside_files() as outside:
         subject = find_game(opening.file) if is_game(opening.file) else opening.scene()
     camera = None if is_game(opening.file) else aiming.camera(subject)

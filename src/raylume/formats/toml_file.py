@@ -36,6 +36,7 @@ class FogTable(Table):
 class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path, self.text = path, read_text(path)
+        self._textures: dict[str, Texture] = {}
         try:
             self.tables = tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
@@ -91,5 +92,8 @@ class TomlFile:
         return self.text.count("\n", 0, position) + 1
 
     def texture(self, paint: Paint) -> Texture:
-        is_file = isinstance(paint, str) and not is_color(paint)
-        return as_texture(beside(self.path, str(paint)) if is_file else paint)
+        if not isinstance(paint, str) or is_color(paint):
+            return as_texture(paint)
+        if paint not in self._textures:  # Thousands of sprites may name it, and a search is slow.
+            self._textures[paint] = as_texture(beside(self.path, paint))
+        return self._textures[paint]
