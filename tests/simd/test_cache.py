@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 from support import python
 
-from raylume.errors import RaylumeError
+from raylume.errors import RaylumeError, RaylumeWarning
+from raylume.hosts import scores
 from raylume.simd import kernel
+from raylume.simd.cache import cached
+from raylume.simd.fingerprint import fingerprint
 
 HELPER = (
     "from raylume.simd import inline\nBONUS = {}\n@inline\ndef value():\n    return {} + BONUS\n"
@@ -70,3 +73,59 @@ def test_a_kernel_that_allocates_is_refused():
 def test_importing_and_help_need_no_numba_or_pygame():
     code = "import sys, raylume.cli; print({'numba', 'pygame'} & set(sys.modules))"
     assert python("-c", code).stdout == "set()\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid"), reason="files have no owner's number here")
+def test_an_entry_that_another_user_may_have_written_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYLUME_CACHE", str(tmp_path))
+    assert cached("key", lambda: b"first") == cached("key", lambda: b"second") == b"first"
+    (entry,) = tmp_path.iterdir()
+    entry.chmod(0o666)
+    assert cached("key", lambda: b"second") == cached("key", lambda: b"third") == b"second"
+    monkeypatch.setattr(os, "geteuid", lambda: entry.stat().st_uid + 1)
+    assert cached("key", lambda: b"third") == b"third"
+
+
+def test_one_entry_cannot_be_passed_off_as_another(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYLUME_CACHE", str(tmp_path))
+    cached("one", lambda: b"one")
+    (entry,) = tmp_path.iterdir()
+    entry.rename(entry.with_stem(fingerprint("two")))
+    assert cached("two", lambda: b"two") == b"two"
+
+
+def test_a_generous_umask_keeps_the_cache_working(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYLUME_CACHE", str(tmp_path))
+    before = os.umask(0)
+    try:
+        cached("key", lambda: b"first")
+    finally:
+        os.umask(before)
+    assert cached("key", lambda: b"second") == b"first"
+
+
+def test_a_tilde_names_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYLUME_CACHE", "~/x")
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    assert cached("key", lambda: b"first") == cached("key", lambda: b"second") == b"first"
+    assert len(list((tmp_path / "x").iterdir())) == 1
+
+
+def test_a_user_with_no_home_and_no_passwd_entry_can_compile_and_play(tmp_path, monkeypatch):
+    pwd = pytest.importorskip("pwd")
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    for name in "HOME", "RAYLUME_CACHE", "XDG_CACHE_HOME", "XDG_DATA_HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    assert kernel(lambda number: number + 1)(2) == 3
+    assert scores.best_score("ski") == 0
+    with pytest.warns(RaylumeWarning, match="no home"):
+        scores.keep_score("ski", 10)
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_cannot_be_described_is_never_cached(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYLUME_CACHE", str(tmp_path))
+    unknown = object()
+    assert [cached(unknown, lambda code=code: code) for code in (b"a", b"b")] == [b"a", b"b"]

@@ -317,13 +317,9 @@ def test_checked_mode_catches_every_kind_of_access(access, width):
 @pytest.mark.parametrize(
     ("machine", "lanes", "pattern"),
     [
-        (Machine("x86_64-unknown-linux-gnu", "haswell", "+avx2,+fma"), 8, r"vfmadd\w+ps.*%[xy]mm"),
-        (
-            Machine("x86_64-unknown-linux-gnu", "skylake-avx512", "+avx512f"),
-            16,
-            r"vfmadd\w+ps.*%[xyz]mm",
-        ),
-        (Machine("aarch64-unknown-linux-gnu", "generic", "+neon"), 4, r"fmla\s+v\d+\.4s"),
+        (Machine.named("x86-64-v3", "linux"), 8, r"vfmadd\w+ps.*%[xy]mm"),
+        (Machine.named("x86-64-v4", "linux"), 16, r"vfmadd\w+ps.*%[xyz]mm"),
+        (Machine.named("neon", "linux"), 4, r"fmla\s+v\d+\.4s"),
     ],
 )
 def test_each_cpu_gets_whole_register_instructions(machine, lanes, pattern, width):
@@ -331,6 +327,6 @@ def test_each_cpu_gets_whole_register_instructions(machine, lanes, pattern, widt
         packet = load(a, 0, width)
         store(a, 0, select(packet > 0, packet * packet + 3, simd.sqrt(packet)))
 
-    assert machine.register_lanes == lanes
+    assert machine.target.register_lanes == lanes
     assembly = Kernel(source, checked=False).assembly(A, machine=machine)
     assert len(re.findall(pattern, assembly)) == max(1, width // lanes)

@@ -5,25 +5,23 @@ import os
 import re
 from pathlib import Path
 
-import platformdirs
-
 from raylume.errors import RaylumeError, warn
+from raylume.folders import data_folder
 from raylume.output import replacing
 
 
 def _path(title: str) -> Path:
+    folder = data_folder()
+    if folder is None:
+        raise RaylumeError("this user has no home folder; set HOME")
     name = re.sub(r"[^a-z0-9]+", "-", title.lower())[:40]
-    return (
-        platformdirs.user_data_path("raylume")
-        / "scores"
-        / f"{name}-{hashlib.sha256(title.encode()).hexdigest()[:8]}.txt"
-    )
+    return folder / "scores" / f"{name}-{hashlib.sha256(title.encode()).hexdigest()[:8]}.txt"
 
 
 def best_score(title: str) -> int:
     try:
         return int(_path(title).read_text())
-    except (OSError, ValueError):
+    except (OSError, ValueError, RaylumeError):
         return 0
 
 

@@ -48,7 +48,6 @@ from raylume.simd.language import (
     width_of,
     with_sign,
 )
-from raylume.simd.machine import packet_width
 from raylume.simd.maths import (
     INF,
     PI,
@@ -88,3 +87,4 @@ from raylume.simd.maths import (
 )
 from raylume.simd.packing import Packed
 from raylume.simd.records import Record, Vec3d, f32, f64, i32, i64, packet_field
+from raylume.simd.widths import packet_width

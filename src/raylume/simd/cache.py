@@ -2,82 +2,57 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
-
-import llvmlite
-import numpy as np
-import platformdirs
 
 from raylume.errors import RaylumeError
+from raylume.folders import cache_folder
 from raylume.output import replacing
-from raylume.simd.language import Function, Vec3
+from raylume.simd.fingerprint import fingerprint
 
 _CHECKSUM_BYTES = 32
 
 
 def cached(ingredients: object, build: Callable[[], bytes]) -> bytes:
     """What `build` returned for these ingredients before, or else what it returns now."""
-    folder = Path(os.environ.get("RAYLUME_CACHE") or platformdirs.user_cache_dir("raylume"))
-    if str(folder).startswith("~"):  # No home, and a shared folder could hold a stranger's code.
+    folder, key = cache_folder(), fingerprint(ingredients)
+    if folder is None or key is None:
         return build()
-    path = folder / f"{fingerprint(ingredients)}.o"
+    path = folder / f"{key}.o"
     with suppress(OSError):
-        stored = path.read_bytes()
-        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(code).digest() == checksum:
+        if code := _read(path):
             return code
     code = build()
     with suppress(OSError, RaylumeError):  # Without a cache we only start slowly.
-        folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as draft:
-            draft.write_bytes(hashlib.sha256(code).digest() + code)
+        _write(path, code)
     return code
 
 
-def fingerprint(ingredients: object) -> str:
-    """A digest of values and functions, and of all the helpers and constants that those name."""
-    digest = hashlib.sha256(_compiler_digest())
-    seen: dict[Function, int] = {}
-
-    def add(value: Any, names: tuple[str, ...] = ()) -> None:
-        match value:
-            case Function() if value in seen:
-                add(seen[value])
-            case Function(source=FunctionType() as source):
-                seen[value] = len(seen)
-                code = source.__code__
-                add((value.inlined, code, [c.cell_contents for c in source.__closure__ or ()]))
-                for name in code.co_names:
-                    add(source.__globals__.get(name), code.co_names)
-            case CodeType():
-                add((value.co_code, value.co_consts, value.co_names, value.co_varnames))
-            case ModuleType():
-                add([vars(value).get(name) for name in names])
-            case type() | FunctionType():
-                shape = [getattr(value, name, None) for name in ("_fields", "dtype")]
-                add((value.__qualname__, [s for s in shape if isinstance(s, tuple | np.dtype)]))
-            case np.ndarray():
-                add((value.dtype, value.shape, value.tobytes()))
-            case tuple() | list():
-                add(len(value))
-                for item in value:
-                    add(item)
-            case Number() | str() | bytes() | np.dtype() | np.generic() | Vec3() | None:
-                digest.update(f"{value!r},".encode())
-
-    add(ingredients)
-    return digest.hexdigest()[:32]
+def _read(path: Path) -> bytes | None:
+    with path.open("rb") as file:
+        if not _is_ours_alone(os.fstat(file.fileno())):
+            return None
+        checksum, code = file.read(_CHECKSUM_BYTES), file.read()
+    return code if checksum == _checksum(path, code) else None
 
 
-@cache
-def _compiler_digest() -> bytes:
-    digest = hashlib.sha256(llvmlite.__version__.encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.digest()
+def _write(path: Path, code: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # A stranger's entry must not pass on its mode, nor be followed.
+    with replacing(path) as draft:
+        draft.chmod(0o644)
+        draft.write_bytes(_checksum(path, code) + code)
+
+
+def _checksum(path: Path, code: bytes) -> bytes:
+    """The name is in it, so that one entry cannot be passed off as another."""
+    return hashlib.sha256(path.name.encode() + code).digest()
+
+
+def _is_ours_alone(status: os.stat_result) -> bool:
+    """Whether no other user can have written the file. Windows does not say."""
+    if not hasattr(os, "geteuid"):
+        return True
+    return status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)

@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 
 from raylume.simd.cache import cached
 from raylume.simd.language import Function
-from raylume.simd.machine import CHECKED, HOST, Machine
+from raylume.simd.machine import CHECKED, Machine, this_machine
 from raylume.simd.packing import Layout, Packed
 
 _log = logging.getLogger("raylume")
@@ -21,6 +21,12 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit a half-finished 
     os.register_at_fork(
         before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
     )
+
+Entries = dict[str, tuple[Any, list[Layout]]]
+"""Functions and the layouts of their arguments, under the names that an object file exports."""
+
+loaded: list[Entries] = []
+"""What this process has run. Layouts suit all targets, so `machine_code` can build it for any."""
 
 
 class Kernel(Function):
@@ -48,17 +54,21 @@ class Kernel(Function):
         key = tuple(arg.variant for arg in args)
         with _loading:
             if key not in self._variants:
-                code = machine_code({"entry": (self, [a.layout for a in args])}, HOST, self.checked)
+                entries: Entries = {"entry": (self, [arg.layout for arg in args])}
+                code = machine_code(entries, this_machine(), self.checked)
                 self._variants[key] = _link(code, len(args))
+                loaded.append(entries)
             return self._variants[key]
 
-    def assembly(self, *args: Any, machine: Machine = HOST) -> str:
+    def assembly(self, *args: Any, machine: Machine | None = None) -> str:
         """The instructions that these arguments would run, for reading."""
         from raylume.simd.backend import optimised_module
 
         entries = {"entry": (self, [Packed(arg).layout for arg in args])}
+        machine = machine or this_machine()
         with _loading:
-            return machine.target().emit_assembly(optimised_module(entries, machine, self.checked))
+            module = optimised_module(entries, machine, self.checked)
+            return machine.code_generator().emit_assembly(module)
 
 
 def kernel(source: Callable[..., Any]) -> Kernel:
@@ -66,28 +76,27 @@ def kernel(source: Callable[..., Any]) -> Kernel:
     return Kernel(source)
 
 
-def machine_code(
-    entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
-) -> bytes:
+def machine_code(entries: Entries, machine: Machine, checked: bool) -> bytes:
     """An object file that exports each function, for arguments so laid out, under its name."""
 
     def build() -> bytes:
         _log.warning(
             "raylume: compiling %s for %s; this takes a few seconds, once",
             ", ".join(repr(function) for function, _ in entries.values()),
-            machine.cpu or "WebAssembly",
+            machine.target.name,
         )
         from raylume.simd.backend import optimised_module
 
-        return machine.target().emit_object(optimised_module(entries, machine, checked))
+        return machine.code_generator().emit_object(optimised_module(entries, machine, checked))
 
     with _loading:
         return cached((list(entries.items()), machine, checked), build)
 
 
 def _link(code: bytes, argument_count: int) -> Any:
+    generator = this_machine().code_generator()
     # llvmlite's memory manager keeps code and constants together, as short addresses need.
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), HOST.target(), use_lmm=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), generator, use_lmm=True)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     prototype = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * argument_count)

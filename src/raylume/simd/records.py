@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, TypeAlias, get_args, get_type_hints
 import numpy as np
 
 from raylume.simd.language import Vec3
+from raylume.simd.widths import Width
 
 f32: TypeAlias = Annotated[Any, np.float32]
 f64: TypeAlias = Annotated[Any, np.float64]
@@ -56,6 +57,8 @@ class Record(metaclass=RecordClass):
 
 def packet_field(element: Any, width: int, vector: bool = False) -> Any:
     """The dtype of a field that kernels read and write as one packet, or as a Vec3 of them."""
+    if isinstance(width, Width) and len(set(width.values)) > 1:
+        raise TypeError("records are the same on every target, so a packet field has a fixed width")
     return np.dtype([(PACKET, element, (3, width) if vector else (width,))])
 
 

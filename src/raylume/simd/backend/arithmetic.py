@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import types
 
 from raylume.simd import language
-from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule, settings
+from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, is_wasm, rule
 from raylume.simd.backend.values import (
     Numeric,
     Vec3Type,
@@ -167,7 +167,7 @@ def _from_bits(builder: Any, value: Any) -> Any:
 
 
 def _in_both_halves(builder: Any, amount: Any, halves: Any) -> Any:
-    if settings.get()[0].is_wasm:  # Browsers build a shuffle's pattern anew at each use.
+    if is_wasm():  # Browsers build a shuffle's pattern anew at each use.
         high = builder.shl(amount, amount.type([16] * amount.type.count))
         return builder.bitcast(builder.or_(amount, high), halves)
     return shuffle(builder, builder.bitcast(amount, halves), [i & -2 for i in range(halves.count)])

@@ -7,6 +7,7 @@ import gc
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any
 
@@ -19,7 +20,17 @@ from numba.extending import typeof_impl
 
 from raylume.errors import RaylumeError
 from raylume.simd.backend.fields import type_of_layout, unpack
-from raylume.simd.backend.rules import I64, POINTER, Meaning, function_type, settings
+from raylume.simd.backend.rules import (
+    I64,
+    POINTER,
+    Meaning,
+    Question,
+    answers,
+    function_type,
+    is_wasm,
+    settings,
+)
+from raylume.simd.backend.widths import ResolveWidths
 from raylume.simd.language import Function
 from raylume.simd.machine import Machine
 from raylume.simd.packing import Layout
@@ -46,6 +57,7 @@ class Pipeline(compiler.CompilerBase):
         manager = PassManager("kernel")
         for step in (
             untyped_passes.TranslateByteCode,
+            ResolveWidths,
             untyped_passes.FixupArgs,
             untyped_passes.IRProcessing,
             untyped_passes.GenericRewrites,
@@ -61,8 +73,26 @@ class Pipeline(compiler.CompilerBase):
         return [manager]
 
 
-@cache
-def _compile(function: Function, kinds: tuple[Any, ...], machine: Machine, checked: bool) -> Any:
+_translations: dict[tuple[Any, ...], list[tuple[dict[Question, Any], Any]]] = {}
+"""For a function, its arguments' types and the mode: what it asked of a target, and the result."""
+
+
+def _compile(function: Function, kinds: tuple[Any, ...]) -> Any:
+    target, checked = settings.get()
+    known = _translations.setdefault((function, kinds, checked), [])
+    for asked, compiled in known:
+        if all(question(target) == answer for question, answer in asked.items()):
+            answers.get({}).update(asked)
+            return compiled
+    context = copy_context()
+    context.run(answers.set, {})
+    compiled = context.run(_translate, function, kinds, checked)
+    known.append((context[answers], compiled))
+    answers.get({}).update(context[answers])
+    return compiled
+
+
+def _translate(function: Function, kinds: tuple[Any, ...], checked: bool) -> Any:
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.forceinline = function.inlined
@@ -80,7 +110,7 @@ def _type_of_function(function: Function) -> Any:
         kinds = tuple(map(types.unliteral, given))
         if len(kinds) != function.source.__code__.co_argcount:
             raise errors.TypingError(f"{function!r} is given {len(kinds)} arguments")
-        compiled = _compile(function, kinds, *settings.get())
+        compiled = _compile(function, kinds)
 
         def emit(context: Any, builder: Any, *values: Any) -> Any:
             context.add_linking_libs([compiled.library])
@@ -97,8 +127,7 @@ typeof_impl.register(Function)(lambda function, _: _type_of_function(function))
 
 def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, Any]:
     """A C function of one address an argument. It returns the result, or minus an exception's."""
-    machine, checked = settings.get()
-    compiled = _compile(function, tuple(map(type_of_layout, layouts)), machine, checked)
+    compiled = _compile(function, tuple(map(type_of_layout, layouts)))
     context, call = compiled.target_context, compiled.signature
     module = context.create_module(name)
     entry = ir.Function(module, ir.FunctionType(I64, [POINTER] * len(layouts)), name)
@@ -110,7 +139,7 @@ def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, A
     is_void = call.return_type == types.none
     builder.ret(I64(0) if is_void else context.cast(builder, result, call.return_type, types.int64))
     head, opening, body = str(module).partition("\n{")
-    export = f' "wasm-export-name"="{name}"' if machine.is_wasm else ""
+    export = f' "wasm-export-name"="{name}"' if is_wasm() else ""
     return head + export + opening + body, compiled.library
 
 
@@ -153,8 +182,8 @@ def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
     """One self-contained LLVM module that exports each function under its name."""
-    target = machine.target()
-    settings.set((machine, checked))
+    generator = machine.code_generator()
+    settings.set((machine.target, checked))
     texts: list[str] = []
     seen: set[Any] = set()
     with global_compiler_lock, _plain_errors(), _no_collection():
@@ -165,14 +194,14 @@ def optimised_module(
     module = llvm.parse_assembly(texts[0])
     for text in texts[1:]:
         module.link_in(llvm.parse_assembly(text))
-    module.triple, module.data_layout = machine.triple, str(target.target_data)
+    module.triple, module.data_layout = machine.triple, str(generator.target_data)
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name not in entries:
             symbol.linkage = "internal"
 
     options = llvm.create_pipeline_tuning_options(speed_level=2)
     options.loop_vectorization = options.slp_vectorization = False  # Kernels say what is a packet.
-    passes = llvm.create_pass_builder(target, options)
+    passes = llvm.create_pass_builder(generator, options)
     passes.getModulePassManager().run(module, passes)
     _refuse_host_symbols(module)
     return module

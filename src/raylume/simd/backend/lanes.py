@@ -8,7 +8,7 @@ from numba.core import cgutils, types
 
 from raylume.simd import language
 from raylume.simd.backend.arithmetic import GREATER, LESSER, Emit, is_packet, plain
-from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, rule, settings
+from raylume.simd.backend.rules import I8, I32, I64, Meaning, ask, call_llvm, is_neon, rule
 from raylume.simd.backend.values import (
     SCALARS,
     PacketType,
@@ -22,6 +22,7 @@ from raylume.simd.backend.values import (
     shuffle,
     split,
 )
+from raylume.simd.machine import Target
 
 
 @rule(language.ramp)
@@ -74,18 +75,28 @@ def _quarter(kind: Any, index: Any) -> Meaning:
     return PacketType(kind.element, width), emit
 
 
+def _byte_shuffle(target: Target) -> str | None:
+    if "ssse3" in target.features:
+        return "x86.ssse3.pshuf.b.128"
+    return {"aarch64": "aarch64.neon.tbl1.v16i8", "wasm32": "wasm.swizzle"}.get(target.architecture)
+
+
 @rule(language.shuffled)
 def _shuffled(kind: Any, order: Any) -> Meaning:
     if not isinstance(kind, PacketType) or kind.width != 4 or order != PacketType("int", 4):
         return None
 
     def emit(context: Any, builder: Any, *packets: Any) -> Any:
-        name = "aarch64.neon.tbl1.v16i8" if is_neon() else "x86.ssse3.pshuf.b.128"
-        name = "wasm.swizzle" if settings.get()[0].is_wasm else name
         sixteen = ir.VectorType(I8, 16)
-        signature = ir.FunctionType(sixteen, [sixteen, sixteen])
-        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
-        moved = builder.call(function, [builder.bitcast(packet, sixteen) for packet in packets])
+        source, numbers = (builder.bitcast(packet, sixteen) for packet in packets)
+        if name := ask(_byte_shuffle):
+            signature = ir.FunctionType(sixteen, [sixteen, sixteen])
+            function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}")
+            return builder.bitcast(builder.call(function, [source, numbers]), kind.llvm)
+        moved = source
+        for place in map(I32, range(16)):
+            number = builder.and_(builder.extract_element(numbers, place), I8(15))
+            moved = builder.insert_element(moved, builder.extract_element(source, number), place)
         return builder.bitcast(moved, kind.llvm)
 
     return kind, emit

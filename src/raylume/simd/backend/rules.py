@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils, imputils, types
 from numba.core.typing import signature, templates
 
-from raylume.simd.machine import Machine
+from raylume.simd.machine import Target
 
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 POINTER = I8.as_pointer()
@@ -16,12 +16,30 @@ POINTER = I8.as_pointer()
 Meaning = tuple[Any, Callable[..., Any]] | None
 """The result's type and `emit(context, builder, *values)`; None if the types are not for us."""
 
-settings: ContextVar[tuple[Machine, bool]] = ContextVar("settings")
+settings: ContextVar[tuple[Target, bool]] = ContextVar("settings")
 """What is being compiled for, and whether in checked mode."""
+
+Question = Callable[[Target], Any]
+answers: ContextVar[dict[Question, Any]] = ContextVar("answers")
+"""What the function being translated, or a helper of it, has asked about its target."""
+
+
+def ask(question: Question) -> Any:
+    """Rules learn of the target only so, as targets that answer alike share a function's IR."""
+    answer = answers.get({})[question] = question(settings.get()[0])
+    return answer
+
+
+def _architecture(target: Target) -> str:
+    return target.architecture
 
 
 def is_neon() -> bool:
-    return settings.get()[0].triple.startswith(("aarch64", "arm64"))
+    return bool(ask(_architecture) == "aarch64")
+
+
+def is_wasm() -> bool:
+    return bool(ask(_architecture) == "wasm32")
 
 
 def rule(*functions: Any) -> Callable[[Callable[..., Meaning]], Callable[..., Meaning]]:
