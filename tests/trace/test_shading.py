@@ -1,8 +1,5 @@
 """Shading, against answers worked out by hand."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -192,21 +189,6 @@ def test_samples_adaptive_samples_and_a_transparent_background():
     assert (even[even[..., 3] > 0, :3] == (255, 0, 0)).all()
     assert len(np.unique(even[..., 3])) > 12
     assert share_within(even, adaptive, 0) > 0.999
-
-
-@pytest.mark.parametrize(
-    "name", ["mirror-room", "whitted", "cornell", "pyramids", "dungeon", "keep"]
-)
-def test_examples_match_their_golden_pictures(name, tmp_path):
-    """RAYLUME_REGENERATE=1 writes them anew."""
-    frame = rl.render(rl.load(f"example:{name}"), size=(96, 60), samples=4)
-    path = Path(__file__).parents[1] / f"golden/{name}.png"
-    if os.environ.get("RAYLUME_REGENERATE"):
-        frame.save(path)
-    Image.fromarray(np.uint8(np.abs(frame.rgb - np.asarray(Image.open(path), int)))).save(
-        tmp_path / "difference.png"
-    )
-    assert share_within(frame, Image.open(path), 3) > 0.99, f"see {tmp_path}/difference.png"
 
 
 def test_the_mirror_room_looks_like_the_original(data):

@@ -1,0 +1,27 @@
+"""Draws examples in a process of its own, which may be another CPU's or another system's.
+
+    python draw_examples.py FOLDER [NAME ...]
+
+It saves FOLDER/NAME.png, and prints the target that ran.
+"""
+
+import sys
+from pathlib import Path
+
+import raylume as rl
+from raylume.simd.machine import this_machine
+
+EXAMPLES = ["mirror-room", "whitted", "cornell", "pyramids", "dungeon", "keep"]
+PICTURES = {name: (name, None) for name in EXAMPLES} | {"dungeon-raster": ("dungeon", "raster")}
+ONE_FOR_EACH_ENGINE = ["dungeon", "cornell", "keep", "dungeon-raster"]
+
+
+def draw(name):
+    example, engine = PICTURES[name]
+    return rl.render(rl.load(f"example:{example}"), size=(96, 60), samples=4, engine=engine)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or PICTURES:
+        draw(name).save(Path(sys.argv[1], f"{name}.png"))
+    print(this_machine().target.name)
