@@ -2,7 +2,8 @@
 
 A range of boxes is split where the surface area heuristic is lowest: the chance that a ray enters
 a side, which goes with its area, times the leaves on that side. Only a few evenly spaced planes
-are tried, by first sorting the boxes into bins.
+are tried, by first sorting a sample of the boxes into bins. A box's size serves as a fourth axis,
+which parts a floor from the small things that stand round its middle.
 """
 
 from typing import Annotated
@@ -16,18 +17,25 @@ from raylume.simd import (
     Floats,
     Record,
     Vec3,
-    clamp,
+    from_bits,
     greater,
+    greatest,
     i32,
     inline,
+    least,
     lesser,
     load,
     local,
+    lowest_bit,
     maximum,
+    minimum,
+    ramp,
     routine,
     select,
     splat,
     store,
+    to_bits,
+    total,
     truncate,
 )
 
@@ -36,6 +44,15 @@ _MANY = 96
 """With fewer boxes than this, half as many bins are used."""
 _GOOD_SPLIT = 0.58
 """If the longest axis cuts the cost to this share, the other two are not tried."""
+_SAMPLE, _SAMPLED_SHARE = 40, 32
+"""Boxes that are all small are judged by this many of them, and one in so many more."""
+_LARGE = 0.25
+"""A box is large if it is this share of the longest side of its range."""
+_SIZE_AXIS = 3
+_TAG = 0x1000_0000
+"""With this bit, an item's number reads as a float that is tiny but not slow, as denormals are."""
+_GOLDEN = 0x9E37_79B9
+"""The golden ratio, in 32 bits. Its multiples spread evenly, and in step with no grid."""
 _DEEPEST_GUESS = TREE_DEPTH - 28
 """Below this, ranges are cut in half, so no arrangement of boxes can outgrow the stack."""
 
@@ -47,6 +64,13 @@ class Range(Record):
     stop: i32
     node: i32
     depth: i32
+
+
+class Sweep(Record):
+    """For each cut between bins, what lies to one side of it."""
+
+    sides: Annotated[Array, np.float32, 4 * _BINS + 4]  # x, y, z and a spare number
+    leaves: Annotated[Array, np.int32, _BINS + 4]
 
 
 def new_build(count: int, leaf_size: int) -> Build:
@@ -95,6 +119,8 @@ def build_tree(build: Build) -> None:
                 part.depth, build.counts[1] = depth, part.node + 1
                 todo[waiting] = part
                 waiting += 1
+    for place in range(build.counts[0]):
+        build.order[place] = to_bits(build.boxes[place, 3]) ^ _TAG
 
 
 @inline
@@ -148,83 +174,128 @@ def _measure(build: Build, part: Range, first: int, stop: int) -> None:
 def _split(build: Build, left: Range, right: Range, in_half: bool) -> None:
     """Move some of `left`'s boxes to `right`."""
     first, stop = left.first, left.stop
-    origin, high = _corners(left.middles)
-    bin_count = _BINS if stop - first >= _MANY else _BINS // 2
-    side = high - origin
-    scale = (bin_count * 0.999) / greater(side, 1e-30)
-    longest = 0 if side[0] >= maximum(side[1], side[2]) else 1 if side[1] >= side[2] else 2
-
-    best_cost, best_axis, best_cut = INF, 0, 0
-    good_cost = _GOOD_SPLIT * _area(*_corners(left.box)) * ((stop - first + 3) >> 2)
-    for turn in range(3):
-        axis = (longest + turn) % 3
-        if not in_half and best_cost > good_cost:
-            cost, cut = _best_cut(
-                build.boxes[first:stop], axis, origin[axis], scale[axis], bin_count
-            )
-            if cost < best_cost:
-                best_cost, best_axis, best_cut = cost, axis, cut
-    middle = first + (stop - first + build.leaf_size) // (2 * build.leaf_size) * build.leaf_size
-    if best_cost < INF:
-        middle = _partition(
-            build, first, stop, best_axis, origin[best_axis], scale[best_axis], best_cut
-        )
+    middle = first
+    if not in_half:
+        middle += _partition(build.boxes[first:stop], _best_bounds(build, left))
+    if not first < middle < stop:
+        middle = first + (stop - first + build.leaf_size) // (2 * build.leaf_size) * build.leaf_size
     _measure(build, left, first, middle)
     _measure(build, right, middle, stop)
 
 
 @inline
-def _bin_of(box: Array, axis: int, origin: float, scale: float) -> int:
-    return clamp(truncate((box[axis] + box[4 + axis] - origin) * scale), 0, _BINS - 1)
+def _best_bounds(build: Build, part: Range) -> Floats:
+    """A box goes left if its doubled centre is below these, which are -inf on all axes but one."""
+    boxes, (low, high) = build.boxes[part.first : part.stop], _corners(part.box)
+    origin, end = _corners(part.middles)
+    side = end - origin
+    longest = 0 if side[0] >= maximum(side[1], side[2]) else 1 if side[1] >= side[2] else 2
+    has_large = len(boxes) > _BINS and high[_SIZE_AXIS] > _LARGE * side[longest]
+    count = minimum(len(boxes), _SAMPLE + len(boxes) // _SAMPLED_SHARE)
+    count = len(boxes) if has_large else count
+    bin_count = _BINS if count >= _MANY else _BINS // 2
+    step = greater(side, 1e-30) * (1.001 / bin_count)
+    per_leaf = build.leaf_size if count == len(boxes) else 1
+
+    best_cost, best_axis, best_cut = INF, 0, 0
+    good_cost = _GOOD_SPLIT * _area(low, high) * ((count + per_leaf - 1) // per_leaf)
+    for turn in range(3 + has_large):
+        axis = _SIZE_AXIS if turn == 3 else (longest + turn) % 3
+        bins = local(Range, _BINS)[:bin_count]
+        _fill_bins(bins, boxes, count, axis, origin, 1 / step)
+        cost, cut = _best_cut(bins, per_leaf)
+        best_cost, best_axis, best_cut = select(
+            cost < best_cost, (cost, axis, cut), (best_cost, best_axis, best_cut)
+        )
+        if best_cost <= good_cost and not has_large:
+            break
+    return select(ramp(4) == best_axis, origin + step * best_cut, -INF)
 
 
 @inline
-def _best_cut(
-    boxes: Array, axis: int, origin: float, scale: float, bin_count: int
-) -> tuple[float, int]:
-    """The lowest cost along an axis, and the first bin of the right side."""
-    bins, costs = local(Range, _BINS), local(np.float64, _BINS)
-    for bin in bins[:bin_count]:
+def _fill_bins(
+    bins: Array, boxes: Array, count: int, axis: int, origin: Floats, scale: Floats
+) -> None:
+    for bin in bins:
         _set_box(bin.box, splat(INF, 4), splat(-INF, 4))
         bin.stop = 0
-    for box in boxes:
-        bin = bins[_bin_of(box, axis, origin, scale)]
-        _set_box(bin.box, *_grown(*_corners(bin.box), box))
-        bin.stop += 1
-
-    low, high, count = splat(INF, 4), splat(-INF, 4), 0
-    for cut in range(1, bin_count):
-        low, high = _grown(low, high, bins[cut - 1].box)
-        count += bins[cut - 1].stop
-        costs[cut] = _area(low, high) * ((count + 3) >> 2)  # NaN while the side is empty
-    low, high, count = splat(INF, 4), splat(-INF, 4), 0
-    best_cost, best_cut = INF, 0
-    for cut in range(bin_count - 1, 0, -1):
-        low, high = _grown(low, high, bins[cut].box)
-        count += bins[cut].stop
-        cost = costs[cut] + _area(low, high) * ((count + 3) >> 2)
-        best_cost, best_cut = select(cost < best_cost, (cost, cut), (best_cost, best_cut))
-    return best_cost, best_cut
+    # Finding many boxes' bins before filling any keeps the CPU from waiting on each.
+    picks, places = local(np.int64, 64), local(np.int32, 256)
+    for start in range(0, count, 64):
+        some = minimum(64, count - start)
+        for i in range(some):
+            spread = ((start + i) * _GOLDEN & 0xFFFF_FFFF) * len(boxes) >> 32
+            picks[i] = select(count == len(boxes), start + i, spread)
+            low, high = _corners(boxes[picks[i]])
+            store(places, 4 * i, truncate((low + high - origin) * scale))
+        for i in range(some):
+            bin = bins[places[4 * i + axis] & len(bins) - 1]
+            _set_box(bin.box, *_grown(*_corners(bin.box), boxes[picks[i]]))
+            bin.stop += 1
 
 
 @inline
-def _partition(
-    build: Build, first: int, stop: int, axis: int, origin: float, scale: float, cut: int
-) -> int:
+def _best_cut(bins: Array, per_leaf: int) -> tuple[float, int]:
+    """The lowest cost, and the first bin of the right side."""
+    lefts, rights = local(Sweep, 1)[0], local(Sweep, 1)[0]
+    _sweep(lefts, bins, 0, 1, per_leaf)
+    _sweep(rights, bins, len(bins) - 1, -1, per_leaf)
+    store(lefts.sides, 0, splat(INF, 4))
+    lefts.leaves[0] = 0
+    best = to_bits(splat(INF, 4))  # The lowest bits of a cost are given over to its cut.
+    for at in range(0, len(bins), 4):
+        cost = _costs(lefts, at) + _costs(rights, at)
+        best = minimum(best, to_bits(select(cost >= 0, cost, INF)) & -_BINS | ramp(4) + at)
+    return from_bits(least(best) & -_BINS), least(best) & _BINS - 1
+
+
+@inline
+def _sweep(sweep: Sweep, bins: Array, first: int, step: int, per_leaf: int) -> None:
+    """Going up, a cut has the bins before it. Going down, it has its own and those after."""
+    low, high, count = splat(INF, 4), splat(-INF, 4), per_leaf - 1
+    for turn in range(len(bins)):
+        at = first + turn * step
+        low, high = _grown(low, high, bins[at].box)
+        count += bins[at].stop
+        cut = at + (step > 0)
+        store(sweep.sides, 4 * cut, high - low)
+        sweep.leaves[cut] = count >> lowest_bit(per_leaf)
+
+
+@inline
+def _costs(sweep: Sweep, at: int) -> Floats:
+    """Of one side of four cuts. It is NaN where the side is empty."""
+    sides, first = sweep.sides[4 * at :], 4 * ramp(4)
+    x, y, z = sides[first], sides[first + 1], sides[first + 2]
+    return (x * (y + z) + y * z) * load(sweep.leaves, at, 4)
+
+
+@inline
+def _partition(boxes: Array, bounds: Floats) -> int:
     """Swapping every box, wanted or not, costs less than a branch that cannot be predicted."""
-    boxes, order, middle = build.boxes, build.order, first
-    for index in range(first, stop):
-        goes_left = _bin_of(boxes[index], axis, origin, scale) < cut
-        box, other = load(boxes[index], 0, 8), load(boxes[middle], 0, 8)
-        store(boxes[index], 0, other)
-        store(boxes[middle], 0, box)
-        order[index], order[middle] = order[middle], order[index]
-        middle += goes_left
-    return middle
+    numbers, middle = boxes.flat, 0
+    for at in range(0, len(numbers), 8):
+        (low, high), other = _corners(numbers[at:]), _corners(numbers[middle:])
+        _set_box(numbers[at:], *other)
+        _set_box(numbers[middle:], low, high)
+        middle += total(select(low + high < bounds, 8, 0))  # LLVM would branch on a bool.
+    return middle >> 3
+
+
+@inline
+def set_box_of(build: Build, place: int, item: int, low: Floats, high: Floats) -> None:
+    """Give the builder an item, by its corners in the first three of four lanes."""
+    is_spare = ramp(4) == _SIZE_AXIS
+    size = greatest(select(is_spare, 0.0, high - low))
+    tag = from_bits(splat(item | _TAG, 4))
+    _set_box(
+        build.boxes.flat[8 * place :], select(is_spare, tag, low), select(is_spare, size, high)
+    )
 
 
 @inline
 def set_item(build: Build, place: int, item: int, low: Vec3, high: Vec3) -> None:
+    """Give the builder an item, by the corners of its box."""
     box = build.boxes[place]
     box[0], box[1], box[2], box[4], box[5], box[6] = low.x, low.y, low.z, high.x, high.y, high.z
-    build.order[place] = item
+    set_box_of(build, place, item, *_corners(box))

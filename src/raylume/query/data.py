@@ -31,8 +31,8 @@ class Leaf(Record):
 class Build(NamedTuple):
     """What the tree's builder works on."""
 
-    boxes: Array  # float32 (N, 8): low x, y, z, spare, high x, y, z, spare
-    order: Array  # int32 (N,): each box's item; the builder sorts both
+    boxes: Array  # float32 (N, 8): low x, y, z, its item, high x, y, z, its longest side
+    order: Array  # int32 (N,): the items, in the order of the leaves
     nodes: Array
     leaves: Array  # int32 (N, 2): a range of `order`
     counts: Array  # int64: items, nodes, leaves
