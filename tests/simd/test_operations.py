@@ -278,6 +278,16 @@ def test_shuffles_prefetches_and_unfused_products(width):
     assert not errors.any()
 
 
+def test_doubled_masks_become_bytes(width):
+    @kernel
+    def run(values, out):
+        out[0] = simd.lane_bytes(simd.doubled(load(values, width, 4)) > ramp(8) - 4)
+
+    run(FINITE, out := np.zeros(1, np.int64))
+    expected = np.tile(FINITE[width : width + 4], 2) > np.arange(8) - 4
+    assert out.view(np.uint8).tolist() == (expected * 255).tolist()
+
+
 def test_special_stores(width):
     @kernel
     def run(table, gathered, rgb, masked):

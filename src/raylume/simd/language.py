@@ -173,6 +173,10 @@ def lane_bits(mask: Mask) -> Any:
     """An integer with bit N set where lane N is."""
 
 
+def lane_bytes(mask: Mask) -> Any:
+    """An integer whose byte N has every bit set where lane N is, of eight."""
+
+
 def lowest_bit(bits: int) -> Any:
     """The number of the lowest set bit. `bits` is not zero."""
 
@@ -191,6 +195,10 @@ def total(packet: Any) -> Any:
 
 def quarter(packet: Any, number: int) -> Any:
     """One of the four quarters of a packet, as a narrower one."""
+
+
+def doubled(packet: Any) -> Any:
+    """A packet twice as wide, with these lanes in each half."""
 
 
 def shuffled(packet: Any, order: Ints) -> Any:

@@ -81,6 +81,12 @@ def _byte_shuffle(target: Target) -> str | None:
     return {"aarch64": "aarch64.neon.tbl1.v16i8", "wasm32": "wasm.swizzle"}.get(target.architecture)
 
 
+@rule(language.doubled)
+def _doubled(kind: Any) -> Meaning:
+    lanes = [*range(kind.width)] * 2
+    return PacketType(kind.element, len(lanes)), lambda c, b, packet: shuffle(b, packet, lanes)
+
+
 @rule(language.shuffled)
 def _shuffled(kind: Any, order: Any) -> Meaning:
     if not isinstance(kind, PacketType) or kind.width != 4 or order != PacketType("int", 4):
@@ -182,6 +188,13 @@ def _lane_bits(kind: Any) -> Meaning:
     if not isinstance(kind, PacketType) or kind.element != "mask":
         return None
     return types.int64, lambda c, b, mask: _signs(b, mask)
+
+
+@rule(language.lane_bytes)
+def _lane_bytes(kind: Any) -> Meaning:
+    if kind != PacketType("mask", 8):
+        return None
+    return types.int64, lambda c, b, mask: b.bitcast(b.trunc(mask, ir.VectorType(I8, 8)), I64)
 
 
 def rgb_bytes(builder: Any, pixels: Any) -> Any:
