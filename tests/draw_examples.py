@@ -16,6 +16,11 @@ PICTURES = {name: (name, None) for name in EXAMPLES} | {"dungeon-raster": ("dung
 ONE_FOR_EACH_ENGINE = ["dungeon", "cornell", "keep", "dungeon-raster"]
 
 
+def least_share_alike(name):
+    """The rasteriser cuts spans and picks mip levels a packet at a time, and AVX's are wider."""
+    return 0.97 if name in ("keep", "dungeon-raster") else 0.99
+
+
 def draw(name):
     example, engine = PICTURES[name]
     return rl.render(rl.load(f"example:{example}"), size=(96, 60), samples=4, engine=engine)

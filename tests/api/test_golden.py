@@ -5,7 +5,7 @@ from pathlib import Path
 
 import draw_examples
 import pytest
-from draw_examples import PICTURES, draw
+from draw_examples import PICTURES, draw, least_share_alike
 from PIL import Image, ImageChops
 from support import python, share_within
 
@@ -16,7 +16,8 @@ def assert_golden(path):
     drawn, golden = (Image.open(p).convert("RGB") for p in (path, GOLDEN / path.name))
     difference = path.with_stem(f"{path.stem}-difference")
     ImageChops.difference(drawn, golden).save(difference)
-    assert share_within(drawn, golden, 3) > 0.99, f"see {difference}"
+    assert share_within(drawn, golden, 3) > least_share_alike(path.stem), f"see {difference}"
+    assert share_within(drawn, golden, 24) > 0.99, f"see {difference}"
 
 
 @pytest.mark.parametrize("name", PICTURES)

@@ -2,9 +2,11 @@
 
 import math
 import operator
+import pkgutil
 from collections import namedtuple
 from enum import IntEnum
 from fractions import Fraction
+from importlib import import_module
 from types import ModuleType, SimpleNamespace
 
 import numba
@@ -12,9 +14,11 @@ import numpy as np
 import pytest
 from support import python
 
+import raylume
 from raylume import simd
 from raylume.simd import Vec3, kernel, packet_width
 from raylume.simd.fingerprint import fingerprint
+from raylume.simd.language import Function
 
 
 def key(body="value", **names):
@@ -72,6 +76,14 @@ def test_an_unknown_value_gives_no_key_unless_it_only_shares_a_fields_name(value
     assert key(value=value) is None
     assert key(value=(1, value)) is None
     assert key("world.value", value=value) == key("world.value") is not None
+
+
+def test_all_of_our_own_kernel_code_can_be_cached():
+    names = [found.name for found in pkgutil.walk_packages(raylume.__path__, "raylume.")]
+    modules = [import_module(name) for name in names if not name.endswith("__main__")]
+    functions = {v for one in modules for v in vars(one).values() if isinstance(v, Function)}
+    assert len(functions) > 100
+    assert [function for function in functions if fingerprint(function) is None] == []
 
 
 def test_a_set_has_one_key_whatever_the_hash_seed():

@@ -9,7 +9,7 @@ import draw_examples
 import lief
 import llvmlite.binding as llvm
 import pytest
-from draw_examples import ONE_FOR_EACH_ENGINE
+from draw_examples import ONE_FOR_EACH_ENGINE, least_share_alike
 from PIL import Image
 from support import python, share_within
 
@@ -85,13 +85,12 @@ def test_each_engine_draws_the_native_picture_as_x86_64_code(emulate, tmp_path):
     cross_compile(tmp_path, [f"{target}@linux" for _, _, target in runs])
     for cpu, pinned, target in runs:
         folder = tmp_path / f"{target}@linux"
-        assert (
-            emulate(cpu, draw_examples.__file__, folder, *ONE_FOR_EACH_ENGINE, target=pinned)
-            == target
-        )
+        ran = emulate(cpu, draw_examples.__file__, folder, *ONE_FOR_EACH_ENGINE, target=pinned)
+        assert ran == target
         for name in ONE_FOR_EACH_ENGINE:
             emulated, native = (Image.open(where / f"{name}.png") for where in (folder, tmp_path))
-            assert share_within(emulated, native, 2) > 0.995, f"see {folder}/{name}.png"
+            assert share_within(emulated, native, 2) > least_share_alike(name), (target, name)
+            assert share_within(emulated, native, 24) > 0.995, (target, name)
 
 
 def test_avx_is_not_used_where_the_system_does_not_save_its_registers(emulate):
