@@ -6,8 +6,8 @@ from PIL import Image
 
 import raylume as rl
 from raylume.formats.examples import example_path
-from raylume.rendering.engines import studio_of
-from raylume.rendering.painter import draw_frame
+from raylume.rendering.engines import OwnWorld
+from raylume.rendering.painter import Painter, draw_frame
 
 ART = example_path("dungeon").parent
 EYE = (13.5, 10.5, 0.5)
@@ -53,9 +53,10 @@ def grid(bench):
 @workload
 def overhead(bench):
     level, cameras = hall(), turn(EYE, steps=1, **LENS) * 100
-    ours, studio = Frames(level, cameras, (64, 64)), studio_of(level, None)[1]
-    painter = studio.borrow((1, 64, 64))
-    args = studio.stage.world(), ours.frame._canvas, painter.workers[0]
+    ours, own = Frames(level, cameras, (64, 64)), OwnWorld(level, None)
+    painter = Painter(own.stage)
+    painter.set_up(own.live, cameras[0].record, 64, 64)
+    args = own.packed, ours.frame._canvas, painter.workers[0]
     entry, addresses = draw_frame.load(*args), [arg.address for arg in args]
     next_task = memoryview(painter.order["next_task"])
 

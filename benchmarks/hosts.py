@@ -58,7 +58,7 @@ def page(bench):
 
         def native():
             painter.order["next_task"] = 0
-            draw_frame(session.world, session.canvas, painter.workers[0])
+            draw_frame(session.stage, session.canvas, painter.workers[0])
 
         timers = lambda: tab.evaluate(TIME_DRAWING, where), "native", lambda: best_ms(native)
         bench.report(f"{name} 960x540, in Chromium", *timers, 1 / 1.5)

@@ -9,16 +9,19 @@ from raylume.formats import load
 from raylume.formats.quake.packed import pack
 from raylume.rendering import cast_rays, one_bit, render, render_batch
 from raylume.scenes.camera import Camera, Cameras
+from raylume.scenes.clouds import Lines, Points
 from raylume.scenes.frame import Frame
 from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.grid_parts import Door, SlidingWall, Tiles, Wall
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sampler, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import QuakeMap
 from raylume.scenes.scene import Scene
-from raylume.scenes.shapes import Box, Plane, Sphere
+from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Sphere
+from raylume.scenes.sprites import Flipbook, Sprite
+from raylume.scenes.things import Group
 
 if TYPE_CHECKING:
     from raylume.hosts.film import animate
@@ -27,22 +30,29 @@ __all__ = [
     "Box",
     "Camera",
     "Cameras",
+    "Capsule",
     "Checker",
+    "Cylinder",
     "Door",
+    "Flipbook",
     "Fog",
     "Frame",
     "GridLevel",
+    "Group",
     "Key",
+    "Lines",
     "Material",
     "Mesh",
     "Plane",
     "PointLight",
+    "Points",
     "QuakeMap",
     "RaylumeError",
     "RaylumeWarning",
     "Sampler",
     "Scene",
     "Sky",
+    "SlidingWall",
     "Sphere",
     "Sprite",
     "Sun",

@@ -24,6 +24,12 @@ class RaylumeError(Exception):
         return "\n  ".join(map(printable, super().__str__().split("\n")))
 
 
+class NotFound(RaylumeError, KeyError):
+    """Nothing has this name or id."""
+
+    __str__ = RaylumeError.__str__
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` (a file, a line, a key) in front of any RaylumeError raised inside."""

@@ -13,7 +13,7 @@ from support import GEOMETRY, WasmRunner, room, share_within
 
 import raylume as rl
 from raylume.formats.examples import EXAMPLES
-from raylume.rendering.engines import new_stage
+from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter, draw_frame
 from raylume.scenes.frame import Canvas
 from raylume.simd.wasm import to_wasm
@@ -53,12 +53,10 @@ def test_a_forked_child_renders():
 
 
 def test_the_kernel_runs_as_webassembly(scene):
-    stage = new_stage(scene, None)
-    painter, canvas = Painter(stage, 1, 321, 200), Canvas.blank(321 * 200, ("color",))
-    painter.camera_bytes[:] = scene.camera.record
-    runner = WasmRunner(
-        to_wasm({"draw": (draw_frame, [stage.world(), canvas, painter.workers[0]])})
-    )
+    own = OwnWorld(scene, None)
+    painter, canvas = Painter(own.stage), Canvas.blank(321 * 200, ("color",))
+    painter.set_up(own.live, scene.camera.record, 321, 200)
+    runner = WasmRunner(to_wasm({"draw": (draw_frame, [own.packed, canvas, painter.workers[0]])}))
     assert runner.call("draw") == 0
     rgba = runner.array(canvas.pixels).view(np.uint8).reshape(200, 321, 4)
     assert share_within(rgba, rl.render(scene, size=(321, 200)).rgba, 2) > 0.99

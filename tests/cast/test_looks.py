@@ -112,5 +112,8 @@ def test_sprites_have_directions_frames_and_holes():
 def test_samples_smooth_edges_without_moving_them():
     level = rl.GridLevel(room(8, 8))
     smooth = draw(level, (3.3, 4.1), 30, samples=16)
-    fine = draw(level, (3.3, 4.1), 30, size=(512, 384)).reshape(48, 8, 64, 8, 3).mean(axis=(1, 3))
+    light = (draw(level, (3.3, 4.1), 30, size=(512, 384)) / 255 + 0.055) / 1.055
+    fine = (
+        (light**2.4).reshape(48, 8, 64, 8, 3).mean(axis=(1, 3)) ** (1 / 2.4) * 1.055 - 0.055
+    ) * 255
     assert np.abs(smooth - fine).mean() < 0.4 * np.abs(draw(level, (3.3, 4.1), 30) - fine).mean()

@@ -9,7 +9,7 @@ from raylume.games import controls
 from raylume.games.session import Session
 from raylume.games.walk_grid import is_solid
 from raylume.games.walking import CLEARANCE, Walker, slide
-from raylume.rendering.engines import new_stage
+from raylume.rendering.engines import OwnWorld
 from raylume.simd import Vec3, kernel
 
 
@@ -59,7 +59,7 @@ def shove(walker, motion, level):
 
 PRISON = np.ones((9, 9), int)
 PRISON[1:4, 1:4] = PRISON[4:8, 4:8] = 0  # Two rooms that touch at a corner.
-PRISON_WORLD = new_stage(rl.GridLevel(PRISON), None).world()
+PRISON_WORLD = OwnWorld(rl.GridLevel(PRISON), None).live.world.grid
 
 
 @given(st.floats(0, 7), st.floats(-3, 9))

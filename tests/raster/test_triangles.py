@@ -55,10 +55,7 @@ def test_it_looks_like_the_tracer_without_shadows():
 
 
 def test_what_it_cannot_draw_points_to_the_tracer():
-    for scene, camera in (
-        (rl.Scene([rl.Sphere((0, 0, 0), 1)]), None),
-        (rl.Scene([ball()]), rl.Camera.orthographic((0, 0, 5), (0, 0, 0), 2)),
-    ):
+    for scene, camera in ((rl.Scene([ball()]), rl.Camera.orthographic((0, 0, 5), (0, 0, 0), 2)),):
         with pytest.raises(rl.RaylumeError, match='engine="trace"'):
             rl.render(scene, camera, size=(9, 9), engine="raster")
 

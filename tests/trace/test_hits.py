@@ -44,10 +44,8 @@ def test_mirror_paths_equal_brute_force(seed):
     random = np.random.default_rng(seed)
     objects = random_objects(seed * 3, seed % 5, "sbp")
     colors = random.uniform(0, 0.5, (len(objects), 3))
-    for index, (shape, color) in enumerate(zip(objects, colors, strict=True)):
-        objects[index] = type(shape)(
-            *shape.state.values(), rl.Material(color, mirror=0.5, mirror_adds=True, unlit=True)
-        )
+    for shape, color in zip(objects, colors, strict=True):
+        shape.material = rl.Material(color, mirror=0.5, mirror_adds=True, unlit=True)
     camera = rl.Camera(random.uniform(-2, 5, 3), (0, 0, 0), fov=50)
     frame = rl.render(
         rl.Scene(objects, [], sky="black", max_depth=3, encoding="linear"), camera, size=(200, 150)

@@ -81,7 +81,7 @@ def render(
     if not (showing.playdate and is_raw(output)):
         image_format(output)
     scene = opening.scene()
-    if getattr(scene, "keys", None):
+    if scene.keys:  # The options that aim the camera start from where the keys have it.
         scene.camera = Keyframes(scene.keys, scene.camera, scene.up)(time)
     shape = showing.picture_size(scene, size)
     frame, path = rl.Frame(shape[::-1], ("color",)), Path(output)

@@ -30,8 +30,9 @@ def describe(scene: Any) -> Iterator[tuple[str, object]]:
         kinds = Counter(type(shape).__name__.lower() for shape in scene.objects)
         yield "objects", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()) or "none"
         meshes = [shape for shape in scene.objects if isinstance(shape, Mesh)]
+        materials = [m for shape in scene.objects for m in getattr(shape, "materials", ())]
         yield "triangles", f"{sum(len(mesh.geometry.faces) for mesh in meshes):,}"
-        yield "textures", len({m.texture for s in scene.objects for m in s.materials if m.texture})
+        yield "textures", len({material.texture for material in materials if material.texture})
         yield "lights", len(scene.lights)
     else:
         yield "kind", "Quake map"

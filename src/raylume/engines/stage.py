@@ -1,54 +1,56 @@
 """What an engine gives the rest of raylume."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from raylume.scenes.movable import Movable
 from raylume.simd import Packed, inline
+from raylume.world.live import LiveWorld
+from raylume.world.packing.pools import repacked
 
 
 class Stage(ABC):
-    """A scene, packed for one engine.
+    """An engine, set up for one world.
 
-    The packed tuple has the world's `up` and four functions among its fields:
+    The tuple that it packs has the `world` and four functions among its fields:
 
-    - `update(world)`: after a game has moved things;
+    - `update(stage)`: after a game has moved things;
     - `count_parts(width, height, threads)`: how many pieces a picture is drawn in;
-    - `prepare(world, view, scratch)`: once a picture on each thread. It returns 0, or the number
+    - `prepare(stage, view, scratch)`: once a picture on each thread. It returns 0, or the number
       of a reason in `refusals`;
-    - `draw(world, view, canvas, scratch, part)`.
-
-    A stage keeps no reference to its scene, so that both are freed together.
+    - `draw(stage, view, canvas, scratch, part)`.
     """
 
     refusals: ClassVar[dict[int, str]] = {}
     pixels_per_thread: ClassVar[int]
     """With less to draw than this, waking a thread costs more than it saves."""
     takes_samples: ClassVar[bool] = False
+    """Otherwise it draws once for each sample, and the film sums the pictures."""
+    writes_linear: ClassVar[bool] = False
+    """Otherwise the film works out `canvas.linear` from the pixels."""
 
-    def __init__(self, movables: Sequence[Movable]) -> None:
-        self._movables = movables
-        self._latest: tuple[list[dict[str, Any]] | None, Any] = None, None
+    def __init__(self, live: LiveWorld) -> None:
+        self._version = -1
+        self._packed: Any = None
 
-    def world(self) -> Packed:
-        """The scene as it stands now. A frame that is being drawn keeps the one that it took."""
-        states = [movable.state for movable in self._movables]
-        packed_states, packed = self._latest
-        if states != packed_states:
-            packed = Packed(self.pack(states))
-            self._latest = states, packed
-        return packed
-
-    @abstractmethod
-    def pack(self, states: list[dict[str, Any]]) -> Any:
-        """A new tuple with its own copy of all that can move."""
+    def packed(self, live: LiveWorld) -> Packed:
+        """For the world as it stands. A stage does not hold its world, which holds it."""
+        if self._version != live.version:
+            self._packed, self._version = repacked(self._packed, self.pack(live)), live.version
+        return self._packed
 
     @abstractmethod
-    def scratch(self, width: int, height: int) -> Any:
+    def pack(self, live: LiveWorld) -> Any:
+        """The tuple. It is called after every edit, so it should do little."""
+
+    @abstractmethod
+    def scratch(self, live: LiveWorld, width: int, height: int) -> Any:
         """Working memory for one thread, for pictures up to this size."""
+
+    @abstractmethod
+    def refitted(self, live: LiveWorld, scratch: Any) -> Any:
+        """The same, with new arrays for those whose sizes follow the world's."""
 
 
 @inline
-def nothing_to_update(world: Any) -> None:
+def nothing_to_update(stage: Any) -> None:
     pass

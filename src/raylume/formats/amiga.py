@@ -12,9 +12,10 @@ from raylume.errors import RaylumeError, located
 from raylume.formats.polygons import triangulate
 from raylume.reading import read_text, read_unmarked
 from raylume.scenes.camera import Camera
+from raylume.scenes.geometry import unit_rows
 from raylume.scenes.lights import PointLight
 from raylume.scenes.materials import Checker, Material, Sky
-from raylume.scenes.meshes import Mesh, fans, unit_rows
+from raylume.scenes.meshes import Mesh, fans
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Plane
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from raylume.errors import RaylumeError, warn
 from raylume.reading import find_beside
-from raylume.scenes.meshes import Geometry, Mesh
+from raylume.scenes.geometry import Geometry
+from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
 from raylume.scenes.textures import Texture, as_texture
 

@@ -10,8 +10,9 @@ from raylume.errors import RaylumeError, located
 from raylume.formats.text_grid import Symbols, parse_map, plain_walls
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.scenes.grid import CLASSIC_CEILING, CLASSIC_FLOOR, GridLevel
-from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.grid_parts import Door, Tiles, Wall
 from raylume.scenes.materials import Fog
+from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import is_color
 
 

@@ -9,14 +9,14 @@ from typing import Annotated
 
 import numpy as np
 
-from raylume.engines.cast.data import MARGIN, Level
 from raylume.formats.examples import example_path
 from raylume.games.game import GameState, random
 from raylume.games.walking import DOOR_PASSABLE, Walker, look_from
 from raylume.scenes.camera import CameraRecord
 from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_parts import Door, Sprite
+from raylume.scenes.grid_parts import Door
 from raylume.scenes.materials import Fog
+from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import as_texture
 from raylume.simd import (
     Array,
@@ -36,6 +36,8 @@ from raylume.simd import (
     splat,
     store_some,
 )
+from raylume.world.data import World
+from raylume.world.grid import MARGIN
 
 PITCH = 6
 MOST_ROOMS = 4
@@ -188,19 +190,19 @@ def next_cell(steps: Array, position: Vec3) -> Vec3:
 
 
 @inline
-def pose_dungeon(state: Dungeon, world: Level, camera: CameraRecord) -> None:
+def pose_dungeon(state: Dungeon, world: World, camera: CameraRecord) -> None:
     for y in range(SIDE):
-        row = world.cells[y + MARGIN][MARGIN:]
+        row = world.grid.cells[y + MARGIN][MARGIN:]
         for x in range(0, SIDE, 8):
             store_some(row, x, SIDE - x, load_some(state.cells[y], x, SIDE - x, splat(0, 8)))
-    plain = world.blocks[WALL_KINDS + 1 + _MOST_DOORWAYS]
-    locked = world.blocks[WALL_KINDS + 2 + _MOST_DOORWAYS]
+    plain = world.grid.blocks[WALL_KINDS + 1 + _MOST_DOORWAYS]
+    locked = world.grid.blocks[WALL_KINDS + 2 + _MOST_DOORWAYS]
     for number in range(state.doorway_count):
-        way, block = state.doorways[number], world.blocks[WALL_KINDS + 1 + number]
+        way, block = state.doorways[number], world.grid.blocks[WALL_KINDS + 1 + number]
         block.open, block.door_axis = way.open, 1 if way.y % PITCH == 0 else 2
         block.texture = locked.texture if number == state.exit_doorway else plain.texture
         if way.open == 1:
-            world.cells[way.y + MARGIN, way.x + MARGIN] = 0
+            world.grid.cells[way.y + MARGIN, way.x + MARGIN] = 0
     look_from(camera, state.walker)
 
 

@@ -1,6 +1,5 @@
 """The game maze, and how it looks on the ray caster."""
 
-from raylume.engines.cast.data import Level
 from raylume.games.dungeon import SIDE, WALL_KINDS, art, blank_level, doorway_at, pose_dungeon
 from raylume.games.game import Game
 from raylume.games.hud import (
@@ -34,17 +33,18 @@ from raylume.games.maze_rules import (
 from raylume.games.minimap import UNMAPPED, draw_minimap
 from raylume.games.sound import jingle, tone
 from raylume.scenes.camera import CameraRecord
-from raylume.scenes.grid_parts import Sprite
 from raylume.scenes.materials import Fog
+from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import as_texture
 from raylume.simd import Vec3, cos, inline, maximum, sin
+from raylume.world.data import World
 
 _ATTACKING, _STUNNED, _DEAD = 2, 3, 4
 """A monster's frames, after two of walking."""
 
 
 @inline
-def _pose(state: Maze, world: Level, camera: CameraRecord) -> None:
+def _pose(state: Maze, world: World, camera: CameraRecord) -> None:
     pose_dungeon(state, world, camera)
     for number in range(MONSTERS):
         monster, sprite = state.monsters[number], world.sprites[number]

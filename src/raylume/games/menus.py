@@ -132,7 +132,6 @@ def _obey(match: Match) -> None:
 @inline
 def _pose(match: Match, world: Any, camera: CameraRecord) -> None:
     match.rules.pose(match.states[0], world, camera)
-    world.update(world)
 
 
 @inline

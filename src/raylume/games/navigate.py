@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume import checks
-from raylume.engines.cast.data import Level
 from raylume.errors import RaylumeError
 from raylume.games.controls import Controls
 from raylume.games.dungeon import (
@@ -23,11 +22,14 @@ from raylume.games.walk_grid import is_solid
 from raylume.games.walking import Walker, look_from, walk
 from raylume.scenes.camera import CameraRecord
 from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_parts import Sprite
+from raylume.scenes.sprites import Sprite
 from raylume.simd import TAU, Array, Vec3, Vec3d, inline, length
+from raylume.world.data import World
+from raylume.world.grid import Grid
 
 _NEAR_ENOUGH = 0.6
 _PRIZE = 100
+_KEPT = "sky", "fog", "side_shade", "ceiling_height", "lights", "ambient", "light_levels"
 
 
 class InMaze(Dungeon):
@@ -40,7 +42,7 @@ class InLevel(GameState):
 
 
 class Course(NamedTuple):
-    level: Level
+    level: Grid
     start: Vec3
     goals: Array  # (N, 2)
 
@@ -52,7 +54,7 @@ def _arrive(state: Any) -> None:
 
 
 @inline
-def _show_goal(state: Any, world: Level) -> None:
+def _show_goal(state: Any, world: World) -> None:
     world.sprites[0].position = Vec3(state.goal.x, state.goal.y, 0)
 
 
@@ -71,7 +73,7 @@ def step_maze(rooms: Array, state: InMaze, controls: Controls, dt: float) -> Non
 
 
 @inline
-def pose_maze(state: InMaze, world: Level, camera: CameraRecord) -> None:
+def pose_maze(state: InMaze, world: World, camera: CameraRecord) -> None:
     pose_dungeon(state, world, camera)
     _show_goal(state, world)
 
@@ -90,7 +92,7 @@ def step_level(course: Course, state: InLevel, controls: Controls, dt: float) ->
 
 
 @inline
-def pose_level(state: InLevel, world: Level, camera: CameraRecord) -> None:
+def pose_level(state: InLevel, world: World, camera: CameraRecord) -> None:
     look_from(camera, state.walker)
     _show_goal(state, world)
 
@@ -105,8 +107,8 @@ def maze_scene() -> GridLevel:
 
 def level_scene(level: GridLevel) -> GridLevel:
     """The level with a portal, and with its doors taken out."""
-    kept = {name: getattr(level, name) for name in ("sky", "fog", "side_shade", "ceiling_height")}
-    sprites = [_portal(), *level.sprites]
+    kept = {name: getattr(level, name) for name in _KEPT}
+    sprites = [_portal(), *level.things]
     scene = GridLevel(level.cells, level.walls, level.floor, level.ceiling, sprites, **kept)
     scene.camera = level.camera
     return scene

@@ -8,6 +8,7 @@ import numpy as np
 
 from raylume.film.dither import Exposure, dither, expose, threshold, thresholds
 from raylume.film.offsets import sample_offset
+from raylume.film.sums import add_picture, develop, sums_for
 from raylume.games.controls import MENU, TOUCHES, Controls, Devices, Finger, read_controls
 from raylume.games.game import Game, Report
 from raylume.games.hud import (
@@ -22,13 +23,14 @@ from raylume.games.hud import (
 )
 from raylume.games.menus import with_menus
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
-from raylume.games.sharpening import PASSES, Rest, accumulate, count_rest
+from raylume.games.sharpening import PASSES, Rest, count_rest
 from raylume.games.viewers import viewer_for
-from raylume.rendering.engines import new_stage
+from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter
 from raylume.scenes.camera import Camera
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, kernel
+from raylume.world.live import animate_world
 
 _HELP_SECONDS = 6.0
 
@@ -41,7 +43,7 @@ class Play(NamedTuple):
     pacing: Any
     order: Any
     cameras: Array
-    world: Packed
+    stage: Any
     canvas: Any
     help: Array
     rest: Any
@@ -70,7 +72,9 @@ def tick(play: Play) -> None:
     if not steps:
         return
     camera = play.cameras[0]
-    play.pose(play.state, play.world, camera)
+    play.pose(play.state, play.stage.world, camera)
+    animate_world(play.stage.world, order.time)
+    play.stage.update(play.stage)
     resting = count_rest(play.rest, camera, devices) if len(play.sums) else -1
     if resting >= PASSES:
         return
@@ -89,7 +93,9 @@ def overlay(play: Play) -> None:
     columns, rows, rate = play.order.width, play.order.height, play.pacing.frame_rate
     pixels, small = play.canvas.pixels[: columns * rows], Pen(WHITE, 0.67, LEFT_EDGE)
     if len(play.sums) and play.rest.frames >= 0:
-        accumulate(pixels, play.sums, len(pixels), play.rest.frames)
+        encoding = play.stage.world.air.film_encoding
+        add_picture(play.sums, pixels, play.rest.frames, encoding)
+        develop(play.sums, pixels, play.rest.frames + 1, encoding)
     if len(play.pattern):
         expose(play.exposure, pixels, 0.1 if play.exposure.white else 1.0)
         dither(pixels, columns, play.exposure, play.pattern)
@@ -121,10 +127,10 @@ class Session:
     ) -> None:
         self.game = subject if isinstance(subject, Game) else None
         scene = self.game.scene if self.game else subject
-        stage = new_stage(scene, self.game.engine if self.game else engine)
+        self._own = own = OwnWorld(scene, self.game.engine if self.game else engine)
         camera = camera or scene.camera
-        self.world, self.painter = stage.world(), Painter(stage, 1, *largest)
-        self.painter.camera_bytes[:] = camera.record
+        self.stage, self.painter = own.packed, Painter(own.stage)
+        self.painter.set_up(own.live, camera.record, *largest)
         self.canvas = Packed(Canvas.blank(largest[0] * largest[1], ("color",)))
         self.canvas.value.pixels.fill(0)
         self.devices = Devices.of(
@@ -135,7 +141,7 @@ class Session:
         if self.game:
             activity = with_menus(self.game, self.devices, self.report)
         else:
-            activity = viewer_for(scene, self.world.value, camera)
+            activity = viewer_for(scene, own, camera)
         self.report["captures_mouse"] = activity.captures_mouse
         self.play = Packed(
             Play(
@@ -146,15 +152,15 @@ class Session:
                 Pacing.of(scale=1, widest=largest[0], tallest=largest[1]),
                 self.painter.order,
                 self.painter.cameras,
-                self.world,
+                self.stage,
                 self.canvas,
                 np.frombuffer(activity.help.encode(), np.uint8),
                 Rest.zeros(),
-                np.zeros((2 * largest[0] * largest[1] + 16) * activity.sharpens, np.int32),
+                sums_for(largest[0] * largest[1] * activity.sharpens),
                 Exposure.zeros(),
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
                 int(self.game is None),
-                int(stage.takes_samples),
+                int(own.stage.takes_samples),
                 *activity[:4],
             )
         )
@@ -166,7 +172,7 @@ class Session:
         if not width:
             return None
         began = time.perf_counter()
-        self.painter.paint(self.world, self.canvas, float(self.painter.order["time"]))
+        self.painter.paint(self.stage, self.canvas)
         self.devices["draw_seconds"] = time.perf_counter() - began
         overlay(self.play)
         return self.canvas.value.pixels[: width * height].view(np.uint8).reshape(height, width, 4)

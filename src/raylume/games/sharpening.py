@@ -2,25 +2,9 @@
 
 from raylume.games.controls import Devices
 from raylume.scenes.camera import CameraRecord
-from raylume.simd import (
-    Array,
-    Record,
-    Vec3,
-    Vec3d,
-    f64,
-    i64,
-    inline,
-    length,
-    load,
-    load_some,
-    splat,
-    store,
-    store_some,
-)
-from raylume.world.encoding import LINEAR, encoded
+from raylume.simd import Record, Vec3d, f64, i64, inline, length
 
 PASSES = 16
-_WIDTH = 8
 
 
 class Rest(Record):
@@ -42,18 +26,3 @@ def count_rest(rest: Rest, camera: CameraRecord, devices: Devices) -> int:
     rest.width = devices.width
     rest.height = devices.height
     return rest.frames
-
-
-@inline
-def accumulate(pixels: Array, sums: Array, count: int, earlier: int) -> None:
-    """Add the picture to the sums, and replace it with their mean. Each sum holds two channels."""
-    scale = 1 / (earlier + 1)
-    for at in range(0, count, _WIDTH):
-        pixel = load_some(pixels, at, count - at, splat(0, _WIDTH))
-        even, odd = pixel & 0xFF00FF, pixel >> 8 & 0xFF00FF
-        if earlier:
-            even, odd = even + load(sums, 2 * at, _WIDTH), odd + load(sums, 2 * at + _WIDTH, _WIDTH)
-        store(sums, 2 * at, even)
-        store(sums, 2 * at + _WIDTH, odd)
-        mean = Vec3(even & 0xFFFF, odd & 0xFFFF, even >> 16) * (scale / 255)
-        store_some(pixels, at, count - at, encoded(mean, LINEAR))

@@ -113,7 +113,7 @@ def scenery() -> Scene:
 @inline
 def pose_ground(seed: int, at: Vec3, world: Any) -> None:
     """The ground is a patch of triangles that moves along in whole squares."""
-    body, meshes = world.bodies[_GROUND], world.world.meshes
+    body, meshes = world.bodies[_GROUND], world.meshes
     left = (floor(at.x / GRID) - _COLUMNS // 2) * GRID
     top = (floor(at.y / GRID) - _ROWS_BEHIND) * GRID
     body.axis_x, body.axis_y, body.axis_z = Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1)

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.engines.cast.data import MARGIN, Level
 from raylume.games.controls import CONFIRM, FIRE, MAP, POINTER, USE, Controls
 from raylume.games.game import Activity
 from raylume.games.hud import GREY, Screen
@@ -12,6 +11,8 @@ from raylume.games.minimap import UNMAPPED, draw_minimap
 from raylume.games.walking import DOOR_PASSABLE, heading, look_from, slid_door, walk, walker_at
 from raylume.scenes.camera import Camera, CameraRecord
 from raylume.simd import Array, floor_int, inline
+from raylume.world.data import World
+from raylume.world.grid import MARGIN, Grid
 
 _STAYS_OPEN = 4.0
 _REACH = 1.4
@@ -19,13 +20,13 @@ _REACH = 1.4
 
 class Walk(NamedTuple):
     walker: Any
-    level: Level
+    level: Grid
     open_for: Array  # for each block, the seconds until it starts to close
     hides_map: Array
 
 
 @inline
-def _block_at(level: Level, x: int, y: int) -> int:
+def _block_at(level: Grid, x: int, y: int) -> int:
     """A row of `blocks`; 0 if the cell is empty, -1 if it is off the map."""
     rows, columns = level.cells.shape
     if 0 <= x < columns - 2 * MARGIN and 0 <= y < rows - 2 * MARGIN:
@@ -34,7 +35,7 @@ def _block_at(level: Level, x: int, y: int) -> int:
 
 
 @inline
-def is_solid(level: Level, x: int, y: int) -> bool:
+def is_solid(level: Grid, x: int, y: int) -> bool:
     number = _block_at(level, x, y)
     return number < 0 or (number > 0 and level.blocks[number].open < DOOR_PASSABLE)
 
@@ -63,12 +64,12 @@ def _hold_open(state: Walk, point: Any) -> None:
 
 
 @inline
-def _pose(state: Walk, world: Level, camera: CameraRecord) -> None:
+def _pose(state: Walk, world: World, camera: CameraRecord) -> None:
     look_from(camera, state.walker)
 
 
 @inline
-def _map_color(level: Level, x: int, y: int) -> int:
+def _map_color(level: Grid, x: int, y: int) -> int:
     number = _block_at(level, x, y)
     if number <= 0:
         return UNMAPPED
@@ -81,6 +82,6 @@ def _hud(state: Walk, screen: Screen) -> None:
         draw_minimap(screen, state.walker, _map_color, state.level)
 
 
-def grid_viewer(level: Level, camera: Camera) -> Activity:
+def grid_viewer(level: Grid, camera: Camera) -> Activity:
     state = Walk(walker_at(camera), level, np.full(len(level.blocks), -1.0), np.zeros(1, np.int64))
     return Activity(state, _step, _pose, _hud, "WASD move   mouse or arrows turn   E open   M map")

@@ -4,8 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.engines.raster.data import MapWorld
-from raylume.engines.raster.visibility import leaf_at
 from raylume.games.controls import FIRE, MODE, RUN, Controls
 from raylume.games.game import Activity
 from raylume.games.hud import Screen
@@ -34,6 +32,7 @@ from raylume.simd import (
     unit,
     with_sign,
 )
+from raylume.world.bsp import Bsp, leaf_at
 
 _EYE = Vec3(0, 0, 22)
 _WALK_SPEED, _RUN_SPEED, _JUMP_SPEED, _GRAVITY = 240.0, 360.0, 270.0, 800.0
@@ -69,7 +68,7 @@ class Walk(NamedTuple):
     tracks: Array
     hulls: Hulls
     contents: Array  # of each leaf
-    world: MapWorld
+    world: Bsp
 
 
 @inline
@@ -161,7 +160,7 @@ def _move_doors(state: Walk, dt: float) -> None:
 
 
 @inline
-def _pose(state: Walk, world: MapWorld, camera: CameraRecord) -> None:
+def _pose(state: Walk, world: Any, camera: CameraRecord) -> None:
     look_from(camera, state.player.walker)
     lag = Vec3(0, 0, clamp(state.player.step_lag, -8.0, _STAIR))
     camera.eye, camera.target = camera.eye - lag, camera.target - lag
@@ -172,7 +171,7 @@ def _hud(state: Walk, screen: Screen) -> None:
     write_mode(screen, "fly" if state.player.is_flying else "walk")
 
 
-def map_viewer(source: QuakeMap, world: MapWorld, camera: Camera) -> Activity:
+def map_viewer(source: QuakeMap, world: Bsp, camera: Camera) -> Activity:
     """The map's own camera may hang in the air, so a walk begins at the player's start."""
     lumps, brushes = source.lumps, source.brushes
     camera = source.viewpoints.get("start1", camera) if camera == source.camera else camera

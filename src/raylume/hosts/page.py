@@ -23,7 +23,7 @@ _MOST_MEMORY = 2 << 30
 
 
 def program_of(session: Session) -> Program:
-    draw = draw_frame, [session.world, session.canvas, session.painter.workers[0]]
+    draw = draw_frame, [session.stage, session.canvas, session.painter.workers[0]]
     return to_wasm(
         {"tick": (tick, [session.play]), "draw": draw, "overlay": (overlay, [session.play])}
     )

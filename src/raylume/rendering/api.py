@@ -1,21 +1,27 @@
 """`render` and `render_batch`."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
 
 from raylume import checks, limits
+from raylume.engines.stage import Stage
 from raylume.errors import RaylumeError
 from raylume.film.offsets import sample_offset
-from raylume.rendering.engines import studio_of
+from raylume.film.sums import expose, light_from_pixels, sums_for
+from raylume.formats.loading import as_scene
+from raylume.rendering.engines import choose_engine
 from raylume.rendering.painter import Painter, Progress
 from raylume.rendering.threads import thread_count
+from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, CameraRecord, Cameras
 from raylume.scenes.frame import Frame, checked_outputs
 from raylume.simd import Packed
+from raylume.world.lending import Loan
+from raylume.world.live import LiveWorld
 
 _COLOR = ("color",)
+_SUMMED = ("color", "linear")
 
 
 def render(
@@ -34,20 +40,16 @@ def render(
 ) -> Frame:
     """Draw a scene as a camera sees it; by default, the scene's own.
 
-    `size` is (width, height). `time`, in seconds, drives whatever is animated. `samples` a pixel
-    smooth the edges; with `adaptive`, the tracer spends them only where it finds one.
-    `outputs` names some of "color", "depth", "ids" and "normals". `engine` is
-    "cast", "trace" or "raster". `threads` defaults to the cores available. `out` is an earlier
+    `size` is (width, height). `time`, in seconds, drives whatever is animated, and the scene's
+    `keys`. `samples` a pixel smooth the edges; with `adaptive`, the tracer spends them only where
+    it finds one. `outputs` names some of "color", "linear", "depth", "ids" and "normals". `engine`
+    is "cast", "trace" or "raster". `threads` defaults to the cores available. `out` is an earlier
     frame to draw into. `progress` is called now and then with the fraction that is done.
     """
-    scene, studio = studio_of(scene, engine)
-    camera = checks.instance(scene.camera if camera is None else camera, "camera", Camera)
+    records = None if camera is None else checks.instance(camera, "camera", Camera).record
     width, height = checks.picture_size(size)
     frame = _frame_for((height, width), outputs, out)
-    painter = studio.borrow((1, height, width))
-    painter.camera_bytes[:] = camera.record
-    _paint(studio.stage, painter, frame, time, samples, adaptive, threads, progress)
-    studio.give_back(painter)
+    _draw(scene, engine, records, frame, _Settings(time, samples, adaptive, threads, progress))
     return frame
 
 
@@ -65,19 +67,41 @@ def render_batch(
     progress: Progress | None = None,
 ) -> Frame:
     """As `render`, for a list of cameras or a `Cameras`. Every array gains a leading axis."""
-    studio = studio_of(scene, engine)[1]
     if isinstance(cameras, Cameras):
         records = cameras.records
     else:
         records = b"".join([one.record for one in checks.instances(cameras, "cameras", Camera)])
     shape = len(records) // CameraRecord.dtype.itemsize, *checks.picture_size(size)[::-1]
     frame = _frame_for(shape, outputs, out)
-    if records:
-        painter = studio.borrow(shape)
-        painter.camera_bytes[:] = records
-        _paint(studio.stage, painter, frame, time, samples, False, threads, progress)
-        studio.give_back(painter)
+    _draw(scene, engine, records, frame, _Settings(time, samples, False, threads, progress))
     return frame
+
+
+class _Settings(NamedTuple):
+    time: float
+    samples: int
+    adaptive: bool
+    threads: int | None
+    progress: Progress | None
+
+
+class _Studio(NamedTuple):
+    """A world's stage for one engine, and the painters that are free for the next call."""
+
+    stage: Stage
+    idle: list[Painter]
+
+
+@cache
+def _preparer(kind: type[Stage]) -> Any:
+    def new_studio(live: LiveWorld) -> _Studio:
+        return _Studio(kind(live), [])
+
+    def prepare(live: LiveWorld) -> tuple[Packed, Painter, list[Painter]]:
+        stage, idle = live.derived(new_studio)
+        return stage.packed(live), idle.pop() if idle else Painter(stage), idle
+
+    return prepare
 
 
 def _frame_for(shape: tuple[int, ...], outputs: Any, out: Frame | None) -> Frame:
@@ -91,51 +115,62 @@ def _frame_for(shape: tuple[int, ...], outputs: Any, out: Frame | None) -> Frame
     return out
 
 
+def _draw(
+    scene: Any, engine: str | None, cameras: bytes | None, frame: Frame, settings: _Settings
+) -> None:
+    scene = scene if isinstance(scene, BaseScene) else as_scene(scene)
+    kind, as_triangles = choose_engine(scene, engine)
+    time = checks.number(settings.time, "time")
+    samples = checks.whole(settings.samples, "samples", 1, limits.SAMPLES)
+    threads = None if settings.threads is None else thread_count(settings.threads)
+    if cameras == b"":
+        return
+    with Loan(scene, as_triangles, time, _preparer(kind)) as loan:
+        stage, painter, idle = loan.prepared
+        painter.set_up(loan.live, cameras or loan.camera.record, *frame.size)
+        order = painter.settings
+        order.time, order.is_adaptive = time, bool(settings.adaptive)
+        order.samples = samples if kind.takes_samples else 1
+        if samples == 1 or kind.takes_samples:
+            _paint(painter, stage, frame, threads, settings.progress)
+        else:
+            _paint_samples(painter, stage, frame, samples, threads, settings.progress)
+        idle.append(painter)
+
+
+def _film_encoding(stage: Packed) -> int:
+    return int(stage.value.world.value.air["film_encoding"])
+
+
 def _paint(
-    stage: Any,
+    painter: Painter, stage: Packed, frame: Frame, threads: int | None, progress: Progress | None
+) -> None:
+    painter.paint(stage, frame._canvas, threads, progress)
+    if "linear" in frame._outputs and not painter.stage.writes_linear:
+        light_from_pixels(frame._canvas, _film_encoding(stage))
+
+
+def _paint_samples(
     painter: Painter,
+    stage: Packed,
     frame: Frame,
-    time: float,
     samples: int,
-    adaptive: bool,
     threads: int | None,
     progress: Progress | None,
 ) -> None:
-    time = checks.number(time, "time")
-    samples = checks.whole(samples, "samples", 1, limits.SAMPLES)
-    if threads is not None:
-        threads = thread_count(threads)
-    world = stage.world()
-    if samples == 1 or stage.takes_samples:
-        painter.paint(
-            world, frame._canvas, time, -samples if adaptive else samples, threads, progress
-        )
-    else:
-        _average(
-            painter, frame, samples, progress, lambda c: painter.paint(world, c, time, 1, threads)
-        )
-
-
-def _average(
-    painter: Painter,
-    frame: Frame,
-    samples: int,
-    progress: Progress | None,
-    paint: Callable[[Packed], None],
-) -> None:
     """Sample by drawing again with the picture shifted. Geometry stays at the pixel centres."""
-    if set(frame.outputs) != set(_COLOR):
-        paint(frame._canvas)
-    if "color" not in frame.outputs:
+    summed = tuple(name for name in frame.outputs if name in _SUMMED)
+    if len(summed) < len(frame.outputs):
+        painter.paint(stage, frame._canvas, threads, None if summed else progress)
+    if not summed:
         return
-    one = Frame(frame._shape, _COLOR)
-    sums = np.zeros(one.rgba.shape, np.uint16 if samples <= 256 else np.uint32)
-    shift_x, shift_y = painter.cameras["shift_x"].copy(), painter.cameras["shift_y"].copy()
-    for sample in range(samples):
-        right, down = sample_offset(sample, samples)
-        painter.cameras["shift_x"], painter.cameras["shift_y"] = shift_x - right, shift_y - down
-        paint(one._canvas)
-        sums += one.rgba
+    one, cameras = Frame(frame._shape, summed), painter.cameras
+    sums = sums_for(len(one._canvas.value.pixels))
+    shift_x, shift_y = cameras["shift_x"].copy(), cameras["shift_y"].copy()
+    for number in range(samples):
+        right, down = sample_offset(number, samples)
+        cameras["shift_x"], cameras["shift_y"] = shift_x - right, shift_y - down
+        _paint(painter, stage, one, threads, None)
+        expose(frame._canvas, one._canvas, sums, number, samples, _film_encoding(stage))
         if progress:
-            progress((sample + 1) / samples)
-    frame.rgba[:] = (sums + samples // 2) // samples
+            progress((number + 1) / samples)

@@ -8,9 +8,10 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.rendering.engines import studio_of
+from raylume.formats.loading import as_scene
 from raylume.rendering.threads import helping, thread_count
 from raylume.simd import Packed
+from raylume.world.lending import Loan, checked_scene
 from raylume.world.view import View
 
 _CHUNK = 1 << 15
@@ -31,24 +32,32 @@ def cast_rays(
 
     Sprites face the scene's own camera. Neighbouring rays that run alike are traced faster.
     """
+    from raylume.engines.trace import TraceStage
+
+    scene, time = checked_scene(as_scene(scene)), checks.number(time, "time")
+    with Loan(scene, True, time, lambda live: live.derived(TraceStage).packed(live)) as loan:
+        return _cast(loan, origins, directions, time, threads)
+
+
+def _cast(loan: Loan, origins: Any, directions: Any, time: float, threads: int | None) -> Hits:
+    from raylume.engines.trace import TraceStage
     from raylume.engines.trace.rays import RayBatch, trace_rays
 
-    scene, studio = studio_of(scene, "trace")
     shape, origins, directions = _as_rows(origins, directions)
-    count, stage = math.prod(shape), studio.stage
+    count, stage = math.prod(shape), loan.live.derived(TraceStage)
     hits = Hits(
         np.empty(count, np.float32), np.empty(count, np.int32), np.empty((count, 3), np.float32)
     )
     threads = thread_count(threads)
     anchor = checks.numbers(origins[0], "each origin") if count else (0, 0, 0)
-    forward = np.subtract(scene.camera.target, scene.camera.eye)
-    view = View.of(eye=anchor, forward=forward, right=(1, 0, 0), time=checks.number(time, "time"))
-    world, batch = stage.world(), Packed(RayBatch(origins, directions, *hits, origins.itemsize > 4))
-    chunk = max(_CHUNK, 4 * len(world.value.bodies))  # Each call places every object again.
+    forward = np.subtract(loan.camera.target, loan.camera.eye)
+    view = View.of(eye=anchor, forward=forward, right=(1, 0, 0), time=time)
+    world, batch = loan.prepared, Packed(RayBatch(origins, directions, *hits, origins.itemsize > 4))
+    chunk = max(_CHUNK, 4 * len(loan.live.world.bodies))  # Each call places every object again.
     starts = iter(range(0, count, chunk))
 
     def work() -> None:
-        scratch = Packed(stage.scratch(1, 1))
+        scratch = Packed(stage.scratch(loan.live, 1, 1))
         for start in starts:
             if bad := trace_rays(world, view, scratch, batch, start, min(start + chunk, count)):
                 raise RaylumeError(

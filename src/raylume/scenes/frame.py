@@ -12,7 +12,7 @@ from raylume.errors import RaylumeError
 from raylume.scenes.picture_files import image_of, png_of, save_image
 from raylume.simd import Array, Packed
 
-OUTPUTS = ("color", "depth", "ids", "normals")
+OUTPUTS = ("color", "depth", "ids", "normals", "linear")
 
 
 class Canvas(NamedTuple):
@@ -22,15 +22,17 @@ class Canvas(NamedTuple):
     depth: Array  # float32
     ids: Array  # int32
     normals: Array  # float32 (N, 3)
+    linear: Array  # float32 (N, 3); with it, there are `pixels` too
 
     @classmethod
     def blank(cls, count: int, outputs: tuple[str, ...]) -> "Canvas":
-        color, depth, ids, normals = (count * (name in outputs) for name in OUTPUTS)
+        color, depth, ids, normals, linear = (count * (name in outputs) for name in OUTPUTS)
         return cls(
-            np.empty(color, np.int32),
+            np.empty(color or linear, np.int32),
             np.empty(depth, np.float32),
             np.empty(ids, np.int32),
             np.empty((normals, 3), np.float32),
+            np.empty((linear, 3), np.float32),
         )
 
 
@@ -51,6 +53,12 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"Frame(shape={self._shape}, outputs={self._outputs})"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """It may have been unpickled over memory that is read-only, and kernels will write."""
+        vars(self).update(state)
+        arrays = (np.require(array, requirements=("W", "C", "A")) for array in self._canvas.value)
+        self._canvas = Packed(Canvas(*arrays))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -75,6 +83,11 @@ class Frame:
     def rgb(self) -> np.ndarray:
         """uint8 (H, W, 3), a view of `rgba`."""
         return self.rgba[..., :3]
+
+    @property
+    def linear(self) -> np.ndarray:
+        """float32 (H, W, 3): the light itself, not cut off at 1, and already times any alpha."""
+        return self._output("linear").reshape(*self._shape, 3)
 
     @property
     def depth(self) -> np.ndarray:

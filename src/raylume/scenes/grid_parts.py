@@ -1,4 +1,4 @@
-"""What a grid level is furnished with."""
+"""What a grid level is built of."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,11 +6,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.scenes.movable import Movable, Setting
-from raylume.scenes.textures import Texture, as_texture, is_color
+from raylume.scenes.editable import Setting
+from raylume.scenes.frozen import Frozen, FrozenDict
+from raylume.scenes.sprites import Flipbook
+from raylume.scenes.textures import Texture, as_texture
+from raylume.scenes.things import Part
+
+Cell = tuple[int, int]
+_STEPS = (1, 0), (-1, 0), (0, 1), (0, -1)
 
 
 def checked_cells(cells: Any, name: str) -> np.ndarray:
@@ -28,99 +35,119 @@ def numbers_in(cells: np.ndarray) -> list[int]:
 
 @dataclass(frozen=True)
 class Wall:
-    """A block that fills its cell up to `height`. Holes in its texture can be seen through."""
+    """A block that fills its cell up to `height`. Holes in its texture can be seen through.
+
+    With `fps`, `texture` is a list of pictures that it shows in turn.
+    """
 
     texture: Any
     height: float = 1.0
+    fps: float | None = None
 
     def __post_init__(self) -> None:
-        vars(self)["texture"] = as_texture(self.texture)
+        look, fps = self.texture, self.fps
+        if fps is not None:
+            look = Flipbook(look.frames if isinstance(look, Flipbook) else look, fps)
+        elif isinstance(look, list | tuple) and look and isinstance(look[0], str | Texture):
+            raise RaylumeError("a wall with several textures needs `fps`")
+        vars(self)["texture"] = as_texture(look)
         vars(self)["height"] = checks.number(self.height, "a wall's height", 0.001, 1000)
 
 
-@dataclass(frozen=True, eq=False)
-class Tiles:
+def as_wall(look: Any, name: str = "") -> Wall:
+    return look if isinstance(look, Wall) else Wall(look)
+
+
+class Tiles(Frozen):
     """A floor or a ceiling that differs by cell: `textures[number]`, and nothing where it is 0."""
 
-    cells: Any
-    textures: Mapping[int, Any]
+    cells: np.ndarray
+    textures: Mapping[int, Texture]
 
-    def __post_init__(self) -> None:
-        cells = checked_cells(self.cells, "tiles")
-        checks.instance(self.textures, "textures", Mapping)  # type: ignore[type-abstract]
-        used = numbers_in(cells)
-        if missing := [number for number in used if number not in self.textures]:
+    def __init__(self, cells: ArrayLike, textures: Mapping[int, Any]) -> None:
+        checked = checked_cells(cells, "tiles")
+        checks.instance(textures, "textures", Mapping)  # type: ignore[type-abstract]
+        if missing := [number for number in numbers_in(checked) if number not in textures]:
             raise RaylumeError(f"tile {missing[0]} has no texture")
-        vars(self).update(cells=cells, textures={n: as_texture(self.textures[n]) for n in used})
+        looks = {checked_number(n): as_texture(look) for n, look in textures.items() if n != 0}
+        vars(self).update(cells=checked, textures=FrozenDict(looks))
 
 
-class Door(Movable):
-    """A panel across the middle of the cell (x, y). It slides aside as `open` goes from 0 to 1."""
+def checked_number(number: Any, name: str = "the number of a wall or a tile") -> int:
+    return checks.whole(number, name, 1, limits.WALL_NUMBER)
 
-    __slots__ = ("_cell", "_texture")
-    open = Setting(partial(checks.number, low=0, high=1))
 
-    def __init__(self, texture: Any, cell: tuple[int, int], open: float = 0.0) -> None:
-        self._texture = as_texture(texture)
-        place = checks.numbers(cell, "a door's cell", 2)
-        x, y = (int(checks.number(value, "a door's cell", 0)) for value in place)
+class Fixture(Part):
+    """A part that is built into one cell of a level."""
+
+    __slots__ = ("_cell",)
+
+    def __init__(self, cell: ArrayLike, name: str | None, visible: bool) -> None:
+        super().__init__(name, visible)
+        label = f"a {type(self).__name__.lower()}'s cell"
+        x, y = (int(checks.number(value, label, 0)) for value in checks.numbers(cell, label, 2))
         self._cell = x, y
-        self.open = open
 
     @property
-    def texture(self) -> Texture:
-        return self._texture
-
-    @property
-    def cell(self) -> tuple[int, int]:
+    def cell(self) -> Cell:
         return self._cell
 
 
-class Sprite(Movable):
-    """A picture that stands at (x, y) and turns to the viewer.
+class Door(Fixture):
+    """A panel across the middle of the cell (x, y). It slides aside as `open` goes from 0 to 1."""
 
-    A list of textures is an animation at `fps`. With `directions=8`, each of its frames is eight
-    textures: from the front, then as the viewer walks round anticlockwise. `facing` is a yaw.
-    The first texture is `height` tall and the others share its scale.
-    """
-
-    __slots__ = ("_directions", "_textures")
-    position = Setting(partial(checks.numbers, count=2))
-    height = Setting(partial(checks.number, low=1e-4, high=1e4))
-    elevation = Setting(checks.number)
-    facing = Setting(checks.number)
-    fps = Setting(partial(checks.number, low=0, high=1000))
-    frame = Setting(partial(checks.whole, low=0, high=1 << 30))
-    visible = Setting(lambda value, _: bool(value))
+    __slots__ = ()
+    texture = Setting(lambda value, _: as_texture(value))
+    open = Setting(partial(checks.number, low=0, high=1))
 
     def __init__(
         self,
         texture: Any,
-        position: Any,
+        cell: ArrayLike,
+        open: float = 0.0,
         *,
-        height: float = 1.0,
-        elevation: float = 0.0,
-        facing: float = 0.0,
-        directions: int = 1,
-        fps: float = 8.0,
-        frame: int = 0,
+        name: str | None = None,
         visible: bool = True,
     ) -> None:
-        is_list = isinstance(texture, list | tuple) and not is_color(texture)
-        self._textures = tuple(map(as_texture, texture if is_list else [texture]))
-        self._directions = checks.whole(directions, "directions", 1, 360)
-        if not self._textures or len(self._textures) % directions:
-            raise RaylumeError(
-                f"a sprite with {directions} directions needs that many textures for each frame, "
-                f"and has {len(self._textures)}"
-            )
-        self.position, self.height, self.elevation = position, height, elevation
-        self.facing, self.fps, self.frame, self.visible = facing, fps, frame, visible
+        super().__init__(cell, name, visible)
+        self.texture, self.open = texture, open
+
+
+def _checked_step(value: Any, name: str) -> Cell:
+    step = checks.numbers(value, name, 2)
+    if step not in _STEPS:
+        raise checks.refusal(name, f"one of {', '.join(map(str, _STEPS))}", value)
+    return int(step[0]), int(step[1])
+
+
+class SlidingWall(Fixture):
+    """A block in the empty cell (x, y) that looks like any wall, until it slides away.
+
+    `wall` is a colour, a texture or a `Wall`. It stands `slid` cells from its own toward
+    `direction`, such as (1, 0) for east. Walls, doors and other sliding walls hide the part of it
+    that enters their cells.
+    """
+
+    __slots__ = ()
+    wall = Setting(as_wall)
+    direction = Setting(_checked_step)
+    slid = Setting(partial(checks.number, low=0, high=limits.GRID_SIDE))
+
+    def __init__(
+        self,
+        wall: Any,
+        cell: ArrayLike,
+        direction: ArrayLike = (1, 0),
+        slid: float = 0.0,
+        *,
+        name: str | None = None,
+        visible: bool = True,
+    ) -> None:
+        super().__init__(cell, name, visible)
+        self.wall, self.direction, self.slid = wall, direction, slid
 
     @property
-    def textures(self) -> tuple[Texture, ...]:
-        return self._textures
-
-    @property
-    def directions(self) -> int:
-        return self._directions
+    def corner(self) -> tuple[float, float]:
+        """Where its south-west corner is now."""
+        (x, y), (dx, dy) = self.cell, self.direction
+        return x + dx * self.slid, y + dy * self.slid

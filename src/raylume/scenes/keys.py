@@ -1,7 +1,8 @@
 """Keyframes: values at given times, and those in between."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,15 @@ import numpy as np
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.scenes.camera import Camera, level_axes, plain_lens
-from raylume.scenes.movable import Movable, Setting
+from raylume.scenes.editable import settings_of
 from raylume.scenes.textures import Color
+from raylume.scenes.things import Part
 
 _CAMERA_CHECKS = {"eye": checks.numbers, "target": checks.numbers, "fov": checks.positive}
-_NOT_BLENDED = {"shadows", "follows_camera", "visible", "frame", "transform"}
+_NOT_BLENDED = {
+    *("shadows", "follows_camera", "visible", "frame", "transform", "name"),
+    *("material", "texture", "lightmap", "animation", "wall"),
+}
 _ANGLES = {"rotation", "facing", "heading"}
 
 
@@ -28,9 +33,8 @@ class Key:
         self.time, self.subject = checks.number(time, "a key's time", 0), subject
         self.smooth = checks.instance(smooth, "smooth", bool)
         known: dict[str, Any] = _CAMERA_CHECKS
-        if isinstance(subject, Movable):
-            found = {name: getattr(type(subject), name, None) for name in subject.state}
-            known = {n: s.check for n, s in found.items() if isinstance(s, Setting)}
+        if isinstance(subject, Part):
+            known = {name: setting.check for name, setting in settings_of(type(subject)).items()}
         elif not (isinstance(subject, str) and subject == "camera"):
             raise checks.refusal("a key's subject", '"camera" or a part of the scene', subject)
         names = [name for name in known if name not in _NOT_BLENDED]
@@ -111,6 +115,18 @@ class Keyframes:
             heading += own_part * math.remainder((yaw or 0) - heading, 360)
             changes["up"] = np.cross(self._level(heading - 90), target - eye)
         return self._camera.replace(**changes)
+
+    @contextmanager
+    def posing(self, time: float) -> Iterator[Camera]:
+        """As calling it, but the parts are put back afterwards."""
+        before = [
+            (part, name, getattr(part, name)) for part, name in self._tracks if part != "camera"
+        ]
+        try:
+            yield self(time)
+        finally:
+            for part, name, value in before:
+                setattr(part, name, value)
 
     def _sight(self, time: float) -> tuple[Any, Any, float | None]:
         """The eye, the target and, unless the view is vertical, its heading."""

@@ -3,55 +3,72 @@
 from functools import partial
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from raylume import checks
-from raylume.scenes.movable import Movable, Setting
+from raylume.checks import Point
+from raylume.scenes.editable import Setting, flag, optional
 from raylume.scenes.textures import as_color
+from raylume.scenes.things import Part
 
 
-class Light(Movable):
+class Light(Part):
     """With `follows_camera`, its place is in the camera's axes: x right, y up, z backward."""
 
     __slots__ = ()
     color = Setting(as_color)
     intensity = Setting(partial(checks.number, low=0, high=1e9))
-    shadows = Setting(lambda value, _: bool(value))
-    follows_camera = Setting(lambda value, _: bool(value))
+    shadows = Setting(flag)
+    follows_camera = Setting(flag)
+
+
+class PointLight(Light):
+    """It does not fade with distance unless you give `falloff`, where it is half as bright.
+
+    With `follows_camera`, its position is in the camera's axes: x right, y up, z backward.
+    """
+
+    __slots__ = ()
+    position: Setting[Point] = Setting(checks.numbers)
+    falloff = Setting(optional(checks.positive))
 
     def __init__(
         self,
+        position: ArrayLike,
+        color: Any = (1, 1, 1),
+        intensity: float = 1.0,
+        *,
+        falloff: float | None = None,
+        shadows: bool = True,
+        follows_camera: bool = False,
+        name: str | None = None,
+        visible: bool = True,
+    ) -> None:
+        super().__init__(name, visible)
+        self.position, self.color, self.intensity = position, color, intensity
+        self.falloff, self.shadows, self.follows_camera = falloff, shadows, follows_camera
+
+
+class Sun(Light):
+    """`direction` is the way that its light travels. `follows_camera` is as for a point light."""
+
+    __slots__ = ()
+    direction = Setting(checks.direction)
+
+    def __init__(
+        self,
+        direction: ArrayLike,
         color: Any = (1, 1, 1),
         intensity: float = 1.0,
         *,
         shadows: bool = True,
         follows_camera: bool = False,
+        name: str | None = None,
+        visible: bool = True,
     ) -> None:
-        self.color, self.intensity = color, intensity
+        super().__init__(name, visible)
+        self.direction, self.color, self.intensity = direction, color, intensity
         self.shadows, self.follows_camera = shadows, follows_camera
-
-
-class PointLight(Light):
-    """It does not fade with distance unless you give `falloff`, where it is half as bright."""
-
-    __slots__ = ()
-    position = Setting(checks.numbers)
-    falloff = Setting(lambda value, name: None if value is None else checks.positive(value, name))
-
-    def __init__(
-        self, position: Any, *args: Any, falloff: float | None = None, **settings: Any
-    ) -> None:
-        super().__init__(*args, **settings)
-        self.position, self.falloff = position, falloff
-
-
-class Sun(Light):
-    """`direction` is the way that its light travels."""
-
-    __slots__ = ()
-    direction = Setting(checks.direction)
-
-    def __init__(self, direction: Any, *args: Any, **settings: Any) -> None:
-        super().__init__(*args, **settings)
-        self.direction = direction
 
 
 def studio_lights() -> list[Light]:

@@ -32,7 +32,16 @@ COLOR_MAPS = ("texture", "emission_map", "specular_color_map", "sheen_color_map"
 """These hold levels on a screen. The other maps hold plain numbers."""
 
 _COLORS = ("emission", "specular_color", "attenuation_color", "sheen_color")
-_FLAGS = ("pixelated", "unlit", "shadeless", "one_sided", "mirror_adds", "casts_shadow", "is_sky")
+_FLAGS = (
+    "additive",
+    "pixelated",
+    "unlit",
+    "shadeless",
+    "one_sided",
+    "mirror_adds",
+    "casts_shadow",
+    "is_sky",
+)
 _RANGES: dict[str, tuple[float, float]] = {
     "highlight": (0, 100),
     "shininess": (1, 1e4),
@@ -113,7 +122,7 @@ class Material:
     `shadeless` one shows its colour under any light.
     A texture's `alpha` is "cutout" (a hole where it is under `alpha_cutoff`), "blend" or "ignore".
     On a plane it repeats every `texture_size` units. With `is_sky`, the tracer shows the sky in
-    its place.
+    its place. An `additive` surface adds its light to what is behind it, as a flame does.
 
     With `metallic` or `roughness` the material is physically based, and the settings from there
     on mean what they do in glTF. Each map multiplies its setting. `sampler` is one `Sampler` for
@@ -140,6 +149,7 @@ class Material:
     mirror_adds: bool = False
     casts_shadow: bool = True
     is_sky: bool = False
+    additive: bool = False
     name: str = field(default="", compare=False)
     sampler: Any = None
     emission_strength: float = 1.0

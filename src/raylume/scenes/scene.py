@@ -2,37 +2,47 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from raylume import checks, limits
+from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, level_axes
+from raylume.scenes.editable import Setting, flag, optional, settings_of
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light, studio_lights
 from raylume.scenes.materials import Fog, Sky
-from raylume.scenes.movable import Fixed
-from raylume.scenes.shapes import CUBE_CORNERS, Shape
-from raylume.scenes.textures import as_color
+from raylume.scenes.things import CUBE_CORNERS, Part, Thing, corners_of
 
 ENCODINGS = ("srgb", "gamma2", "linear")
 STUDIO_SKY = Sky("#5f7fb0", "#8493a8", "#2c323c")
 _FRAMING_FOV = 35.0
 
 
-class Scene(Fixed):
+class Scene(BaseScene):
     """Objects and lights. With `lights=None` it is lit from beside the camera, wherever that goes.
 
     `sky` is a colour or a `Sky`; `transparent` leaves it out of the picture. A ray is followed
     for `max_depth` segments, and then sees the sky. Light is linear until `encoding` ("srgb",
     "gamma2" or "linear") turns it into levels. A shadow takes away `shadow_strength` of a light.
     In `frame.ids` an object is its index. The command line draws the scene at `size` unless it is
-    given another, and multiplies either by `size_scale`. `animate` follows its `keys`.
+    given another, and multiplies either by `size_scale`. `render` and `animate` follow its `keys`.
+    All but `up`, `encoding` and the lists of parts can be set between frames.
     """
+
+    encoding: str
+    sky = Setting(lambda value, _: value if isinstance(value, Sky) else Sky(value))
+    transparent = Setting(flag)
+    max_depth = Setting(partial(checks.whole, low=1, high=limits.RAY_DEPTH))
+    shadow_strength = Setting(partial(checks.number, low=0, high=1))
+    size = Setting(optional(lambda value, _: checks.picture_size(value)), None)
+    size_scale = Setting(checks.positive, None)
 
     def __init__(
         self,
-        objects: Iterable[Shape],
+        objects: Iterable[Thing],
         lights: Iterable[Light] | None = None,
         *,
         camera: Camera | None = None,
@@ -48,40 +58,38 @@ class Scene(Fixed):
         size_scale: float = 1.0,
         keys: Iterable[Key] = (),
     ) -> None:
-        self.objects = checks.instances(objects, "objects", Shape)
-        self.lights = checks.instances(
-            studio_lights() if lights is None else lights, "lights", Light
-        )
-        limits.enforce(len(self.objects), limits.OBJECTS, "objects")
-        limits.enforce(len(self.lights), limits.LIGHTS, "lights")
-        self.up = checks.direction(up, "up")
-        self.ambient = as_color(
-            [ambient] * 3 if isinstance(ambient, int | float) else ambient, "ambient"
-        )
-        self.sky = sky if isinstance(sky, Sky) else Sky(sky)
-        self.transparent = bool(transparent)
-        self.fog = None if fog is None else checks.instance(fog, "fog", Fog)
-        self.max_depth = checks.whole(max_depth, "max_depth", 1, limits.RAY_DEPTH)
-        self.encoding = checks.one_of(encoding, "encoding", ENCODINGS)
-        self.shadow_strength = checks.number(shadow_strength, "shadow_strength", 0, 1)
-        self.size = None if size is None else checks.picture_size(size)
-        self.size_scale = checks.positive(size_scale, "size_scale")
-        self.keys = checks.instances(keys, "keys", Key)
-        self.camera = (
-            framing(self.bounds, self.up)
-            if camera is None
-            else checks.instance(camera, "camera", Camera)
-        )
+        super().__init__(0, ambient, fog, keys)
+        vars(self)["up"] = checks.direction(up, "up")
+        vars(self)["encoding"] = checks.one_of(encoding, "encoding", ENCODINGS)
+        self.sky, self.transparent, self.max_depth = sky, transparent, max_depth
+        self.shadow_strength, self.size, self.size_scale = shadow_strength, size, size_scale
+        lights = checks.instances(studio_lights() if lights is None else lights, "lights", Light)
+        self._add_all([*checks.instances(objects, "objects", Thing), *lights])
+        self.camera = framing(self.bounds, self.up) if camera is None else camera
+
+    @property
+    def objects(self) -> tuple[Thing, ...]:
+        """The same as `things`."""
+        return self.things
 
     def replace(self, **changes: Any) -> "Scene":
         """A scene of the same objects, with some settings changed."""
-        return Scene(**vars(self) | changes)
+        names = "objects", "lights", "up", "encoding", *settings_of(Scene)
+        other = Scene(**{name: getattr(self, name) for name in names} | changes)
+        if "objects" not in changes:
+            other._entries |= {p: entry for p, entry in self._entries.items() if p in other}
+            other._owners, other._next_id = dict(self._owners), self._next_id
+        return other
+
+    def as_parts(self) -> list[Part]:
+        """What a `Group` takes of a loaded model."""
+        return [thing.instance() for thing in self.things]
 
     @property
     def bounds(self) -> np.ndarray:
-        """The lowest and the highest corner of all but the planes."""
-        corners = np.concatenate([np.empty((0, 3)), *(shape.corners() for shape in self.objects)])
-        corners = corners if len(corners) else np.array([(-1.0,) * 3, (1.0,) * 3])
+        """The lowest and the highest corner of all that is visible, but for planes."""
+        corners = corners_of(self.things)
+        corners = corners if len(corners) else CUBE_CORNERS
         return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 

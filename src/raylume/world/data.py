@@ -5,14 +5,20 @@ from typing import Any, NamedTuple
 from raylume.simd import Array, Record, Vec3, Vec3d, f32, i32
 from raylume.world.atlas import Atlas
 
-SPHERE, BOX, PLANE, CYLINDER, CAPSULE, MESH, POINTS, LINES, HIDDEN = range(9)
+HIDDEN, SPHERE, BOX, PLANE, CYLINDER, CAPSULE, MESH, POINTS, LINES, SPRITE = range(10)
+"""Kinds of body. A vacant row, which is all zeros, and a group have nothing to draw: HIDDEN."""
 NONE = -1
 PERIOD = 4
 """A checker's own units to a pair of squares."""
 
 
 class Body(Record):
-    """An object, and where its own axes lie in the world. Games move it by writing to these."""
+    """A thing, and where its own axes lie in the world. Games move it by writing to these.
+
+    In its own axes a sphere has radius 1, a box and a mesh lie within -1 to 1, and a plane is
+    z = 0. A cylinder has radius 1 and runs along z from -1 to 1; a capsule has radius 1 about z
+    from -`half_length` to `half_length`. A sprite is placed by its row of `sprites` instead.
+    """
 
     axis_x: Vec3d
     axis_y: Vec3d
@@ -20,14 +26,15 @@ class Body(Record):
     position: Vec3d
     kind: i32
     id: i32
-    model: i32  # a row of `models`, for a mesh
+    model: i32  # a row of `models`, for a mesh, a sprite, points or lines
     first_slot: i32
-    billboard: i32  # if not NONE, this sprite places it and picks its texture
+    sprite: i32
     lightmap: i32
     frame: i32  # it shows only during this one of a loop of tenths of a second
     frames: i32
     u_scale: f32
-    half_length: f32  # of a capsule's straight part, in its own units
+    half_length: f32
+    is_terrain: i32  # a piece of a grid level or of a Quake map
     is_hidden: i32
 
 
@@ -63,6 +70,8 @@ class MaterialRecord(Record):
     is_one_sided: i32
     is_sky: i32
     has_two_colors: i32
+    is_shadeless: i32
+    is_additive: i32
 
 
 class LightRecord(Record):
@@ -72,12 +81,14 @@ class LightRecord(Record):
     is_sun: i32
     has_shadows: i32
     follows_camera: i32
+    is_hidden: i32
 
 
 class Model(Record):
     """Where one geometry's rows begin in each of the scene's arrays; NONE if it has none."""
 
     half_size: Vec3
+    thickness: f32  # of points or lines, in its own units
     face_count: i32
     point_count: i32
     faces: i32
@@ -91,7 +102,7 @@ class Model(Record):
 
 
 class Meshes(NamedTuple):
-    """The arrays of every `Geometry`, end to end."""
+    """The arrays of every `Geometry`, each in a range of its own."""
 
     models: Array
     faces: Array
@@ -102,6 +113,7 @@ class Meshes(NamedTuple):
     lightmap_uvs: Array
     face_materials: Array
     face_ids: Array
+    most_points: int  # that any one model has had
 
 
 class Atmosphere(Record):
@@ -116,16 +128,22 @@ class Atmosphere(Record):
     panorama: i32
     is_transparent: i32
     max_depth: i32
-    encoding: i32
+    encoding: i32  # between levels and the numbers that shading works with
+    film_encoding: i32  # between levels and light; it differs where shading works with levels
+    has_own_sky: i32  # a Quake map shows its sky texture
 
 
 class World(NamedTuple):
+    """Its tables have vacant rows. `grid` and `bsp` are empty unless the scene is of that kind."""
+
     bodies: Array
+    sprites: Array
     slots: Array
     materials: Array
     lights: Array
-    sprites: Array
     meshes: Meshes
     atlas: Atlas
     air: Any
     up: Vec3
+    grid: Any  # a packed `Grid`
+    bsp: Any  # a packed `Bsp`

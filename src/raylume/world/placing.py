@@ -1,9 +1,9 @@
 """Once a picture: objects and lights, put about the eye."""
 
-from raylume.simd import Array, Vec3, cross, dot, floor, inline, routine, unit
+from raylume.simd import Array, Vec3, cross, dot, floor, greater, inline, routine, sqrt, unit
 from raylume.world.attributes import material_of
 from raylume.world.billboards import billboard_texture
-from raylume.world.data import BOX, CAPSULE, HIDDEN, MESH, NONE, Body, World
+from raylume.world.data import BOX, CAPSULE, HIDDEN, MESH, NONE, SPRITE, Body, World
 from raylume.world.placed import set_frame
 from raylume.world.view import View
 
@@ -11,41 +11,47 @@ from raylume.world.view import View
 @inline
 def own_extents(world: World, body: Body) -> Vec3:
     """The half sides of a box that holds a body, in its own units."""
-    if body.kind == MESH:
+    if body.kind >= MESH:
         return world.meshes.models[body.model].half_size
     return Vec3(1, 1, 1 + body.half_length if body.kind == CAPSULE else 1.0)
 
 
 @inline
-def half_extents(world: World, body: Body) -> Vec3:
-    """Of a box along the world's axes that holds an object, about its position."""
-    half = own_extents(world, body)
-    return abs(body.axis_x) * half.x + abs(body.axis_y) * half.y + abs(body.axis_z) * half.z
+def bounds_of(world: World, body: Body) -> tuple[Vec3, Vec3]:
+    """The middle and the half sides of a box along the world's axes that holds a body."""
+    if body.kind == SPRITE:  # However it turns.
+        sprite, up = world.sprites[body.sprite], world.up
+        rise, reach = up * (sprite.rise * sprite.scale), sprite.reach * sprite.scale
+        return sprite.position + rise, abs(rise) + sqrt(greater(1 - up * up, 0.0)) * reach
+    own = own_extents(world, body)
+    half = abs(body.axis_x) * own.x + abs(body.axis_y) * own.y + abs(body.axis_z) * own.z
+    return body.position, half
 
 
 @inline
 def is_shown(body: Body, view: View) -> bool:
-    is_due = body.frames == 1 or int(floor(view.time * 10)) % body.frames == body.frame
-    return is_due and not body.is_hidden
+    is_due = body.frames <= 1 or int(floor(view.time * 10)) % body.frames == body.frame
+    return is_due and body.kind != HIDDEN and not body.is_hidden
 
 
 @inline
 def center_of(world: World, body: Body, axis_y: Vec3) -> Vec3:
-    if body.billboard == NONE:
+    if body.kind != SPRITE:
         return body.position
-    return world.sprites[body.billboard].position + axis_y * 0.5
+    return world.sprites[body.sprite].position + axis_y * 0.5
 
 
 @inline
 def axes_of(world: World, view: View, body: Body) -> tuple[Vec3, Vec3, Vec3, int]:
-    """An object's axes in this picture and, for a billboard, its texture."""
-    if body.billboard == NONE:
+    """An object's axes in this picture and, for a sprite, its texture."""
+    if body.kind != SPRITE:
         return body.axis_x, body.axis_y, body.axis_z, NONE
-    sprite = world.sprites[body.billboard]
-    texture = billboard_texture(sprite, sprite.position - view.eye, view.time)
+    sprite = world.sprites[body.sprite]
+    texture = billboard_texture(sprite, sprite.position - view.eye, world.up, view.time)
     full, right = world.atlas.mips[texture, 0], unit(cross(view.forward, world.up))
     right = right if dot(right, right) > 0 else view.right
-    across, upward = right * (full.width * sprite.scale), world.up * (full.height * sprite.scale)
+    across = right * (full.width * sprite.scale * sprite.stretch)
+    upward = world.up * (full.height * sprite.scale)
     return across, upward, cross(right, upward), texture
 
 
@@ -53,11 +59,14 @@ def axes_of(world: World, view: View, body: Body) -> tuple[Vec3, Vec3, Vec3, int
 def place(world: World, view: View, placed: Array) -> None:
     for index in range(len(placed)):
         body, out = world.bodies[index], placed[index]
+        if not is_shown(body, view):
+            out.kind = HIDDEN
+            continue
         x, y, z, out.texture = axes_of(world, view, body)
         out.model, out.first_slot = body.model, body.first_slot
-        out.kind = body.kind if is_shown(body, view) else HIDDEN
+        out.kind = MESH if body.kind == SPRITE else body.kind
         set_frame(out, x, y, z, center_of(world, body, y) - view.eye, own_extents(world, body))
-        out.has_holes = out.kind < MESH and _has_holes(world, body)
+        out.has_holes = body.kind < MESH and _has_holes(world, body)
 
 
 @inline
@@ -70,9 +79,12 @@ def _has_holes(world: World, shape: Body) -> bool:
 
 @routine
 def place_lights(world: World, view: View, lights: Array) -> None:
+    """A hidden light is left dark, and casts no shadows."""
     for index in range(len(lights)):
         lights[index] = world.lights[index]
         lamp, at = lights[index], world.lights[index].place
+        if lamp.is_hidden:
+            lamp.color, lamp.has_shadows = Vec3(0, 0, 0), False
         if lamp.follows_camera:
             lamp.place = view.right * at.x + view.up * at.y - view.forward * at.z
         elif not lamp.is_sun:

@@ -23,7 +23,8 @@ class View(Record):
     height: i64
     first_pixel: i64  # where the picture begins in the canvas
     parts: i64
-    samples: i64  # negative to spend them on edges only
+    samples: i64
+    is_adaptive: i64  # samples are spent on edges only
     time: f64
 
 

@@ -4,17 +4,12 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64, packet_width
+from raylume.simd import Array, Record, Vec3d, f64, i32, i64, packet_width
 from raylume.world.atlas import Atlas
 
 WIDTH = packet_width(4)
 SLAB = 640
 """The most columns drawn together, as one thread's task. Its packets have a bit each in an int."""
-
-MARGIN = 2
-"""Rings of cells round the map: an empty one where rays from outside begin, then OUTSIDE."""
-OUTSIDE = -1
-NO_TEXTURE = -1
 
 # A pixel's tag is its id times FACES, plus the way that its surface faces.
 EAST, WEST, NORTH, SOUTH, UP, DOWN, VIEWER = range(7)
@@ -22,18 +17,8 @@ FACES = 8
 SKY_TAG = -1
 
 
-class Block(Record):
-    """What stands in a cell: one kind of wall, or one door."""
-
-    id: i32
-    texture: i32  # for faces that point along x; the next one is dimmed, for y
-    height: f32
-    has_holes: i32
-    door_axis: i32  # 0 for a wall; 1 if the panel runs along x, 2 along y
-    open: f32
-
-
 class Level(NamedTuple):
+    world: Any
     cells: Array  # int32 [y + MARGIN, x + MARGIN]: a row of `blocks`, 0 or OUTSIDE
     floor: Array  # int32, likewise: a texture or NO_TEXTURE
     ceiling: Array
@@ -47,7 +32,6 @@ class Level(NamedTuple):
     fog_color: int
     fog_start: float
     fog_rate: float  # 256ths a world unit; 0 for none
-    up: Vec3
     update: Any
     count_parts: Any
     prepare: Any

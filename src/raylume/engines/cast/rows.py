@@ -4,19 +4,7 @@ Spans are written a whole packet at a time, left to right; what one spills past 
 overwrites.
 """
 
-from raylume.engines.cast.data import (
-    DOWN,
-    FACES,
-    MARGIN,
-    NO_TEXTURE,
-    SKY_TAG,
-    UP,
-    WIDTH,
-    Level,
-    Scratch,
-    Slab,
-    Strips,
-)
+from raylume.engines.cast.data import DOWN, FACES, SKY_TAG, UP, WIDTH, Level, Scratch, Slab, Strips
 from raylume.engines.cast.walls import crossings, direction_of, flat_footprint, is_over_map
 from raylume.engines.texels import NO_WRAP, Span, put_span, put_texels
 from raylume.scenes.frame import Canvas
@@ -55,6 +43,7 @@ from raylume.simd import (
     truncate,
 )
 from raylume.world.atlas import mip_for, mip_level
+from raylume.world.grid import MARGIN, NO_TEXTURE
 from raylume.world.sampling import panorama_u
 
 _FLOOR_TAG = GridLevel.FLOOR_ID * FACES + UP

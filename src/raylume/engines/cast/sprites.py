@@ -6,7 +6,6 @@ from raylume.engines.cast.rows import fixed
 from raylume.engines.cast.walls import NEAREST, first_row_below, screen_row
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.scenes.frame import Canvas
-from raylume.scenes.grid import GridLevel
 from raylume.simd import (
     Ints,
     ceil_int,
@@ -29,8 +28,6 @@ from raylume.world.atlas import Mip, mip_level
 from raylume.world.billboards import billboard_texture
 from raylume.world.view import View
 
-_SPRITE_ID = GridLevel.SPRITE_ID
-
 
 @inline
 def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
@@ -43,10 +40,10 @@ def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
         depth = dot(offset, sight.forward)
         if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0:
             continue
-        texture = billboard_texture(sprite, offset, view.time)
+        texture = billboard_texture(sprite, offset, level.world.up, view.time)
         full, nearness = level.atlas.mips[texture, 0], 1 / depth
         middle = sight.center_x + dot(offset, sight.right) * sight.focal_x * nearness
-        half_width = full.width * sprite.scale * sight.focal_x * nearness / 2
+        half_width = full.width * sprite.scale * sprite.stretch * sight.focal_x * nearness / 2
         if middle + half_width < 0 or middle - half_width > view.width:
             continue
         shown = scratch.shown[sight.sprite_count]
@@ -59,7 +56,7 @@ def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
         shown.top = screen_row(sight, head, nearness)
         shown.bottom = screen_row(sight, sprite.position.z, nearness)
         shown.texture, shown.level = texture, mip_level(full.width / (2 * half_width))
-        shown.tag = (_SPRITE_ID + index) * FACES + VIEWER
+        shown.tag = sprite.id * FACES + VIEWER
     sort(scratch.order[: sight.sprite_count])
 
 

@@ -7,14 +7,11 @@ depth, and walls stay straight.
 from raylume.engines.cast.data import (
     EAST,
     FACES,
-    MARGIN,
     NORTH,
-    OUTSIDE,
     SOUTH,
     UP,
     WEST,
     WIDTH,
-    Block,
     Level,
     Lids,
     Ray,
@@ -38,6 +35,7 @@ from raylume.simd import (
     truncate,
 )
 from raylume.world.atlas import mip_for, mip_level
+from raylume.world.grid import MARGIN, OUTSIDE, Block
 
 NEAREST = 1e-9
 """The depth of a wall that touches the eye."""

@@ -46,7 +46,7 @@ class MeshScratch(NamedTuple):
 
 
 def mesh_scratch(world: World) -> MeshScratch:
-    most = world.meshes.models["point_count"].max(initial=0)
+    most = world.meshes.most_points
     screen = np.zeros((3, most + WIDTH), np.float32)
     return MeshScratch(
         screen,

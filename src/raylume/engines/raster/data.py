@@ -1,4 +1,4 @@
-"""A Quake map as the kernels see it, and their working memory."""
+"""The working memory for drawing a Quake map."""
 
 from typing import Annotated, Any, NamedTuple
 
@@ -6,90 +6,15 @@ import numpy as np
 
 from raylume.engines.raster.band import WIDTH
 from raylume.engines.raster.batch import MeshScratch
-from raylume.simd import Array, Record, Vec3, Vec3d, f32, f64, i32, i64
-from raylume.world.data import World
+from raylume.simd import Array, Record, Vec3d, f64, i64
 
 TILE = 256
 """The widest tile that a liquid or the sky repeats."""
-ROW_PADDING = 8
-"""Each row of a texture goes on past its end with its first texels again."""
-FULLBRIGHT_ALPHA = 254
 PIECES = 512
 
 
-class Face(Record):
-    normal: Vec3
-    distance: f32
-    s_axis: Vec3  # texels from the corner of its lightmap, for a point of the world
-    s_offset: f32
-    t_axis: Vec3
-    t_offset: f32
-    first_corner: i32
-    corners: i32
-    kind: i32
-    texture: i32
-    s_start: i32  # that corner, in the texture
-    t_start: i32
-    width: i32  # in luxels, less one
-    height: i32
-    light: i32  # where its lightmaps begin
-    layers: i32
-    styles: Annotated[Array, np.uint8, 4]
-
-
-class Picture(Record):
-    """A texture. Its levels are stored row by row, each row with ROW_PADDING."""
-
-    starts: Annotated[Array, np.int32, 4]
-    width: i32
-    height: i32
-    first_frame: i32  # in `frames`
-    frame_count: i32
-
-
-class Node(Record):
-    """A node or, in `leaves`, a leaf. Its range is of faces or of marks."""
-
-    normal: Vec3
-    distance: f32
-    low: Vec3
-    high: Vec3
-    children: Annotated[Array, np.int32, 2]
-    first: i32
-    count: i32
-    parent: i32
-    visibility: i32
-
-
-class Mover(Record):
-    """A brush entity."""
-
-    origin: Vec3d
-    low: Vec3d
-    high: Vec3d
-    first_face: i32
-    faces: i32
-
-
-class MapWorld(NamedTuple):
-    faces: Array
-    corners: Array
-    vertices: Array
-    nodes: Array
-    leaves: Array
-    marks: Array
-    visibility: Array
-    root: int
-    visible_leaves: int
-    movers: Array
-    pictures: Array
-    frames: Array
-    texels: Array
-    lighting: Array  # int32, packed as pixels are; empty if the map has no light
-    styles: Array
-    step: int
-    props: World
-    up: Vec3
+class MapRasteriser(NamedTuple):
+    world: Any
     update: Any
     count_parts: Any
     prepare: Any

@@ -15,19 +15,15 @@ from raylume.engines.raster.band import (
     write_depth,
 )
 from raylume.engines.raster.batch import MeshScratch, mesh_scratch
-from raylume.engines.raster.triangles import body_box, draw_body
+from raylume.engines.raster.triangles import body_box, draw_body, is_drawn
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.engines.stage import Stage, nothing_to_update
-from raylume.errors import RaylumeError
 from raylume.scenes.frame import Canvas
-from raylume.scenes.meshes import Mesh
-from raylume.scenes.scene import Scene
 from raylume.shading.fog import haze_at
 from raylume.shading.lighting import sky_light
 from raylume.simd import (
     Array,
     Ints,
-    Vec3,
     any_of,
     fill,
     inline,
@@ -46,17 +42,15 @@ from raylume.simd import (
 )
 from raylume.world.data import NONE, World
 from raylume.world.encoding import encoded
-from raylume.world.packing import SolidsPacker
-from raylume.world.placing import is_shown, place_lights
+from raylume.world.live import LiveWorld
+from raylume.world.placing import place_lights
 from raylume.world.view import View, through_picture
 
 _SKY_STRIDE = 4 * WIDTH
 
 
 class Rasteriser(NamedTuple):
-    world: World
-    bodies: Array  # the same array as the solids', within easy reach of games
-    up: Vec3
+    world: Any
     update: Any
     count_parts: Any
     prepare: Any
@@ -73,28 +67,18 @@ class MeshStage(Stage):
     refusals: ClassVar = REFUSALS
     pixels_per_thread = 60_000
 
-    def __init__(self, scene: Scene) -> None:
-        for shape in scene.objects:
-            if not isinstance(shape, Mesh):
-                raise RaylumeError(
-                    f'a {type(shape).__name__} is not a mesh, so it needs engine="trace"'
-                )
-        super().__init__([*scene.objects, *scene.lights])
-        self._packer = SolidsPacker(scene)
+    def pack(self, live: LiveWorld) -> Rasteriser:
+        return Rasteriser(live.packed, nothing_to_update, count_parts, _prepare, _draw)
 
-    def pack(self, states: list[dict[str, Any]]) -> Rasteriser:
-        world = self._packer.pack(states)
-        return Rasteriser(
-            world, world.bodies, world.up, nothing_to_update, count_parts, _prepare, _draw
-        )
+    def scratch(self, live: LiveWorld, width: int, height: int) -> Scratch:
+        return self._around(live, np.zeros(width * height + WIDTH, np.float32))
 
-    def scratch(self, width: int, height: int) -> Scratch:
-        world = self.world().value.world
-        return Scratch(
-            mesh_scratch(world),
-            np.zeros(width * height + WIDTH, np.float32),
-            np.zeros(len(world.bodies), np.int64),
-        )
+    def refitted(self, live: LiveWorld, scratch: Scratch) -> Scratch:
+        return self._around(live, scratch.nearness)
+
+    def _around(self, live: LiveWorld, nearness: np.ndarray) -> Scratch:
+        order = np.zeros(len(live.world.bodies), np.int64)
+        return Scratch(mesh_scratch(live.world), nearness, order)
 
 
 @inline
@@ -117,7 +101,7 @@ def _draw(stage: Rasteriser, view: View, canvas: Canvas, scratch: Scratch, part:
     count = 0
     for index in range(len(world.bodies)):
         body = world.bodies[index]
-        if is_shown(body, view):
+        if is_drawn(body, view):
             _, _, top, bottom = screen_box(view, band, *body_box(world, body))
             scratch.order[count] = sort_key(length(body.position - view.eye), index)
             count += top < bottom

@@ -1,7 +1,7 @@
 """From a face to the rows and columns that it covers, and to what changes evenly across them."""
 
 from raylume.engines.raster.band import WIDTH, Band, to_screen
-from raylume.engines.raster.data import Face, MapWorld, Polygon, Scratch
+from raylume.engines.raster.data import Polygon, Scratch
 from raylume.simd import (
     INF,
     Array,
@@ -23,6 +23,7 @@ from raylume.simd import (
     store,
     truncate,
 )
+from raylume.world.bsp import Bsp, Face
 from raylume.world.view import View
 
 _NEAREST = 0.01
@@ -31,15 +32,13 @@ _OVERLAP = 0.01
 
 
 @inline
-def outline(
-    world: MapWorld, view: View, band: Band, scratch: Scratch, face: Face, eye: Vec3
-) -> bool:
+def outline(bsp: Bsp, view: View, band: Band, scratch: Scratch, face: Face, eye: Vec3) -> bool:
     """Fill `scratch.edges` for the polygon's rows. False if it has none in the band."""
     points, polygon, near = scratch.outline, scratch.polygon, maximum(view.near, _NEAREST)
-    corners = world.corners[face.first_corner : face.first_corner + face.corners]
-    before, count = to_screen(view, row_of(world.vertices, corners[len(corners) - 1]) - eye), 0
+    corners = bsp.corners[face.first_corner : face.first_corner + face.corners]
+    before, count = to_screen(view, row_of(bsp.vertices, corners[len(corners) - 1]) - eye), 0
     for corner in corners:
-        here = to_screen(view, row_of(world.vertices, corner) - eye)
+        here = to_screen(view, row_of(bsp.vertices, corner) - eye)
         if (here.z < near) != (before.z < near):
             # Always from the inner end, so that both faces of an edge cut it at the same point.
             inner, outer = select(here.z < near, (before, here), (here, before))

@@ -5,7 +5,7 @@ cut into pieces, with a division for perspective at each end and fixed-point ste
 """
 
 from raylume.engines.raster.band import WIDTH, Band, mark_geometry
-from raylume.engines.raster.data import PIECES, MapWorld, Pieces, Polygon, Scratch
+from raylume.engines.raster.data import PIECES, Pieces, Polygon, Scratch
 from raylume.engines.raster.polygons import value_at
 from raylume.engines.raster.surfaces import Surface, surface_of
 from raylume.engines.texels import NO_WRAP, Span, put_exact_span, put_texels
@@ -37,6 +37,7 @@ from raylume.simd import (
     unit,
 )
 from raylume.world.atlas import OPAQUE
+from raylume.world.bsp import Bsp
 from raylume.world.data import NONE
 from raylume.world.view import View, through_picture
 
@@ -68,10 +69,10 @@ def is_any_uncovered(scratch: Scratch, left: int, right: int, top: int, bottom: 
 
 
 @routine
-def draw_uncovered(world: MapWorld, view: View, band: Band, scratch: Scratch, number: int) -> None:
+def draw_uncovered(bsp: Bsp, view: View, band: Band, scratch: Scratch, number: int) -> None:
     """Draw the outlined face wherever nothing nearer is."""
     polygon, pieces, edges, ends = scratch.polygon, scratch.pieces, scratch.edges, scratch.open_ends
-    longest, top, bottom = _longest_piece(world, view, scratch, number), polygon.top, polygon.bottom
+    longest, top, bottom = _longest_piece(bsp, view, scratch, number), polygon.top, polygon.bottom
     pieces.count = 0
     for first in range(top, bottom, WIDTH):
         lefts = maximum(load(edges[0], first, WIDTH), load(ends[0], first, WIDTH))
@@ -79,18 +80,18 @@ def draw_uncovered(world: MapWorld, view: View, band: Band, scratch: Scratch, nu
         rows = lane_bits((lefts < rights) & (ramp(WIDTH) < bottom - first))
         while rows:
             row, rows = first + lowest_bit(rows), rows & (rows - 1)
-            _take(world, view, band, scratch, number, row, longest)
+            _take(bsp, view, band, scratch, number, row, longest)
     if pieces.count:
-        _draw_pieces(world, view, band, scratch, number)
+        _draw_pieces(bsp, view, band, scratch, number)
 
 
 @inline
-def _longest_piece(world: MapWorld, view: View, scratch: Scratch, number: int) -> int:
+def _longest_piece(bsp: Bsp, view: View, scratch: Scratch, number: int) -> int:
     """Over n pixels, a straight line misplaces a texel by n * n / 4 times the change in depth."""
-    if world.faces[number].kind == SKY:
+    if bsp.faces[number].kind == SKY:
         return clamp(int(view.focal_x * 0.05) & -8, 8, 64)
-    if world.step:
-        return world.step if world.step > 1 else view.width
+    if bsp.settings.step:
+        return bsp.settings.step if bsp.settings.step > 1 else view.width
     change = abs(scratch.polygon.nearness.x) / scratch.polygon.furthest
     longest = clamp(truncate(sqrt(4 * _UNSEEN_ERROR / change)), 1, 1024)
     return longest & -WIDTH if longest >= WIDTH else longest
@@ -98,7 +99,7 @@ def _longest_piece(world: MapWorld, view: View, scratch: Scratch, number: int) -
 
 @inline
 def _take(
-    world: MapWorld, view: View, band: Band, scratch: Scratch, number: int, row: int, longest: int
+    bsp: Bsp, view: View, band: Band, scratch: Scratch, number: int, row: int, longest: int
 ) -> None:
     """Move the polygon's part of one row from the gaps to the pieces."""
     gaps, pieces = scratch.gaps, scratch.pieces
@@ -128,7 +129,7 @@ def _take(
             pieces.right[piece] = minimum(x + longest, end)
             pieces.count, x = piece + 1, x + longest
             if piece + 1 == PIECES:
-                _draw_pieces(world, view, band, scratch, number)
+                _draw_pieces(bsp, view, band, scratch, number)
     gaps[0, row] = count
     scratch.open_ends[0, row], scratch.open_ends[1, row] = select(
         count > 0, (gaps[1, row], gaps[count, row]), (view.width, 0)
@@ -136,8 +137,8 @@ def _take(
 
 
 @routine
-def _draw_pieces(world: MapWorld, view: View, band: Band, scratch: Scratch, number: int) -> None:
-    pieces, face, count = scratch.pieces, world.faces[number], scratch.pieces.count
+def _draw_pieces(bsp: Bsp, view: View, band: Band, scratch: Scratch, number: int) -> None:
+    pieces, face, count = scratch.pieces, bsp.faces[number], scratch.pieces.count
     pieces.count = 0
     if scratch.state.keeps_depth:
         is_sky = face.kind == SKY
@@ -149,8 +150,8 @@ def _draw_pieces(world: MapWorld, view: View, band: Band, scratch: Scratch, numb
             _put_geometry(view, band, row, left, right, slopes, id, normal)
     if not len(band.pixels):
         return
-    surface = surface_of(world, view, scratch, number)
-    if world.step == 1 and face.kind != SKY:
+    surface = surface_of(bsp, view, scratch, number)
+    if bsp.settings.step == 1 and face.kind != SKY:
         for piece in range(count):
             row, stop = pieces.row[piece], pieces.right[piece]
             for x in range(pieces.left[piece], stop, WIDTH):
@@ -253,12 +254,10 @@ def clear_uncovered(view: View, band: Band, scratch: Scratch) -> None:
 
 
 @routine
-def draw_where_nearer(
-    world: MapWorld, view: View, band: Band, scratch: Scratch, number: int
-) -> None:
+def draw_where_nearer(bsp: Bsp, view: View, band: Band, scratch: Scratch, number: int) -> None:
     """Draw the outlined face against the depth buffer, holes and all."""
-    polygon, face, has_surface = scratch.polygon, world.faces[number], False
-    surface = Surface(world.texels, 0, 0, 0, 0.0, 0, 0, 0)
+    polygon, face, has_surface = scratch.polygon, bsp.faces[number], False
+    surface = Surface(bsp.texels, 0, 0, 0, 0.0, 0, 0, 0)
     for row in range(polygon.top, polygon.bottom):
         start, right = row * view.width, scratch.edges[1, row]
         for x in range(scratch.edges[0, row], right, WIDTH):
@@ -269,7 +268,7 @@ def draw_where_nearer(
             if not any_of(shows):
                 continue
             if not has_surface:
-                surface, has_surface = surface_of(world, view, scratch, number), True
+                surface, has_surface = surface_of(bsp, view, scratch, number), True
             texel = surface.texels[select(shows, exact_texels(polygon, surface, column, row), 0)]
             shows &= texel < 0
             store(band.nearness, start + x, select(shows, nearness, behind))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raylume.engines.raster.data import ROW_PADDING, TILE, Face, MapWorld, Scratch
+from raylume.engines.raster.data import TILE, Scratch
 from raylume.engines.texels import NO_WRAP
 from raylume.scenes.quake.pictures import LIQUID, MIP_LEVELS, SKY
 from raylume.simd import (
@@ -35,6 +35,7 @@ from raylume.simd import (
     truncate,
 )
 from raylume.world.atlas import OPAQUE
+from raylume.world.bsp import ROW_PADDING, Bsp, Face
 from raylume.world.encoding import channels_of, packed
 from raylume.world.view import View
 
@@ -59,16 +60,16 @@ class Surface(NamedTuple):
 
 
 @routine
-def surface_of(world: MapWorld, view: View, scratch: Scratch, number: int) -> Surface:
-    face = world.faces[number]
-    picture = world.pictures[face.texture]
+def surface_of(bsp: Bsp, view: View, scratch: Scratch, number: int) -> Surface:
+    face = bsp.faces[number]
+    picture = bsp.pictures[face.texture]
     texture = face.texture
     if picture.frame_count > 1:
         frame = int(floor(view.time * 5)) % picture.frame_count
-        texture = world.frames[picture.first_frame + frame]
+        texture = bsp.frames[picture.first_frame + frame]
     if face.kind == SKY:
         return Surface(
-            _sky_tile(world, view, scratch, texture),
+            _sky_tile(bsp, view, scratch, texture),
             _SKY_SIDE,
             _SKY_SIDE,
             _SKY_SIDE,
@@ -81,7 +82,7 @@ def surface_of(world: MapWorld, view: View, scratch: Scratch, number: int) -> Su
     pixels_per_texel = scratch.polygon.nearest * maximum(view.focal_x, view.focal_y) * texel_size
     level = int(pixels_per_texel < 1) + int(pixels_per_texel < 0.4) + int(pixels_per_texel < 0.2)
     if face.kind == LIQUID and not face.layers:
-        source = _source(world, view, scratch, face, texture, level)
+        source = _source(bsp, view, scratch, face, texture, level)
         return Surface(
             source.texels,
             source.pitch,
@@ -124,22 +125,22 @@ def surface_of(world: MapWorld, view: View, scratch: Scratch, number: int) -> Su
         or cached.time != time
     ):
         cached.strengths, cached.texture, cached.time = strengths, texture, time
-        source = _source(world, view, scratch, face, texture, level)
-        _build(world, scratch, face, source, surface, level)
+        source = _source(bsp, view, scratch, face, texture, level)
+        _build(bsp, scratch, face, source, surface, level)
     return surface
 
 
 @inline
 def _source(
-    world: MapWorld, view: View, scratch: Scratch, face: Face, texture: int, level: int
+    bsp: Bsp, view: View, scratch: Scratch, face: Face, texture: int, level: int
 ) -> Surface:
     """One level of a texture, and where the face's corner falls in it."""
-    picture = world.pictures[texture]
-    texels = world.texels[picture.starts[level] :]
+    picture = bsp.pictures[texture]
+    texels = bsp.texels[picture.starts[level] :]
     width = picture.width >> level
     height = picture.height >> level
     if face.kind == LIQUID:
-        texels, width = _rippled_tile(world, view, scratch, texture, level)
+        texels, width = _rippled_tile(bsp, view, scratch, texture, level)
         height = width
     return Surface(
         texels,
@@ -155,13 +156,13 @@ def _source(
 
 @routine
 def _build(
-    world: MapWorld, scratch: Scratch, face: Face, source: Surface, surface: Surface, level: int
+    bsp: Bsp, scratch: Scratch, face: Face, source: Surface, surface: Surface, level: int
 ) -> None:
     """Light is blended down between two rows of luxels, and then across."""
     across, shift = face.width + 1, 4 - level
     count = across * (face.height + 1)
     luxels, line = scratch.luxels, scratch.luxels[count + across + _WIDTH :]
-    _sum_lightmaps(world, scratch, face, count)
+    _sum_lightmaps(bsp, scratch, face, count)
     fractions, source_row = ramp(_WIDTH) << (8 - shift), source.t_start
     for row in range(surface.height):
         above, amount = (row >> shift) * across, (row << (8 - shift)) & 255
@@ -192,12 +193,12 @@ def _build(
 
 
 @inline
-def _sum_lightmaps(world: MapWorld, scratch: Scratch, face: Face, count: int) -> None:
+def _sum_lightmaps(bsp: Bsp, scratch: Scratch, face: Face, count: int) -> None:
     """In 128ths. A face with no lightmap is dark, unless the whole map has none."""
     for at in range(0, count + face.width + 1 + _WIDTH, _WIDTH):
-        light = splat(Vec3(0, 0, 0) if len(world.lighting) else Vec3(128, 128, 128), _WIDTH)
+        light = splat(Vec3(0, 0, 0) if len(bsp.lighting) else Vec3(128, 128, 128), _WIDTH)
         for layer in range(face.layers):
-            lightmap = world.lighting[face.light + layer * count :]
+            lightmap = bsp.lighting[face.light + layer * count :]
             dark = splat(0, _WIDTH)
             luxel = load_some(lightmap, at, count - at, dark) if at < count else dark
             strength = scratch.state.strengths[face.styles[layer]] * (255 / 256)
@@ -215,16 +216,16 @@ def _is_stale(scratch: Scratch, tile: int, texture: int, time: float) -> bool:
 
 @routine
 def _rippled_tile(
-    world: MapWorld, view: View, scratch: Scratch, texture: int, level: int
+    bsp: Bsp, view: View, scratch: Scratch, texture: int, level: int
 ) -> tuple[Array, int]:
     """A liquid ripples by shifting each row and each column along a sine wave, so it repeats."""
-    picture, tile = world.pictures[texture], scratch.tiles[level]
+    picture, tile = bsp.pictures[texture], scratch.tiles[level]
     is_small = maximum(picture.width, picture.height) <= _RIPPLE_PERIOD
     side = (_RIPPLE_PERIOD if is_small else TILE) >> level
     if _is_stale(scratch, level, texture, view.time):
         width = picture.width >> level
         height = picture.height >> level
-        texels = world.texels[picture.starts[level] :]
+        texels = bsp.texels[picture.starts[level] :]
         phase = fraction(view.time * (_RIPPLE_SPEED / _RIPPLE_PERIOD))
         shifts = local(np.float32, 272)
         for at in range(0, side + ROW_PADDING, _WIDTH):
@@ -243,11 +244,11 @@ def _rippled_tile(
 
 
 @routine
-def _sky_tile(world: MapWorld, view: View, scratch: Scratch, texture: int) -> Array:
+def _sky_tile(bsp: Bsp, view: View, scratch: Scratch, texture: int) -> Array:
     """The clouds, on the left of the texture, drift over its right half at twice its speed."""
     tile, drift = scratch.tiles[MIP_LEVELS], int(floor(view.time * _SKY_SPEED)) & (_SKY_SIDE - 1)
     if _is_stale(scratch, MIP_LEVELS, texture, drift):
-        texels = world.texels[world.pictures[texture].starts[0] :]
+        texels = bsp.texels[bsp.pictures[texture].starts[0] :]
         pitch = 2 * _SKY_SIDE + ROW_PADDING
         for row in range(_SKY_SIDE):
             for x in range(0, _SKY_SIDE, _WIDTH):

@@ -40,16 +40,21 @@ from raylume.simd import (
     with_sign,
 )
 from raylume.world.attributes import Corners, corners_of
-from raylume.world.data import NONE, Body, World
+from raylume.world.data import MESH, NONE, SPRITE, Body, World
 from raylume.world.encoding import channels_of, decoded, levels_of
-from raylume.world.placing import axes_of, center_of, half_extents
+from raylume.world.placing import axes_of, bounds_of, center_of, is_shown
 from raylume.world.view import View
 
 
 @inline
 def body_box(world: World, body: Body) -> tuple[Vec3, Vec3]:
-    half = half_extents(world, body)
-    return body.position - half, body.position + half
+    middle, half = bounds_of(world, body)
+    return middle - half, middle + half
+
+
+@inline
+def is_drawn(body: Body, view: View) -> bool:
+    return (body.kind == MESH or body.kind == SPRITE) and is_shown(body, view)
 
 
 @routine

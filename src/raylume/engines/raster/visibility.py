@@ -2,42 +2,34 @@
 
 import numpy as np
 
-from raylume.engines.raster.data import MapWorld, Scratch
+from raylume.engines.raster.data import Scratch
 from raylume.scenes.quake.lumps import TREE_DEPTH
 from raylume.scenes.quake.pictures import FENCE
 from raylume.simd import Vec3, dot, fill, inline, local, minimum, routine
+from raylume.world.bsp import Bsp, leaf_at
 
 STACK_SIZE = 2 * TREE_DEPTH + 4
 
 
-@inline
-def leaf_at(world: MapWorld, point: Vec3) -> int:
-    child = world.root
-    while child >= 0:
-        node = world.nodes[child]
-        child = node.children[int(dot(point, node.normal) <= node.distance)]
-    return ~child
-
-
 @routine
-def mark_visible(world: MapWorld, scratch: Scratch, eye: Vec3) -> None:
+def mark_visible(bsp: Bsp, scratch: Scratch, eye: Vec3) -> None:
     """Mark those leaves and the nodes above them. From outside the world, that is all of them."""
-    state, leaf, bits = scratch.state, leaf_at(world, eye), world.visibility
+    state, leaf, bits = scratch.state, leaf_at(bsp, eye), bsp.visibility
     if state.leaf == leaf + 1:
         return
     state.leaf, state.sees_fences = leaf + 1, False
     fill(scratch.node_seen, 0)
     fill(scratch.leaf_seen, 0)
-    at, number = world.leaves[leaf].visibility, 1
+    at, number = bsp.leaves[leaf].visibility, 1
     if at < 0:
-        for other in range(1, len(world.leaves)):
-            _mark(world, scratch, other)
+        for other in range(1, len(bsp.leaves)):
+            _mark(bsp, scratch, other)
         return
-    _mark(world, scratch, leaf)
-    while number <= world.visible_leaves and at < len(bits):
-        for bit in range(minimum(8, world.visible_leaves + 1 - number)):
+    _mark(bsp, scratch, leaf)
+    while number <= bsp.settings.visible_leaves and at < len(bits):
+        for bit in range(minimum(8, bsp.settings.visible_leaves + 1 - number)):
             if bits[at] >> bit & 1:
-                _mark(world, scratch, number + bit)
+                _mark(bsp, scratch, number + bit)
         if bits[at] == 0 and at + 1 < len(bits):
             number, at = number + 8 * bits[at + 1], at + 2
         else:
@@ -45,13 +37,13 @@ def mark_visible(world: MapWorld, scratch: Scratch, eye: Vec3) -> None:
 
 
 @inline
-def _mark(world: MapWorld, scratch: Scratch, number: int) -> None:
-    leaf = world.leaves[number]
+def _mark(bsp: Bsp, scratch: Scratch, number: int) -> None:
+    leaf = bsp.leaves[number]
     scratch.leaf_seen[number], above = 1, leaf.parent
     while above >= 0 and not scratch.node_seen[above]:
-        scratch.node_seen[above], above = 1, world.nodes[above].parent
-    for face in world.marks[leaf.first : leaf.first + leaf.count]:
-        scratch.state.sees_fences |= world.faces[face].kind == FENCE
+        scratch.node_seen[above], above = 1, bsp.nodes[above].parent
+    for face in bsp.marks[leaf.first : leaf.first + leaf.count]:
+        scratch.state.sees_fences |= bsp.faces[face].kind == FENCE
 
 
 @inline
@@ -60,16 +52,16 @@ def is_seen(scratch: Scratch, child: int) -> int:
 
 
 @routine
-def touches_seen_leaf(world: MapWorld, scratch: Scratch, low: Vec3, high: Vec3) -> bool:
+def touches_seen_leaf(bsp: Bsp, scratch: Scratch, low: Vec3, high: Vec3) -> bool:
     stack, top = local(np.int32, STACK_SIZE), 1
-    middle, half, stack[0] = (low + high) * 0.5, (high - low) * 0.5 + 1, world.root
+    middle, half, stack[0] = (low + high) * 0.5, (high - low) * 0.5 + 1, bsp.settings.root
     while top:
         top -= 1
         if not is_seen(scratch, stack[top]):
             continue
         if stack[top] < 0:
             return True
-        node = world.nodes[stack[top]]
+        node = bsp.nodes[stack[top]]
         height, reach = dot(middle, node.normal) - node.distance, dot(half, abs(node.normal))
         stack[top] = node.children[0]
         top += height > -reach

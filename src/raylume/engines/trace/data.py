@@ -5,9 +5,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume import limits
-from raylume.query.data import Build
+from raylume.film.sums import Sums
 from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, packet_field
-from raylume.world.data import LightRecord, World
+from raylume.world.data import LightRecord
 from raylume.world.placed import Placed
 from raylume.world.view import View
 
@@ -36,15 +36,8 @@ SKY, IDLE = -1, -2
 
 
 class Tracer(NamedTuple):
-    world: World
-    bodies: Array  # the same array as the solids', within easy reach of games
-    trees: Array
-    nodes: Array
-    leaves: Array
-    top: Build  # the tree over the objects, if they are many
-    top_center: Array
-    planes: Array  # the numbers of the objects that no tree can hold
-    up: Vec3
+    world: Any
+    forest: Any
     update: Any
     count_parts: Any
     prepare: Any
@@ -124,8 +117,8 @@ class Result(Record):
     """What a packet's rays bring back, and what they met first."""
 
     light: Vec3Lanes
-    sum: Vec3Lanes  # over the samples so far
-    covered: FloatLanes
+    sums: Sums
+    linear: Vec3Lanes  # the mean of the samples, not cut off
     distance: FloatLanes
     ids: IntLanes
     normal: Vec3Lanes

@@ -7,7 +7,6 @@ from raylume.engines.trace.data import (
     COLOR,
     DETAILS,
     DISTANCE,
-    FEW_BODIES,
     PREVIEW_SIDE,
     SIDE,
     TILE,
@@ -20,7 +19,8 @@ from raylume.engines.trace.nearness import set_balls
 from raylume.engines.trace.paths import first_details, launch, trace
 from raylume.engines.trace.survey import camera_rays, picture_point, pixel_cone, survey
 from raylume.film.offsets import sample_offset
-from raylume.query.building import build_tree, set_item
+from raylume.film.sums import add_sample, clear, opaque_pixels, pixels_of
+from raylume.query.forest import update_top
 from raylume.scenes.frame import Canvas
 from raylume.shading.lighting import fogged
 from raylume.simd import (
@@ -29,9 +29,7 @@ from raylume.simd import (
     Ints,
     Vec3,
     any_of,
-    greater,
     inline,
-    largest,
     length,
     lesser,
     maximum,
@@ -43,12 +41,10 @@ from raylume.simd import (
     splat,
     store_some,
     store_vectors,
-    truncate,
 )
-from raylume.world.atlas import OPAQUE
-from raylume.world.data import NONE, PLANE
-from raylume.world.encoding import encoded
-from raylume.world.placing import half_extents, place, place_lights
+from raylume.world.data import NONE
+from raylume.world.encoding import decoded
+from raylume.world.placing import place, place_lights
 from raylume.world.view import View
 
 _CONTRAST = 10
@@ -60,27 +56,9 @@ def count_parts(width: int, height: int, threads: int) -> int:
     return ((width + TILE - 1) // TILE) * ((height + TILE - 1) // TILE)
 
 
-@routine
+@inline
 def update(stage: Tracer) -> None:
-    """Take in the objects' new places: only the tree over them is built again."""
-    world, top = stage.world, stage.top
-    if len(world.bodies) <= FEW_BODIES:
-        return
-    low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
-    for body in world.bodies:
-        if body.kind != PLANE:
-            low, high = minimum(low, body.position), maximum(high, body.position)
-    center, size, count = (low + high) * 0.5 if low.x < INF else Vec3(0, 0, 0), 0.0, 0
-    for index in range(len(world.bodies)):
-        body = world.bodies[index]
-        if body.kind != PLANE and not body.is_hidden:
-            offset, half = body.position - center, half_extents(world, body)
-            set_item(top, count, index, offset - half, offset + half)
-            size, count = maximum(size, largest(abs(offset) + half)), count + 1
-    about = stage.top_center
-    about[0, 0], about[0, 1], about[0, 2], about[1, 0] = center.x, center.y, center.z, size
-    top.counts[0] = count
-    build_tree(top)
+    update_top(stage.world, stage.forest)
 
 
 @inline
@@ -99,11 +77,11 @@ def draw(stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, part: int)
     across = (view.width + TILE - 1) // TILE
     left, top = part % across * TILE, part // across * TILE
     right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
-    if view.samples < -1 and len(canvas.pixels):
+    if _is_adaptive(view, canvas):
         scratch.survey.count = 0
         for y in range(0, bottom - top + 2, SIDE):
             for x in range(0, right - left + 2, SIDE):
-                pixels = _pixels(stage, view, scratch, left + x - 1, top + y - 1, 1, COLOR)
+                pixels = _pixels(stage, view, scratch, left + x - 1, top + y - 1, 1, COLOR, 0)
                 _store_square(
                     scratch.preview, y * PREVIEW_SIDE + x, PREVIEW_SIDE, SIDE, SIDE, pixels
                 )
@@ -111,6 +89,12 @@ def draw(stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, part: int)
     for y in range(top, bottom, BLOCK):
         for x in range(left, right, BLOCK):
             _draw_block(stage, view, canvas, scratch, x, y)
+
+
+@inline
+def _is_adaptive(view: View, canvas: Canvas) -> bool:
+    """Pixels cannot tell whether light that is brighter than white is even."""
+    return view.is_adaptive and view.samples > 1 and len(canvas.pixels) > len(canvas.linear)
 
 
 @inline
@@ -134,38 +118,49 @@ def _draw_square(
     stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, x: int, y: int
 ) -> None:
     at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
-    samples, geometry = abs(view.samples), DISTANCE if len(canvas.depth) else 0
+    samples, geometry = view.samples, DISTANCE if len(canvas.depth) else 0
     if len(canvas.ids) + len(canvas.normals):
         geometry = DISTANCE | DETAILS
     # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
     shares_ray = samples == 1 and len(canvas.pixels) > 0
     if len(canvas.pixels):
         is_even = False
-        if view.samples < -1:
+        if _is_adaptive(view, canvas):
             pixels, is_even = _previewed(scratch.preview, x % TILE + 1, y % TILE + 1, columns, rows)
         if not is_even:
-            pixels = _pixels(
-                stage, view, scratch, x, y, samples, COLOR | geometry if shares_ray else COLOR
-            )
+            wanted = COLOR | geometry if shares_ray else COLOR
+            pixels = _pixels(stage, view, scratch, x, y, samples, wanted, len(canvas.linear))
         _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
+        _store_vectors(canvas.linear, at, view.width, columns, rows, scratch.result.linear)
     if geometry:
         leg = scratch.survey.legs[0]
         if scratch.survey.count and leg.slot == NONE and not leg.candidates:
             scratch.result.distance = INF
         elif not shares_ray:
-            _pixels(stage, view, scratch, x, y, 1, geometry)
+            _pixels(stage, view, scratch, x, y, 1, geometry, 0)
         _store_geometry(view, canvas, scratch.result, at, columns, rows)
 
 
 @routine
 def _pixels(
-    stage: Tracer, view: View, scratch: Scratch, x: int, y: int, samples: int, wanted: int
+    stage: Tracer,
+    view: View,
+    scratch: Scratch,
+    x: int,
+    y: int,
+    samples: int,
+    wanted: int,
+    keeps_linear: int,
 ) -> Ints:
     """Trace one square. If geometry is wanted, `scratch.result.distance` is left as depth."""
     air, result = stage.world.air, scratch.result
     if air.is_transparent or air.fog_rate:
         wanted |= DISTANCE
-    result.sum, result.covered = Vec3(0, 0, 0), 0.0
+    # A level or a map is shaded in levels, which must become light before they are summed.
+    encoding = air.film_encoding if samples > 1 or keeps_linear else air.encoding
+    clear(result.sums)
+    if keeps_linear:
+        result.linear = Vec3(0, 0, 0)
     width, spread = pixel_cone(view, samples)
     for number in range(samples):
         right, down = sample_offset(number, samples)
@@ -174,7 +169,7 @@ def _pixels(
         cosine = 1 / length(ray.direction)
         launch(stage, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
         trace(stage, scratch, wanted)
-        light = result.light
+        light, coverage = result.light, splat(1.0, WIDTH)
         if wanted != COLOR:
             depth = result.distance = result.distance * cosine + view.near
             if not wanted & COLOR:
@@ -182,15 +177,15 @@ def _pixels(
             if air.fog_rate:
                 light = fogged(air, light, depth)
             if air.is_transparent:
-                light = select(depth < INF, light, 0.0)
-                result.covered += select(depth < INF, 1.0, 0.0)
-        # Cutting off each sample keeps the edges of bright things smooth.
-        result.sum += lesser(light, 1.0)
-    light = greater(result.sum, 0.0)
+                light, coverage = select(depth < INF, (light, coverage), (Vec3(0, 0, 0), 0.0))
+        if encoding != air.encoding:
+            light = decoded(lesser(light, 1.0), encoding)
+        add_sample(result.sums, light, coverage)
+        if keeps_linear:
+            result.linear += light * (1 / samples)
     if air.is_transparent:
-        alpha = truncate(result.covered * (255 / samples) + 0.5)
-        return encoded(light / greater(result.covered, 1.0), air.encoding) & ~OPAQUE | alpha << 24
-    return encoded(light * (1 / samples), air.encoding)
+        return pixels_of(result.sums, samples, encoding)
+    return opaque_pixels(result.sums, samples, encoding)
 
 
 @inline
@@ -224,6 +219,14 @@ def _store_geometry(
         _store_square(canvas.depth, at, view.width, columns, rows, result.distance)
     if len(canvas.ids):
         _store_square(canvas.ids, at, view.width, columns, rows, ids)
-    for row in range(minimum(rows, SIDE) if len(canvas.normals) else 0):
-        normal = Vec3(quarter(normals.x, row), quarter(normals.y, row), quarter(normals.z, row))
-        store_vectors(canvas.normals, at + row * view.width, columns, normal)
+    _store_vectors(canvas.normals, at, view.width, columns, rows, normals)
+
+
+@inline
+def _store_vectors(
+    table: Array, at: int, pitch: int, columns: int, rows: int, packet: Vec3
+) -> None:
+    """As `_store_square`, into an (N, 3) array, unless that is empty."""
+    for row in range(minimum(rows, SIDE) if len(table) else 0):
+        vectors = Vec3(quarter(packet.x, row), quarter(packet.y, row), quarter(packet.z, row))
+        store_vectors(table, at + row * pitch, columns, vectors)

@@ -18,12 +18,11 @@ from raylume.simd import (
     lowest_bit,
     ramp,
     routine,
-    row_of,
     select,
     splat,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import BOX, CYLINDER, MESH
+from raylume.world.data import BOX, CYLINDER, HIDDEN, MESH
 from raylume.world.placed import Placed
 
 EVERY = -1
@@ -47,7 +46,7 @@ def meet_scene(
 
 @inline
 def _meet_body(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
-    if placed.kind < MESH:
+    if HIDDEN < placed.kind < MESH:
         _meet_shape(stage, placed, probe, is_shadow)
     elif placed.kind == MESH:
         meet_mesh(stage, placed, probe, lanes, is_shadow)
@@ -82,13 +81,13 @@ def _stays_inside(box: Placed, probe: Probe) -> bool:
 @routine
 def _meet_many(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
     """Walk the tree of objects with the whole packet or, if it scatters, with each ray in turn."""
-    for index in stage.planes:
+    for index in stage.forest.planes:
         _meet_body(stage, scratch.placed[index], probe, EVERY, is_shadow)
-    lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - row_of(stage.top_center, 0)
+    lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - stage.forest.crown.center
     if not lanes:
         return
     rays = Ray(probe.origin + eye, probe.direction)
-    size = 4 * (stage.top_center[1, 0] + largest(abs(eye)))
+    size = 4 * (stage.forest.crown.size + largest(abs(eye)))
     beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), size)
     if is_narrow and _walk_objects(stage, scratch, probe, beam, lanes, 2 * WIDTH, is_shadow):
         return
@@ -111,7 +110,7 @@ def _walk_objects(
     is_shadow: bool,
 ) -> bool:
     """False if that takes more than `budget` leaves."""
-    tree, stack = stage.top, local(np.int64, STACK_SIZE)
+    tree, stack = stage.forest.top, local(np.int64, STACK_SIZE)
     is_mine = ((splat(lanes, WIDTH) >> ramp(WIDTH)) & 1) != 0
     stack[0], top = 0, 1
     for _ in range(budget):

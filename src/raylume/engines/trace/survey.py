@@ -166,7 +166,8 @@ def _is_ruled_out(stage: Tracer, placed: Placed, rays: Ray, reach: Floats) -> bo
     if placed.kind == MESH:
         own = Ray(to_own_axes(placed, offset), to_own_axes(placed, rays.direction))
         beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
-        nodes, stack = stage.nodes[stage.trees[placed.model].nodes :], local(np.int64, STACK_SIZE)
+        nodes = stage.forest.nodes[stage.forest.trees[placed.model].nodes :]
+        stack = local(np.int64, STACK_SIZE)
         stack[0] = 0
         return next_leaf(nodes, beam, stack, 1, FAR)[0] == DONE
     return False

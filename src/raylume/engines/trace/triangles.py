@@ -147,19 +147,19 @@ def _meet_together(
     stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
-    is_live, tree = probe.distance > 0, stage.trees[placed.model]
+    is_live, tree = probe.distance > 0, stage.forest.trees[placed.model]
     leader = _one(rays, lowest_bit(lanes))
     beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 1.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
-    stack[0], limit, nodes = 0, greatest(probe.distance), stage.nodes[tree.nodes :]
+    stack[0], limit, nodes = 0, greatest(probe.distance), stage.forest.nodes[tree.nodes :]
     number, top = next_leaf(nodes, beam, stack, 1, limit)
     if number == DONE:
         return True
     shear = _shear(_all(rays), leader.direction)
     for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
-        leaf = stage.leaves[tree.leaves + number]
+        leaf = stage.forest.leaves[tree.leaves + number]
         _bound_triangles(leaf, bounds)
         places = entering(beam, bounds, limit)[1]
         while places:
@@ -244,14 +244,18 @@ def _meet_apart(
 @inline
 def _meet_alone(stage: Tracer, placed: Placed, rays: Rays, lane: int, is_shadow: bool) -> None:
     """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
-    tree, ray, stack = stage.trees[placed.model], _one(rays, lane), local(np.int64, STACK_SIZE)
+    tree, ray, stack = (
+        stage.forest.trees[placed.model],
+        _one(rays, lane),
+        local(np.int64, STACK_SIZE),
+    )
     beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
     stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
     while light > 0:
-        number, top = next_leaf(stage.nodes[tree.nodes :], beam, stack, top, limit)
+        number, top = next_leaf(stage.forest.nodes[tree.nodes :], beam, stack, top, limit)
         if number == DONE:
             return
-        leaf = stage.leaves[tree.leaves + number]
+        leaf = stage.forest.leaves[tree.leaves + number]
         a = _four_corners(leaf, shear, 0)
         b = _four_corners(leaf, shear, 1)
         c = _four_corners(leaf, shear, 2)

@@ -13,8 +13,9 @@ from raylume.formats.tiled.document import Chunk, Layer, Map, Named, Object, Tem
 from raylume.formats.tiled.tiles import FLIP_BITS, Tilesets
 from raylume.reading import beside
 from raylume.scenes.grid import CLASSIC_FLOOR, GridLevel
-from raylume.scenes.grid_parts import Door, Sprite, Tiles, Wall
+from raylume.scenes.grid_parts import Door, Tiles, Wall
 from raylume.scenes.materials import Fog
+from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import Texture, as_texture, is_color
 
 _ROLES = {

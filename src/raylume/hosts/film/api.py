@@ -16,7 +16,7 @@ from raylume.hosts.film.moves import BetweenViews, Keyed, Tour, Turntable
 from raylume.hosts.film.writers import playable, write_film
 from raylume.scenes.camera import Camera
 from raylume.scenes.keys import Key, Keyframes
-from raylume.scenes.movable import Fixed
+from raylume.world.lending import checked_scene
 
 MOVES = ("keys", "turntable", "tour")
 
@@ -48,7 +48,7 @@ def animate(
     last view files. `client` is a Dask client or a scheduler's address. `progress` gets the
     fraction done and the latest picture. The rest is as for `render`.
     """
-    scene = checks.instance(as_scene(scene), "the scene", Fixed)
+    scene = checked_scene(as_scene(scene))
     fps, frames = playable(path, fps, frames)
     motion = _chosen(scene, keys, move, camera) if views is None else BetweenViews(scene, views)
     if frames is None:
@@ -72,11 +72,8 @@ def animate(
 
 
 def _chosen(scene: Any, keys: Any, move: str | None, camera: Camera | None) -> Any:
-    keys = checks.instances(getattr(scene, "keys", ()) if keys is None else keys, "keys", Key)
-    kinds = ("objects", "lights", "doors", "sprites", "switches")
-    groups = [getattr(scene, kind, ()) for kind in kinds]
-    parts = {part for g in groups for part in (g.values() if isinstance(g, dict) else g)}
-    if not all(key.subject in parts or key.subject == "camera" for key in keys):
+    keys = checks.instances(scene.keys if keys is None else keys, "keys", Key)
+    if not all(key.subject == "camera" or key.subject in scene for key in keys):
         raise RaylumeError("a key's subject is not a part of this scene")
     has_viewpoints = bool(getattr(scene, "viewpoints", None))
     start = checks.instance(camera or scene.camera, "camera", Camera)

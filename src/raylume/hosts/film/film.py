@@ -25,7 +25,7 @@ class Film:
 
     def picture(self, number: int, **options: Any) -> np.ndarray:
         """RGBA. It moves the scene's parts, so a film draws one picture at a time."""
-        time = number / self.fps
+        time, self.scene.keys = number / self.fps, ()  # The move has those that are wanted.
         camera = self.move(number, self.count, time)
         frame = render(self.scene, camera, time=time, **self.settings, **options)
         if self.dither is None:

@@ -10,11 +10,12 @@ from raylume import checks, limits
 from raylume.games.controls import Controls
 from raylume.games.game import PLAYING, Rules, advance, restart, scrambled
 from raylume.hosts.gym.tasks import actions_of, set_up
-from raylume.rendering.engines import new_stage
+from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter, begin_picture
 from raylume.rendering.threads import helping, thread_count
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, inline, kernel, load, store_rgb, take_next
+from raylume.world.live import animate_world
 
 RESET, REST = -1, -2
 """Orders besides the actions, which count from 0."""
@@ -45,7 +46,7 @@ class Lane(NamedTuple):
     actions: Array
     frame_skip: int
     controls: Array  # one
-    world: Any
+    stage: Any
     canvas: Canvas
     worker: Any
 
@@ -82,12 +83,13 @@ def _obey(lane: Lane, index: int) -> None:
 
 @inline
 def _observe(lane: Lane, index: int) -> None:
-    games, world, worker, canvas = lane.games, lane.world, lane.worker, lane.canvas
-    lane.rules.pose(games.states[index], world, worker.cameras[0])
-    world.update(world)
-    begin_picture(world, worker, worker.cameras[0], 0)
+    games, stage, worker, canvas = lane.games, lane.stage, lane.worker, lane.canvas
+    lane.rules.pose(games.states[index], stage.world, worker.cameras[0])
+    animate_world(stage.world, worker.order.time)
+    stage.update(stage)
+    begin_picture(stage, worker, worker.cameras[0], 0)
     for part in range(worker.view.parts):
-        world.draw(world, worker.view, canvas, worker.scratch, part)
+        stage.draw(stage, worker.view, canvas, worker.scratch, part)
 
     rgb = games.rgb[index]
     depth = games.depth[index]
@@ -141,20 +143,20 @@ class Herd:
             self.pictures[name] = getattr(games, name).reshape(count, height, width)
         self._next_game = np.zeros(1, np.int64)
 
-        def lane(stage: Any) -> Packed:
-            painter = Painter(stage, 1, width, height)
-            painter.camera_bytes[:] = scene.camera.record
+        def lane(own: OwnWorld) -> Packed:
+            painter = Painter(own.stage)
+            painter.set_up(own.live, scene.camera.record, width, height)
             canvas = Canvas.blank(pixels, ("color", *self.pictures))
             shared = rules, games, self._next_game, self.actions, self.frame_skip
-            return Packed(
-                Lane(*shared, Controls.zeros(1), stage.world(), canvas, painter.workers[0])
-            )
+            return Packed(Lane(*shared, Controls.zeros(1), own.packed, canvas, painter.workers[0]))
 
-        first = new_stage(scene, engine)
-        helpers = min(thread_count(threads), count, count * pixels // first.pixels_per_thread) - 1
+        first = OwnWorld(scene, engine)
+        helpers = (
+            min(thread_count(threads), count, count * pixels // first.stage.pixels_per_thread) - 1
+        )
         self._lane = lane(first)
         self._jobs: list[Any] = [
-            partial(_run, lane(new_stage(scene, engine))) for _ in range(helpers)
+            partial(_run, lane(OwnWorld(scene, engine))) for _ in range(helpers)
         ]
 
     def seed(self, index: int, seed: int) -> None:

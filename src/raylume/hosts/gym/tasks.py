@@ -13,7 +13,7 @@ from raylume.games.catalogue import GAMES, find_game
 from raylume.games.controls import FIRE, Controls
 from raylume.games.dungeon import MOST_ROOMS
 from raylume.games.game import Rules
-from raylume.rendering.engines import new_stage
+from raylume.rendering.engines import OwnWorld
 from raylume.scenes.grid import GridLevel
 from raylume.simd import Vec3
 
@@ -62,7 +62,7 @@ def _navigate(
     level = level if isinstance(level, GridLevel) else load(level)
     scene = navigate.level_scene(checks.instance(level, "level", GridLevel))
     course = navigate.Course(
-        new_stage(scene, None).world().value,
+        OwnWorld(scene, None).live.world.grid.value,
         Vec3(*scene.camera.eye),
         navigate.goals_in(scene, goal),
     )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ def flags(entity: Entity) -> int:
     return int(number(entity, "spawnflags")) if "spawnflags" in entity else 0
 
 
-def spawned(entities: list[Entity]) -> list[Entity]:
+def spawned(entities: Iterable[Entity]) -> list[Entity]:
     return [entity for entity in entities if not flags(entity) & _NOT_ON_NORMAL]
 
 

@@ -1,28 +1,50 @@
 """`QuakeMap`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from raylume import checks
-from raylume.scenes.movable import Fixed
+from raylume.scenes.base import BaseScene
+from raylume.scenes.camera import Camera
+from raylume.scenes.editable import Setting, flag, optional
+from raylume.scenes.frozen import FrozenDict, freeze
+from raylume.scenes.materials import Sky
 from raylume.scenes.quake import entities as meaning
 from raylume.scenes.quake.lumps import Lumps, check, check_lighting, lightmap_frames
 from raylume.scenes.quake.pictures import FENCE, Figure, MapTexture
+from raylume.scenes.quake.props import props_of
 from raylume.scenes.quake.styles import FIRST_SWITCHED, STYLE_COUNT, Switch
 from raylume.scenes.scene import framing
 
 STEPS = {"auto": 0, "exact": 1, "8": 8, "16": 16}
 
 
-class QuakeMap(Fixed):
+class QuakeMap(BaseScene):
     """A map, as `load` gives it. It is z-up, in Quake's units.
 
     `viewpoints` are cameras by name, and `switches` the switchable lights by their targetname.
-    In `frame.ids` a face is its number, and models and sprites follow the last face.
+    In `frame.ids` a face is its number, and `things`, which begin as the map's items and monsters,
+    follow the last face. `ambient` multiplies the map's own light. `sky` is None for the map's own.
     """
 
     up = (0.0, 0.0, 1.0)
+    lumps: Lumps
+    textures: tuple[MapTexture, ...]
+    palette: np.ndarray
+    entities: tuple[meaning.Entity, ...]
+    face_textures: np.ndarray
+    face_kinds: np.ndarray
+    lightmap_starts: np.ndarray
+    lightmap_extents: np.ndarray
+    brushes: tuple[meaning.Brush, ...]
+    figures: Mapping[str, Figure]
+    switches: Mapping[str, Switch]
+    viewpoints: dict[str, Camera]
+    sky = Setting(optional(lambda value, _: value if isinstance(value, Sky) else Sky(value)))
+    steady = Setting(flag)
+    step = Setting(lambda value, name: checks.one_of(str(value), name, STEPS))
 
     def __init__(
         self,
@@ -36,39 +58,32 @@ class QuakeMap(Fixed):
         steady: bool = False,
         step: Any = "auto",
     ) -> None:
-        for array in (*lumps, palette):
-            array.flags.writeable = False
+        super().__init__(len(lumps.faces), 1.0, None, ())
         check(lumps, len(textures))
-        self.lumps = lumps
-        self.textures = tuple(textures)
-        self.palette = palette
-        self.entities = entities
-        self.face_textures = checks.frozen(
-            lumps.texinfo["texture"][lumps.faces["texinfo"]], np.int32
-        )
-        self.face_kinds = checks.frozen(
-            np.array([t.kind for t in textures])[self.face_textures], np.int32
-        )
-        self.lightmap_starts, self.lightmap_extents = (
-            checks.frozen(a, np.int32) for a in lightmap_frames(lumps)
-        )
-        check_lighting(lumps, self.lightmap_extents, self.face_kinds <= FENCE)
-        self.steady, self.step = bool(steady), checks.one_of(str(step), "step", STEPS)
-
+        face_textures = lumps.texinfo["texture"][lumps.faces["texinfo"]].astype(np.int32)
+        face_kinds = np.array([texture.kind for texture in textures], np.int32)[face_textures]
+        lightmap_starts, lightmap_extents = lightmap_frames(lumps)
+        check_lighting(lumps, lightmap_extents, face_kinds <= FENCE)
         present = meaning.spawned(entities)
-        self.brushes = () if world_only else tuple(meaning.brushes(present, lumps.models))
-        self.figures = {} if world_only else figures
-        self.switches: dict[str, Switch] = {}
-        for entity in present:
-            style = int(meaning.number(entity, "style")) if "style" in entity else 0
-            if FIRST_SWITCHED <= style < STYLE_COUNT and entity.get("classname", "").startswith(
-                "light"
-            ):
-                switch = Switch(on=not meaning.flags(entity) & 1)
-                name = entity.get("targetname", str(style))
-                self.switches.setdefault(name, switch).styles.add(style)
-        self.viewpoints = meaning.viewpoints(entities)
+        fixed = {
+            "lumps": lumps,
+            "textures": tuple(textures),
+            "palette": palette,
+            "entities": tuple(map(FrozenDict, entities)),
+            "face_textures": face_textures,
+            "face_kinds": face_kinds,
+            "lightmap_starts": lightmap_starts,
+            "lightmap_extents": lightmap_extents,
+            "brushes": () if world_only else tuple(meaning.brushes(present, lumps.models)),
+            "figures": FrozenDict({} if world_only else figures),
+            "switches": _switches(present),
+            "viewpoints": meaning.viewpoints(entities),
+        }
+        freeze(fixed)
+        vars(self).update(fixed)
+        self.sky, self.steady, self.step = None, steady, step
         self.camera = next(iter(self.viewpoints.values()), None) or framing(self.bounds, self.up)
+        self._add_all(props_of(self))
 
     @property
     def title(self) -> str:
@@ -91,3 +106,15 @@ class QuakeMap(Fixed):
         planes = self.lumps.planes[self.lumps.faces["plane"]]
         sign = np.where(self.lumps.faces["side"], -1, 1)
         return planes["normal"] * sign[:, None], planes["distance"] * sign
+
+
+def _switches(entities: list[meaning.Entity]) -> FrozenDict[str, Switch]:
+    """Lights with one targetname share a switch, which starts as the first of them does."""
+    found: dict[str, tuple[bool, set[int]]] = {}
+    for entity in entities:
+        style = int(meaning.number(entity, "style")) if "style" in entity else 0
+        is_light = entity.get("classname", "").startswith("light")
+        if is_light and FIRST_SWITCHED <= style < STYLE_COUNT:
+            is_on = not meaning.flags(entity) & 1
+            found.setdefault(entity.get("targetname", str(style)), (is_on, set()))[1].add(style)
+    return FrozenDict({name: Switch(on, sorted(styles)) for name, (on, styles) in found.items()})

@@ -1,39 +1,37 @@
-"""A map's items, torches and monsters, as the objects of a scene."""
+"""A map's items, torches and monsters, as things."""
 
-from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from raylume import limits
-from raylume.scenes.grid_parts import Sprite
-from raylume.scenes.grid_scene import SpriteQuad
-from raylume.scenes.lights import Sun
 from raylume.scenes.materials import Material
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import entities as meaning
 from raylume.scenes.quake.lumps import LUXEL, first_corners, style_counts
-from raylume.scenes.quake.map import QuakeMap
 from raylume.scenes.quake.pictures import FENCE, Figure, colored
-from raylume.scenes.scene import Scene
+from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import as_texture
+from raylume.scenes.things import Group, Thing
+
+if TYPE_CHECKING:
+    from raylume.scenes.quake.map import QuakeMap
 
 _DROP = 256
 _FLYING = ("monster_wizard", "monster_fish")
 
 
 class Pose(Mesh):
-    """One frame of a looping model: it shows only while `frame` of `frames` is due."""
+    """One frame of a looping model: it shows only while the frame `loop[0]` of `loop[1]` is due."""
 
-    id: int
-    frame: int
-    frames: int
+    __slots__ = ("loop",)
+    loop: tuple[int, int]
 
 
 class _Floors:
     """The world's faces that something could stand on."""
 
-    def __init__(self, world: QuakeMap) -> None:
+    def __init__(self, world: "QuakeMap") -> None:
         lumps, (normals, distances) = world.lumps, world.face_planes
         points, starts = lumps.vertices[lumps.corners, :2], first_corners(lumps.faces)
         in_world = np.arange(len(normals)) < lumps.models[0]["faces"]
@@ -64,16 +62,16 @@ class _Floors:
         ) * np.ones(3) / 128
 
 
-def props_of(world: QuakeMap) -> list[Mesh]:
+def props_of(world: "QuakeMap") -> list[Thing]:
     placed = [
         (e, name)
         for e in meaning.spawned(world.entities)
-        if (name := meaning.figure_name(e)) in world.figures
+        if (name := meaning.figure_name(e) or "") in world.figures
     ]
     if not placed:
         return []
     limits.enforce(len(placed), limits.SPRITES, "items and monsters")
-    floors, props = _Floors(world), list[Mesh]()
+    floors, props = _Floors(world), list[Thing]()
     shapes = {name: _shapes(figure, world.palette) for name, figure in world.figures.items()}
     for id, (entity, name) in enumerate(placed, len(world.lumps.faces)):
         origin = meaning.vector(entity, "origin")
@@ -82,15 +80,18 @@ def props_of(world: QuakeMap) -> list[Mesh]:
         if not len(figure.faces):
             height, bottom = figure.pictures[0].shape[0], figure.poses[0, 0, 2]
             elevation = origin[2] + bottom
-            sprite = Sprite(shapes[name], origin[:2], height=height, elevation=elevation, fps=10)
-            props.append(SpriteQuad(sprite, id))
+            place = *origin[:2], elevation
+            glow = Material("white", unlit=True, shadeless=True, pixelated=True)
+            props.append(
+                Sprite(shapes[name], place, height=height, fps=10, material=glow, name=kind)
+            )
             continue
         height, light = floors.under(origin)
         if kind.startswith("light"):
             light = np.ones(3)
         elif origin[2] - height < _DROP and kind not in _FLYING:
             origin[2] = height + (24 if kind.startswith(("monster", "item_key", "item_art")) else 0)
-        settings = {
+        settings: dict[str, Any] = {
             "position": origin,
             "rotation": (0, 0, 0 if ".bsp" in name else meaning.number(entity, "angle")),
         }
@@ -98,10 +99,10 @@ def props_of(world: QuakeMap) -> list[Mesh]:
             m.replace(color=light.clip(0.25, 1), unlit=kind.startswith("light"))
             for m in shapes[name][0].materials
         ]
-        for frame, shape in enumerate(shapes[name]):
-            pose = shape.instance(materials, **settings)
-            pose.id, pose.frame, pose.frames = id, frame, len(shapes[name])
-            props.append(pose)
+        poses = [shape.instance(materials) for shape in shapes[name]]
+        for frame, pose in enumerate(poses):
+            pose.loop = frame, len(poses)
+        props.append(Group(poses, id=id, name=kind, **settings))
     return props
 
 
@@ -120,12 +121,3 @@ def _shapes(figure: Figure, palette: np.ndarray) -> list[Any]:
         Pose(pose[corners], faces, materials, uvs=uvs, face_materials=pictures)
         for pose in figure.poses
     ]
-
-
-def prop_scene(world: QuakeMap, others: Iterable[Mesh] = (), sky: Any = "black") -> Scene:
-    """A map's light is in its props' colours, and these lamps only give them shape."""
-    lights = [Sun((0.4, 0.3, -0.85), intensity=0.45, shadows=False)]
-    objects = [*others, *props_of(world)]
-    return Scene(
-        objects, lights, camera=world.camera, up=world.up, ambient=0.7, sky=sky, encoding="linear"
-    )

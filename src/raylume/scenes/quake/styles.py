@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from raylume.scenes.movable import Movable, Setting
+from raylume.scenes.editable import Editable, Setting, flag
 
 STYLE_COUNT = 256
 FIRST_SWITCHED = 32
@@ -27,14 +27,18 @@ PATTERNS = {
 }
 
 
-class Switch(Movable):
+class Switch(Editable):
     """A light that the game can turn on and off."""
 
-    __slots__ = ("styles",)
-    on = Setting(lambda value, _: bool(value))
+    __slots__ = ("_styles",)
+    on = Setting(flag)
 
-    def __init__(self, on: bool) -> None:
-        self.on, self.styles = on, set[int]()
+    def __init__(self, on: bool, styles: Iterable[int]) -> None:
+        self.on, self._styles = on, tuple(styles)
+
+    @property
+    def styles(self) -> tuple[int, ...]:
+        return self._styles
 
 
 def style_table(switches: Iterable[Switch], is_steady: bool) -> np.ndarray:

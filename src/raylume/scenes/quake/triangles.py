@@ -1,36 +1,33 @@
-"""A map as a scene of triangles, for the tracer. Its lights and textures stand as at time 0."""
+"""A map as triangles, for the tracer. Flickering lights and textures stand as at time 0."""
 
 import numpy as np
 
 from raylume import limits
+from raylume.scenes.grid_meshes import Terrain
 from raylume.scenes.materials import Material
-from raylume.scenes.meshes import Mesh, fans
+from raylume.scenes.meshes import fans
 from raylume.scenes.quake.lumps import LUXEL, first_corners, spread, style_counts, texel_coordinates
 from raylume.scenes.quake.map import QuakeMap
 from raylume.scenes.quake.pictures import FENCE, SKY, animation_of, colored
-from raylume.scenes.quake.props import prop_scene
 from raylume.scenes.quake.styles import style_table
-from raylume.scenes.scene import Scene
 
 _SHEET_WIDTH = 2048
 
 
-def scene_of_map(world: QuakeMap) -> Scene:
+def mesh_of_map(world: QuakeMap) -> Terrain:
     lumps, counts = world.lumps, world.lumps.faces["corners"]
     frames = [world.textures[loop[0]] for loop in animation_of(list(world.textures))]
     pictures = [
         colored(t.levels_or_placeholder()[0], world.palette, t.kind == FENCE) for t in frames
     ]
     materials = [
-        Material(
-            texture=picture, unlit=True, pixelated=True, one_sided=True, is_sky=texture.kind == SKY
-        )
+        Material(texture=picture, pixelated=True, one_sided=True, is_sky=texture.kind == SKY)
         for texture, picture in zip(frames, pictures, strict=True)
     ]
     places = texel_coordinates(lumps).T
     sizes = np.array([(picture.shape[1], -picture.shape[0]) for picture in pictures])
     uvs = places / sizes[world.face_textures.repeat(counts)]
-    sheet, sheet_uvs = _light_sheet(world, places)
+    sheet, sheet_uvs = light_sheet(world)
 
     numbers = [0, *(b.model for b in world.brushes)]
     origins = [np.zeros(3), *(b.origin for b in world.brushes)]
@@ -40,7 +37,7 @@ def scene_of_map(world: QuakeMap) -> Scene:
     moves = np.repeat(origins, models["faces"], axis=0).repeat(counts[faces], axis=0)
     points = lumps.vertices[lumps.corners[corners]] + moves
     triangles, owner = fans(counts[faces])
-    mesh = Mesh(
+    return Terrain(
         points,
         triangles[:, ::-1],
         materials,
@@ -50,13 +47,18 @@ def scene_of_map(world: QuakeMap) -> Scene:
         lightmap=sheet,
         lightmap_uvs=sheet_uvs[corners],
     )
-    skies = [picture for picture, m in zip(pictures, materials, strict=True) if m.is_sky]
-    return prop_scene(
-        world, [mesh], np.median(skies[0][..., :3], axis=(0, 1)) / 255 if skies else "black"
-    )
 
 
-def _light_sheet(world: QuakeMap, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sky_color(world: QuakeMap) -> tuple[float, ...]:
+    """What stands for the map's own sky: the median colour of its first sky texture."""
+    for texture in world.textures:
+        if texture.kind == SKY:
+            picture = colored(texture.levels_or_placeholder()[0], world.palette, False)
+            return tuple(np.median(picture[..., :3], axis=(0, 1)) / 255)
+    return 0, 0, 0
+
+
+def light_sheet(world: QuakeMap) -> tuple[np.ndarray, np.ndarray]:
     """Every face's lightmap on one texture, in shelves, and each corner's place on it."""
     faces, lighting = world.lumps.faces, world.lumps.lighting
     maps = style_counts(faces) * (len(lighting) > 0)
@@ -86,6 +88,7 @@ def _light_sheet(world: QuakeMap, places: np.ndarray) -> tuple[np.ndarray, np.nd
     down, across = np.divmod(luxel, sizes[face, 0])
     sheet[spots[face, 1] + down, spots[face, 0] + across] = light.clip(0, 255)
 
+    places = texel_coordinates(world.lumps).T
     of = np.arange(len(faces)).repeat(faces["corners"])
     inside = np.clip(places / LUXEL - world.lightmap_starts[of], 0, sizes[of] - 1)
     return sheet, (spots[of] + inside + 0.5) / (_SHEET_WIDTH, -len(sheet))

@@ -1,0 +1,161 @@
+"""A world's trees: one for each model, and one over all its bodies. They follow its edits."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from raylume.query.building import build_tree, new_build, set_item
+from raylume.query.data import Build, Leaf, Node, Tree
+from raylume.query.mesh_trees import MeshTree, built_tree, refit_tree, tree_of
+from raylume.query.refitting import POOR, refit
+from raylume.simd import (
+    INF,
+    Array,
+    Packed,
+    Record,
+    Vec3,
+    Vec3d,
+    f64,
+    inline,
+    kernel,
+    largest,
+    maximum,
+    minimum,
+    routine,
+)
+from raylume.world.data import HIDDEN, PLANE, Body, World
+from raylume.world.live import LiveWorld
+from raylume.world.packing.pools import Pool, grown, repacked
+from raylume.world.placing import bounds_of
+
+
+class Crown(Record):
+    """Of the tree over the bodies."""
+
+    center: Vec3d  # which its boxes are about
+    size: f64  # no box reaches further from there, along any axis
+    built_cost: f64
+
+
+class Forest(NamedTuple):
+    trees: Array  # one for each row of the world's models
+    nodes: Array
+    leaves: Array
+    top: Build  # the tree over the bodies, with one in each leaf
+    crown: Any
+    planes: Array  # the numbers of the bodies that no tree can hold
+
+
+@inline
+def _is_in_tree(body: Body) -> bool:
+    return body.kind != HIDDEN and body.kind != PLANE and not body.is_hidden
+
+
+@routine
+def update_top(world: World, forest: Forest) -> None:
+    """Take in the bodies' new places. The tree is built again only if refitting will not do."""
+    top, crown, count = forest.top, forest.crown, 0
+    low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
+    for body in world.bodies:
+        if _is_in_tree(body):
+            middle = bounds_of(world, body)[0]
+            low, high, count = minimum(low, middle), maximum(high, middle), count + 1
+    crown.center = (low + high) * 0.5 if count else Vec3(0, 0, 0)
+    holds_them = count == top.counts[0] and top.counts[1] > 0
+    for place in range(count if holds_them else 0):
+        holds_them &= _is_in_tree(world.bodies[top.order[place]])
+    if holds_them:
+        _measure_bodies(world, forest)
+        if refit(top.nodes[: top.counts[1]], top.boxes, top.leaves) <= POOR * crown.built_cost:
+            return
+    top.counts[0] = 0
+    for index in range(len(world.bodies)):
+        if _is_in_tree(world.bodies[index]):
+            top.order[top.counts[0]] = index
+            top.counts[0] += 1
+    _measure_bodies(world, forest)
+    build_tree(top)
+    crown.built_cost = refit(top.nodes[: top.counts[1]], top.boxes, top.leaves)
+
+
+@routine
+def _measure_bodies(world: World, forest: Forest) -> None:
+    top, crown, size = forest.top, forest.crown, 0.0
+    for place in range(top.counts[0]):
+        middle, half = bounds_of(world, world.bodies[top.order[place]])
+        offset = middle - crown.center
+        set_item(top, place, top.order[place], offset - half, offset + half)
+        size = maximum(size, largest(abs(offset) + half))
+    crown.size = size
+
+
+@kernel
+def _update_top(world: World, forest: Forest) -> None:
+    update_top(world, forest)
+
+
+class _Planted(NamedTuple):
+    faces: np.ndarray  # which bent versions of one geometry share
+    first_node: int
+    node_count: int
+    first_leaf: int
+    leaf_count: int
+    cost: float
+
+
+class _Forester:
+    def __init__(self, live: LiveWorld) -> None:
+        self._stale = set(live.bodies.meshes.geometries)
+        live.bodies.meshes.followers.append(self._stale)
+        self._nodes, self._leaves = Pool(Node.zeros), Pool(Leaf.zeros)
+        self._planted: dict[int, _Planted] = {}
+        self._trees, self._top, self._crown = Tree.zeros(0), new_build(0, 1), Crown.zeros()
+        self._planes = np.zeros(0, np.int64)
+        self._version = -1
+        self._packed: Any = None
+
+    def forest(self, live: LiveWorld) -> Packed:
+        if self._version == live.bodies.version and not self._stale:
+            return self._packed
+        world = live.world
+        self._trees = grown(self._trees, len(world.meshes.models), Tree.zeros)
+        while self._stale:
+            model = self._stale.pop()
+            self._tend(model, live.bodies.meshes.geometries.get(model))
+        if len(self._top.order) != len(world.bodies):
+            self._top = new_build(len(world.bodies), leaf_size=1)
+        if not np.array_equal(
+            planes := np.flatnonzero(world.bodies["kind"] == PLANE), self._planes
+        ):
+            self._planes = planes
+        arrays = self._trees, self._nodes.array, self._leaves.array
+        self._packed = repacked(self._packed, Forest(*arrays, self._top, self._crown, self._planes))
+        _update_top(live.packed, self._packed)
+        self._version = live.bodies.version
+        return self._packed
+
+    def _tend(self, model: int, geometry: Any) -> None:
+        """Refit a model's tree if it has only bent and is still good; else plant a new one."""
+        old = self._planted.get(model)
+        is_bent = old is not None and geometry is not None and old.faces is geometry.faces
+        if old is not None:
+            nodes = self._nodes.array[old.first_node :][: old.node_count]
+            leaves = self._leaves.array[old.first_leaf :][: old.leaf_count]
+            if is_bent and refit_tree(nodes, leaves, geometry) <= POOR * old.cost:
+                return
+            self._nodes.give_back(old.first_node, old.node_count)
+            self._leaves.give_back(old.first_leaf, old.leaf_count)
+            del self._planted[model]
+        if geometry is not None:
+            self._plant(model, geometry.faces, (built_tree if is_bent else tree_of)(geometry))
+
+    def _plant(self, model: int, faces: np.ndarray, tree: MeshTree) -> None:
+        nodes, leaves = self._nodes.put(tree.nodes), self._leaves.put(tree.leaves)
+        ranges = nodes, len(tree.nodes), leaves, len(tree.leaves)
+        self._planted[model] = _Planted(faces, *ranges, tree.cost)
+        self._trees[model] = nodes, leaves
+
+
+def forest_of(live: LiveWorld) -> Packed:
+    """A packed `Forest`, brought up to date. The world must not be in use by another thread yet."""
+    return live.derived(_Forester).forest(live)

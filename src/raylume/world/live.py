@@ -1,0 +1,216 @@
+"""A world that follows its scene."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from raylume.scenes.base import BaseScene
+from raylume.scenes.editable import PLACE, TRANSFORM, WHOLE, Changes
+from raylume.scenes.grid import LAYOUT, GridLevel
+from raylume.scenes.grid_parts import Fixture
+from raylume.scenes.lights import Light
+from raylume.scenes.quake.map import QuakeMap
+from raylume.scenes.quake.styles import Switch
+from raylume.scenes.scene import ENCODINGS
+from raylume.scenes.things import Group, Thing
+from raylume.simd import Packed, Vec3, inline, kernel
+from raylume.world.atlas import turn_flipbooks
+from raylume.world.data import LightRecord, World
+from raylume.world.packing.air import AirPacker, light_row
+from raylume.world.packing.bodies import BodyPacker
+from raylume.world.packing.bsp import NO_BSP, packed_bsp, relight
+from raylume.world.packing.grid import NO_GRID, GridPacker
+from raylume.world.packing.pools import repacked
+from raylume.world.packing.terrain import GridTerrain, MapTerrain
+from raylume.world.packing.textures import AtlasPacker
+
+T = TypeVar("T")
+
+
+@inline
+def animate_world(world: World, time: float) -> None:
+    """Bring what is stored for one moment to this time. Hosts call it once a picture."""
+    turn_flipbooks(world.atlas, time)
+
+
+@kernel
+def _animate(world: World, time: float) -> None:
+    animate_world(world, time)
+
+
+class LiveWorld:
+    """A scene, packed. `update` takes in its edits, in place, at the cost of what they touch.
+
+    Nothing may be drawing the world meanwhile: `lending` sees to that. With `as_triangles`, a
+    level's or a map's own surfaces are bodies too. It keeps no reference to the scene, so that
+    both are freed together.
+    """
+
+    def __init__(self, scene: BaseScene, as_triangles: bool) -> None:
+        self.version = self.layout = 0
+        """They grow with every edit taken in, and whenever `packed` is a new object."""
+        self.time: float | None = None
+        self.is_animated = False
+        self.as_triangles = as_triangles
+        self.packed: Any = None
+        self._derived: dict[Callable[..., Any], Any] = {}
+        self._changes = changes = Changes()
+        changes.watch(scene)
+        parts = list(scene.entries())
+
+        self._encoding = ENCODINGS.index(getattr(scene, "encoding", "linear"))
+        self._up, self._atlas = Vec3(*scene.up), AtlasPacker()
+        self._air = AirPacker(self._atlas, self._encoding)
+        self.bodies = BodyPacker(
+            self._atlas,
+            self._encoding,
+            scene.up,
+            isinstance(scene, GridLevel | QuakeMap),
+            [part for part in parts if isinstance(part, Thing)],
+        )
+        self._lights: dict[Light, int] = {}
+        self._light_rows = LightRecord.zeros(0)
+        self._grid = GridPacker(self._atlas, scene) if isinstance(scene, GridLevel) else None
+        self._grid_followers: list[Any] = [self._grid] if self._grid else []
+        self._packed_grid: Packed | None = None
+        for switch in getattr(scene, "switches", {}).values():
+            changes.watch(switch)
+        self._bsp = Packed(packed_bsp(scene) if isinstance(scene, QuakeMap) else NO_BSP)
+        self._map_terrain: MapTerrain | None = None
+
+        self._take_in(scene, [*parts, "sky"])
+        if as_triangles and isinstance(scene, GridLevel):
+            self._grid_followers.append(GridTerrain(self.bodies, scene))
+        if as_triangles and isinstance(scene, QuakeMap):
+            self._map_terrain = MapTerrain(self.bodies, scene)
+        self._settle(scene, [], list(self._lights))
+
+    @property
+    def world(self) -> World:
+        return self.packed.value
+
+    def derived(self, make: Callable[["LiveWorld"], T]) -> T:
+        """What is built on this world, such as its trees or an engine's stage, once for all."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
+
+    def is_current(self, time: float) -> bool:
+        return not self._changes and (not self.is_animated or time == self.time)
+
+    def update(self, scene: BaseScene, time: float) -> None:
+        if self._changes:
+            edited, moved, transformed = map(self._changes.take, (WHOLE, PLACE, TRANSFORM))
+            rows = self.bodies.rows
+            edited += [part for part in moved if not isinstance(part, Thing)]
+            lights = self._take_in(scene, edited)
+            for thing in filter(rows.__contains__, moved):
+                self.bodies.move(thing)
+            self._settle(scene, list(filter(rows.__contains__, transformed)), lights)
+        if self.is_animated and time != self.time:
+            _animate(self.packed, time)
+            self.time = time
+
+    def _take_in(self, scene: Any, edited: list[Any]) -> list[Light]:
+        """Returns the lights among them, which must wait for their groups to settle."""
+        lights, gone, names, cells = [], [], set(), []
+        for what in edited:
+            if isinstance(what, Thing | Light | Fixture):
+                self._changes.watch(what)  # First, so that another thread's edit is not missed.
+                if not self._put(scene, what):
+                    gone.append(what)
+                elif isinstance(what, Light):
+                    lights.append(what)
+            elif isinstance(what, tuple) and what[0] == "cell":
+                cells.append(what[1:])
+            elif isinstance(what, tuple):
+                self._tell_grid("repaint", scene, *what)
+            else:
+                names.add("steady" if isinstance(what, Switch) else what)
+        for part in gone:  # Last, so that what the newcomers share with them is kept.
+            self._drop(scene, part)
+        for cell in cells:
+            self._tell_grid("set_cell", scene, *cell)
+        if names:
+            self._take_in_settings(scene, names)
+        return lights
+
+    def _put(self, scene: BaseScene, part: Any) -> bool:
+        if (entry := scene.entries().get(part)) is None:
+            return False
+        if entry.parent is not None and entry.parent not in self.bodies.rows:
+            self._changes.watch(entry.parent)
+            if not self._put(scene, entry.parent):
+                return False
+        if isinstance(part, Thing):
+            self.bodies.put(part, entry.id, entry.parent)
+        elif isinstance(part, Light):
+            self._lights.setdefault(part, -1)
+        else:
+            self._tell_grid("put", scene, part)
+        return True
+
+    def _drop(self, scene: BaseScene, part: Any) -> None:
+        self._changes.unwatch(part)
+        self._lights.pop(part, None)
+        if part in self.bodies.rows:
+            self.bodies.drop(part)
+        elif isinstance(part, Fixture):
+            self._tell_grid("drop", scene, part)
+
+    def _tell_grid(self, method: str, *args: Any) -> None:
+        for follower in self._grid_followers:
+            getattr(follower, method)(*args)
+
+    def _take_in_settings(self, scene: Any, names: set[str]) -> None:
+        self._air.update(scene)
+        if names & {LAYOUT, "side_shade", "ceiling_height"}:
+            self._tell_grid("lay_out", scene)
+        if names & {"steady", "step"}:
+            relight(self._bsp.value, scene)
+        if "steady" in names and self._map_terrain:
+            self._map_terrain.relight(scene)
+
+    def _settle(self, scene: BaseScene, transformed: list[Thing], lights: list[Light]) -> None:
+        self._tell_grid("settle", scene)
+        placed = self.bodies.version
+        self.bodies.settle(transformed)
+        self._settle_lights(scene, lights, self.bodies.version != placed)
+        self._packed_grid = repacked(
+            self._packed_grid, self._grid.grid() if self._grid else NO_GRID
+        )
+        world = World(
+            bodies=self.bodies.bodies.array,
+            sprites=self.bodies.sprites.array,
+            slots=self.bodies.slots.array,
+            materials=self.bodies.materials.pool.array,
+            lights=self._light_rows,
+            meshes=self.bodies.meshes.meshes(),
+            atlas=self._atlas.atlas(),
+            air=self._air.record,
+            up=self._up,
+            grid=self._packed_grid,
+            bsp=self._bsp,
+        )
+        before, self.packed = self.packed, repacked(self.packed, world)
+        self.layout += self.packed is not before
+        self.version += 1
+        self.is_animated, self.time = len(world.atlas.flips) > 0, None
+
+    def _settle_lights(self, scene: BaseScene, edited: list[Light], may_have_moved: bool) -> None:
+        if len(self._lights) != len(self._light_rows) or any(self._lights[k] < 0 for k in edited):
+            self._lights = {light: number for number, light in enumerate(self._lights)}
+            edited = list(self._lights)
+            if len(edited) != len(self._light_rows):
+                self._light_rows = LightRecord.zeros(len(edited))
+        entries = scene.entries()
+        groups = {light: getattr(entries.get(light), "parent", None) for light in self._lights}
+        carried = [light for light, group in groups.items() if group and may_have_moved]
+        for light in edited + carried:
+            row = light_row(light, self._body_of(groups[light]), self._encoding)
+            self._light_rows[self._lights[light]] = row
+
+    def _body_of(self, group: Group | None) -> np.ndarray | None:
+        number = self.bodies.rows.get(group)  # type: ignore[arg-type]
+        return None if number is None else self.bodies.bodies.array[number : number + 1]

@@ -1,0 +1,1 @@
+"""Packers: each keeps some of a world's arrays in step with a scene's edits."""

@@ -1,0 +1,81 @@
+"""Lights, the sky and fog, into their records."""
+
+from typing import Any
+
+import numpy as np
+
+from raylume.scenes.base import BaseScene
+from raylume.scenes.lights import Light, Sun
+from raylume.scenes.materials import Fog, Sky
+from raylume.scenes.quake.map import QuakeMap
+from raylume.scenes.quake.triangles import sky_color
+from raylume.scenes.scene import Scene
+from raylume.world.data import NONE, Atmosphere, LightRecord
+from raylume.world.encoding import SRGB, light_of
+from raylume.world.packing.pools import row
+from raylume.world.packing.poses import placements
+from raylume.world.packing.textures import AtlasPacker, Look, Run
+
+_NO_FOG = Fog()
+
+
+class AirPacker:
+    def __init__(self, atlas: AtlasPacker, encoding: int) -> None:
+        self.record, self._atlas, self._encoding = Atmosphere.zeros(), atlas, encoding
+        self._panorama: Run = ()
+        self._own_sky: Sky | None = None
+
+    def update(self, scene: Any) -> None:
+        sky, fog = self._sky_of(scene), scene.fog
+        panorama = () if sky.panorama is None else (Look(sky.panorama, keeps_holes=False),)
+        number = self._atlas.runs.acquire(panorama) if panorama else NONE
+        if self._panorama:
+            self._atlas.runs.release(self._panorama)
+        self._panorama = panorama
+        self.record[()] = row(
+            Atmosphere,
+            ambient=light_of(scene.ambient, self._encoding),
+            zenith=light_of(sky.zenith, self._encoding),
+            horizon=light_of(sky.horizon, self._encoding),
+            nadir=light_of(sky.nadir, self._encoding),
+            fog=light_of((fog or _NO_FOG).color, self._encoding),
+            fog_start=fog.start if fog else 0,
+            fog_rate=1 / (fog.end - fog.start) if fog else 0,
+            shadow_strength=getattr(scene, "shadow_strength", 1),
+            panorama=number,
+            is_transparent=getattr(scene, "transparent", False),
+            max_depth=getattr(scene, "max_depth", 5),
+            encoding=self._encoding,
+            film_encoding=self._encoding if isinstance(scene, Scene) else SRGB,
+            has_own_sky=scene.sky is None,
+        )
+
+    def _sky_of(self, scene: BaseScene) -> Sky:
+        sky = scene.sky  # type: ignore[attr-defined]
+        if isinstance(scene, QuakeMap) and sky is None:
+            self._own_sky = self._own_sky or Sky(sky_color(scene))
+            return self._own_sky
+        return sky if isinstance(sky, Sky) else Sky(panorama=sky)
+
+
+def light_row(light: Light, group: np.ndarray | None, encoding: int) -> tuple[Any, ...]:
+    """`group` is the body of the group that holds the light, as an array of one."""
+    is_sun, is_hidden = isinstance(light, Sun), not light.visible
+    place = [-value for value in light.direction] if is_sun else light.position  # type: ignore[attr-defined]
+    if group is not None:
+        *axes, origin = placements(group).reshape(4, 3)
+        is_hidden |= bool(group["is_hidden"][0])
+        if not light.follows_camera:
+            turned = np.dot(place, axes)
+            place = turned / np.linalg.norm(turned) if is_sun else turned + origin
+    falloff = getattr(light, "falloff", None)
+    return row(
+        LightRecord,
+        place=place,
+        color=[value * light.intensity for value in light_of(light.color, encoding)],
+        falloff=falloff**-2 if falloff else 0,
+        is_sun=is_sun,
+        has_shadows=light.shadows,
+        follows_camera=light.follows_camera,
+        is_hidden=is_hidden,
+    )

@@ -1,0 +1,171 @@
+"""Textures and their mipmaps, into the atlas."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from raylume import limits
+from raylume.scenes.sprites import Flipbook
+from raylume.scenes.textures import Texture
+from raylume.world.atlas import LEVELS, OPAQUE, Atlas, Flip, Mip
+from raylume.world.packing.pools import Pool, Shared, row
+
+_GOLDEN_STEP = round(2**32 * (5**0.5 - 1) / 2)
+_SPARED = 8
+
+
+class Look(NamedTuple):
+    """How a texture goes into an atlas."""
+
+    texture: Texture
+    keeps_holes: bool = True
+    brightness: float = 1.0
+    keeps_alpha: bool = False  # all of it, for blending
+
+
+Run = tuple[Look, ...]
+
+
+class _Chain(NamedTuple):
+    """One look's texels at every level."""
+
+    start: int
+    length: int
+    mips: np.ndarray  # int32 (LEVELS, 4)
+
+
+class AtlasPacker:
+    """Gives looks numbers, and stores equal ones once.
+
+    Equal runs of looks share their numbers: see `runs`. One that is to be repainted has its own.
+    """
+
+    def __init__(self) -> None:
+        self._texels = Pool(lambda count: np.zeros(count, np.int32))
+        self._mips = Pool(lambda count: Mip.zeros(count, LEVELS), 1)
+        self._texels.take(1)  # HOLE
+        self._chains = Shared(self._make_chain, self._free_chain, _SPARED)
+        self.runs: Shared[Run, int] = Shared(self.add, lambda run, at: self.remove(at, len(run)))
+        self._looks: dict[int, Look] = {}
+        self._flips: dict[int, tuple[int, ...]] = {}
+        self._flip_rows: np.ndarray | None = None
+        self._pixel_count = 0
+
+    def atlas(self) -> Atlas:
+        if self._flip_rows is None:
+            self._flip_rows = np.array(list(self._flips.values()), Flip.dtype)
+        return Atlas(self._texels.array, self._mips.array, self._flip_rows)
+
+    def add(self, run: Run) -> int:
+        """The number of the first look; the others follow it."""
+        first = self._mips.take(len(run))
+        self.repaint(first, run)
+        return first
+
+    def repaint(self, first: int, run: Run) -> None:
+        for number, look in enumerate(run, first):
+            if (old := self._looks.get(number)) != look:
+                self._show(number, look)
+                self._let_go(old)
+
+    def remove(self, first: int, count: int) -> None:
+        for number in range(first, first + count):
+            self._set_flip(number, None)
+            self._let_go(self._looks.pop(number))
+        self._mips.give_back(first, count)
+
+    def _show(self, number: int, look: Look) -> None:
+        if isinstance(book := look.texture, Flipbook):
+            first = self.runs.acquire(_frames(look))
+            mips = self._mips.array[first].view(np.int32)
+            flip = row(Flip, texture=number, first=first, frames=len(book.frames), fps=book.fps)
+        else:
+            mips, flip = self._chains.acquire(look).mips.ravel(), None
+        self._mips.array[number].view(np.int32)[:] = mips
+        self._looks[number] = look
+        self._set_flip(number, flip)
+
+    def _set_flip(self, number: int, flip: tuple[int, ...] | None) -> None:
+        if self._flips.pop(number, None) or flip:
+            self._flips |= {number: flip} if flip else {}
+            self._flip_rows = None
+
+    def _let_go(self, look: Look | None) -> None:
+        if look is not None and isinstance(look.texture, Flipbook):
+            self.runs.release(_frames(look))
+        elif look is not None:
+            self._chains.release(look)
+
+    def _make_chain(self, look: Look) -> _Chain:
+        pixels = look.texture.width * look.texture.height
+        if self._pixel_count + pixels > limits.SCENE_TEXELS:
+            self._chains.free_unused()
+        self._pixel_count += pixels
+        limits.enforce(
+            self._pixel_count, limits.SCENE_TEXELS, "texels in all of a scene's textures"
+        )
+        if look.brightness != 1:
+            return self._dimmed_chain(look)
+        levels = list(_levels(look))
+        count = sum(level.size for level in levels)
+        start = at = self._texels.take(count)
+        mips = []
+        for level in levels:
+            self._texels.array[at : at + level.size] = level.ravel()
+            mips.append((at, *level.shape, round(math.log2(max(level.shape)))))
+            at += level.size
+        return _Chain(start, count, np.array(mips + mips[-1:] * (LEVELS - len(mips)), np.int32))
+
+    def _dimmed_chain(self, look: Look) -> _Chain:
+        bright = self._chains.acquire(look._replace(brightness=1.0))
+        texels = self._texels.array[bright.start : bright.start + bright.length]
+        table = (np.arange(256) * look.brightness).astype(np.uint8).tobytes()
+        dimmed = np.frombuffer(texels.tobytes().translate(table), np.int32)
+        start = self._texels.put(dimmed & ~OPAQUE | texels & OPAQUE)
+        self._chains.release(look._replace(brightness=1.0))
+        return _Chain(
+            start, bright.length, bright.mips + np.array([start - bright.start, 0, 0, 0], np.int32)
+        )
+
+    def _free_chain(self, look: Look, chain: _Chain) -> None:
+        self._pixel_count -= look.texture.width * look.texture.height
+        self._texels.give_back(chain.start, chain.length)
+
+
+def _frames(look: Look) -> Run:
+    assert isinstance(look.texture, Flipbook)
+    return tuple([look._replace(texture=frame) for frame in look.texture.frames])
+
+
+def _levels(look: Look) -> Iterator[np.ndarray]:
+    """Packed texels, column by column, at half the size each time, down to one."""
+    pixels = look.texture.pixels
+    has_holes = look.keeps_holes and look.texture.has_holes
+    coverage = float((pixels[..., 3] >= 128).mean()) if has_holes else 1.0
+    image = Image.fromarray(pixels).transpose(Image.Transpose.TRANSPOSE)
+    image = image if has_holes or look.keeps_alpha else image.convert("RGB")
+    while True:
+        data = image.tobytes("raw", "RGBA" if image.mode == "RGBA" else "RGBX")
+        texels = np.frombuffer(data, np.int32).reshape(image.height, image.width)
+        if has_holes:
+            is_full = texels.size == pixels[..., 3].size
+            solid = texels < 0 if is_full else _most_opaque(texels.view(np.uint32), coverage)
+            texels = np.where(solid, texels | OPAQUE, texels & ~OPAQUE)
+        yield texels if image.mode == "RGBA" else texels | OPAQUE
+        if image.size == (1, 1):
+            return
+        if image.width % 2 or image.height % 2:
+            image = image.resize([max(1, side // 2) for side in image.size], Image.Resampling.BOX)
+        else:
+            image = image.reduce(2)
+
+
+def _most_opaque(texels: np.ndarray, share: float) -> np.ndarray:
+    """The same share of texels stays solid at every level, or far fences would vanish or close."""
+    tie_breaks = np.arange(texels.size, dtype=np.uint32) * np.uint32(_GOLDEN_STEP) >> 8
+    rank = texels & 0xFF000000 | tie_breaks.reshape(texels.shape)
+    holes = round(texels.size * (1 - share))
+    return rank >= np.partition(rank.ravel(), holes)[holes] if holes < rank.size else rank < 0
