@@ -13,7 +13,7 @@ Everything here is in `raylume`. Bad input raises `RaylumeError`. A colour is a 
 three levels up to 255, or three fractions up to 1. A texture is a path, an image or an array.
 [Games](games.md) has the interface for games, and `raylume COMMAND --help` the command line."""
 
-FOR_ENGINES = {"placement", "corners"}
+FOR_ENGINES = {"stored_layers", "placement", "corners"}
 
 
 def call(name, function):
@@ -42,7 +42,12 @@ print(INTRODUCTION)
 for name in sorted(rl.__all__, key=lambda name: (name[0].isupper(), name)):
     value = getattr(rl, name)
     is_class = inspect.isclass(value)
-    is_made_by_users = not (is_class and issubclass(value, (Exception, rl.Frame, rl.QuakeMap)))
+    is_made_by_users = not (
+        is_class
+        and issubclass(
+            value, (Exception, rl.Frame, rl.QuakeMap, rl.MapLayer, rl.MapObject, rl.MapTile)
+        )
+    )
     about = inspect.cleandoc(value.__doc__ or "")
     parts = [f"## {name}", call(name, value) if is_made_by_users else ""]
     parts += [about * (not about.startswith(name + "(")), "\n".join(members(value)) * is_class]

@@ -12,6 +12,7 @@ from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.clouds import Lines, Points
 from raylume.scenes.frame import Frame
 from raylume.scenes.grid import GridLevel
+from raylume.scenes.grid_objects import MapLayer, MapObject, MapTile
 from raylume.scenes.grid_parts import Door, SlidingWall, Tiles, Wall
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
@@ -41,6 +42,9 @@ __all__ = [
     "Group",
     "Key",
     "Lines",
+    "MapLayer",
+    "MapObject",
+    "MapTile",
     "Material",
     "Mesh",
     "Plane",

@@ -29,7 +29,7 @@ def test_a_packed_map_draws_as_it_did():
 
 
 def test_a_best_score_is_found(monkeypatch):
-    monkeypatch.setattr(platformdirs, "user_data_path", {"raylume": RELEASED}.get)
+    monkeypatch.setattr(platformdirs, "user_data_dir", {"raylume": str(RELEASED)}.get)
     assert best_score(find_game("ski").title) == 1234
 
 

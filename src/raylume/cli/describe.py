@@ -25,6 +25,9 @@ def describe(scene: Any) -> Iterator[tuple[str, object]]:
         yield "kinds of wall", len(scene.walls)
         yield "doors", len(scene.doors)
         yield "sprites", len(scene.sprites)
+        yield "lights", len(scene.lights)
+        if kinds := Counter(thing.kind or thing.shape for thing in scene.objects):
+            yield "objects", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
     elif isinstance(scene, Scene):
         yield "kind", "scene"
         kinds = Counter(type(shape).__name__.lower() for shape in scene.objects)

@@ -19,6 +19,7 @@ from raylume.scenes.camera import Camera
 from raylume.scenes.editable import Setting
 from raylume.scenes.frozen import FrozenDict
 from raylume.scenes.grid_layers import Layer, Legend, read_only
+from raylume.scenes.grid_objects import MapLayer, MapObject, MapTile
 from raylume.scenes.grid_parts import (
     Cell,
     Door,
@@ -58,9 +59,9 @@ class GridLevel(BaseScene):
     a texture or `Tiles`. `sky` is a colour, a panorama or a `Sky`; with one, there is no ceiling
     unless you give that too. Faces that point along y are dimmed by `side_shade`. `start` is
     (x, y) or (x, y, yaw). A surface is lit by `ambient` times its cell's number in
-    `light_levels`, where 1 shows textures as they are, and by any `lights`. `objects` and
-    `properties` are what a map's editor stored. All but those two and the level's size can change
-    between frames.
+    `light_levels`, where 1 shows textures as they are, and by any `lights`. `objects`, `layers`
+    and `properties` are what a map's editor stored. All but those three and the level's size can
+    change between frames.
     """
 
     up = (0.0, 0.0, 1.0)
@@ -69,7 +70,8 @@ class GridLevel(BaseScene):
     CEILING_ID = limits.WALL_NUMBER + 1
     DOOR_ID = CEILING_ID + 1  # plus the door's index
     SPRITE_ID = DOOR_ID + limits.SPRITES  # plus the sprite's index; later things follow
-    objects: tuple[Any, ...]
+    objects: tuple[MapObject, ...]
+    layers: tuple[MapLayer, ...]
     properties: Mapping[str, Any]
     sky = Setting(_checked_sky)
     side_shade = Setting(partial(checks.number, low=0, high=1))
@@ -93,7 +95,8 @@ class GridLevel(BaseScene):
         lights: Iterable[Light] = (),
         ambient: Any = 1.0,
         light_levels: ArrayLike = 1.0,
-        objects: Iterable[Any] = (),
+        objects: Iterable[MapObject] = (),
+        layers: Iterable[MapLayer] = (),
         properties: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(self.SPRITE_ID, ambient, fog, ())
@@ -108,7 +111,10 @@ class GridLevel(BaseScene):
         self.ceiling = CLASSIC_CEILING if ceiling is None and sky is None else ceiling
         self.sky, self.side_shade, self.ceiling_height = sky, side_shade, ceiling_height
         self.light_levels = light_levels
-        vars(self).update(objects=tuple(objects), properties=FrozenDict(properties or {}))
+        vars(self).update(
+            objects=tuple(objects), layers=checks.instances(layers, "layers", MapLayer)
+        )
+        vars(self).update(properties=FrozenDict(properties or {}))
         things = checks.instances(sprites, "sprites", Thing)
         fixtures = checks.instances(doors, "doors", Fixture)
         limits.enforce(max(len(things), len(fixtures)), limits.SPRITES, "sprites or doors")
@@ -203,7 +209,7 @@ class GridLevel(BaseScene):
         tallest = max([self.ceiling_height, *(wall.height for wall in self.walls.values())])
         return np.array([(0, 0, 0), (columns, rows, tallest)], float)
 
-    def layers(self) -> tuple[Layer, Layer, Layer, np.ndarray]:
+    def stored_layers(self) -> tuple[Layer, Layer, Layer, np.ndarray]:
         """The walls, the floor, the ceiling and the light, as they are stored."""
         return self._walls, self._floor, self._ceiling, self._light
 
@@ -212,6 +218,10 @@ class GridLevel(BaseScene):
         rows, columns = self._walls.cells.shape
         is_inside = 0 <= x < columns and 0 <= y < rows
         return int(self._walls.cells[rows - 1 - int(y), int(x)]) if is_inside else 0
+
+    def tiles_at(self, x: float, y: float) -> tuple[MapTile, ...]:
+        """The tiles that a map's `layers` have at a position, from the bottom up."""
+        return tuple(tile for layer in self.layers if (tile := layer.tile_at(x, y)))
 
     def fixture_at(self, x: float, y: float) -> Fixture | None:
         """The door or the sliding wall whose own cell is at a position, if there is one."""

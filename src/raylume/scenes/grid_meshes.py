@@ -93,7 +93,7 @@ class GridMesher:
     def chunk(self, level: GridLevel, column: int, row: int) -> Terrain | None:
         """The cells from (column, row) * CHUNK on; None if they hold nothing."""
         left, bottom = column * CHUNK, row * CHUNK
-        walls, floor, ceiling, _ = level.layers()
+        walls, floor, ceiling, _ = level.stored_layers()
 
         def cells_of(layer: Layer, rim: int = 0) -> np.ndarray:
             y, x = max(bottom - rim, 0), max(left - rim, 0)

@@ -21,12 +21,15 @@ Pixels = Annotated[int, msgspec.Meta(ge=0, le=limits.TEXTURE_SIDE)]
 TileSide = Annotated[int, msgspec.Meta(ge=1, le=limits.TEXTURE_SIDE)]
 Place = Annotated[int, msgspec.Meta(ge=-(1 << 30), le=1 << 30)]
 Position = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
-Gid = Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]
+Opacity = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Unsigned = Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)]
 
 
 class Property(msgspec.Struct):
-    name: str
-    value: Any = None
+    name: str = ""  # The items of a list have none.
+    type: str = "string"
+    value: Any = ""
+    members: "tuple[Property, ...] | None" = None  # of a class or a list, in XML
 
 
 class Named(msgspec.Struct, kw_only=True):
@@ -35,16 +38,29 @@ class Named(msgspec.Struct, kw_only=True):
     class_: str = msgspec.field(default="", name="class")
     properties: tuple[Property, ...] = ()
 
-    def get(self, name: str, default: Any = None) -> Any:
-        return next((p.value for p in self.properties if p.name.lower() == name), default)
+    @property
+    def kind(self) -> str:
+        """The class of a tile or an object. Only Tiled 1.9 saved it under that word."""
+        return self.class_ or self.type
 
-    def is_called(self, *words: str) -> bool:
-        """Whether its name or class begins with one of these words."""
-        return any(label.lower().startswith(words) for label in (self.name, self.type, self.class_))
+
+class Pictured(Named):
+    image: str = ""
+    imagedata: str = ""  # in base64
+    transparentcolor: str = ""
+
+
+class Point(msgspec.Struct):
+    x: Position = 0
+    y: Position = 0
+
+
+class Text(msgspec.Struct):
+    text: str = ""
 
 
 class Chunk(msgspec.Struct):
-    data: str | list[Gid]
+    data: str | list[Unsigned]
     width: Side
     height: Side
     x: Place = 0
@@ -52,47 +68,72 @@ class Chunk(msgspec.Struct):
 
 
 class Object(Named):
+    """None stands for what the file leaves out, which a template may supply."""
+
+    id: int = 0
     x: Position = 0
     y: Position = 0
     width: Position = 0
     height: Position = 0
-    rotation: Position = 0
-    gid: Gid = 0
-    visible: bool = True
+    rotation: Position | None = None
+    opacity: Opacity | None = None
+    visible: bool | None = None
+    gid: Unsigned = 0
     template: str = ""
+    point: bool = False
+    ellipse: bool = False
+    capsule: bool = False
+    polygon: tuple[Point, ...] | None = None
+    polyline: tuple[Point, ...] | None = None
+    text: Text | None = None
+
+    @property
+    def shape(self) -> str | None:
+        shapes = "point", "ellipse", "capsule", "polygon", "polyline", "text"
+        return next((name for name in shapes if getattr(self, name) not in (None, False)), None)
 
 
-class Layer(Named):
+class Layer(Pictured):
     visible: bool = True
+    opacity: Opacity = 1
+    tintcolor: str = ""
+    mode: str = "normal"
+    offsetx: Position = 0
+    offsety: Position = 0
     width: Side = 0
     height: Side = 0
     encoding: str = "csv"
     compression: str = ""
-    data: str | list[Gid] | None = None
+    data: str | list[Unsigned] | None = None
     chunks: tuple[Chunk, ...] = ()
     objects: tuple[Object, ...] = ()
     layers: tuple["Layer", ...] = ()
 
 
-class Tile(Named):
+class Frame(msgspec.Struct, frozen=True):
+    tileid: Unsigned = 0
+    duration: Unsigned = 0  # in milliseconds
+
+
+class Tile(Pictured):
     id: int = 0
-    image: str = ""
     x: Pixels = 0
     y: Pixels = 0
     width: Pixels = 0
     height: Pixels = 0
+    animation: tuple[Frame, ...] = ()
 
 
-class Tileset(Named):
+class Tileset(Pictured):
     firstgid: int = 1
     source: str = ""
-    image: str = ""
-    transparentcolor: str = ""
     tilewidth: Pixels = 0
     tileheight: Pixels = 0
     margin: Pixels = 0
     spacing: Pixels = 0
     objectalignment: str = ""
+    fillmode: str = "stretch"
+    tileoffset: Point = msgspec.field(default_factory=Point)
     tiles: tuple[Tile, ...] = ()
 
 
@@ -100,6 +141,7 @@ class Map(Named):
     tilewidth: TileSide
     tileheight: TileSide
     orientation: str = "orthogonal"
+    backgroundcolor: str = ""
     layers: tuple[Layer, ...] = ()
     tilesets: tuple[Tileset, ...] = ()
 
@@ -119,7 +161,7 @@ def parse(path: Path, kind: type[T]) -> T:
 
 
 _LISTS = {
-    **dict.fromkeys(("layer", "objectgroup", "group"), "layers"),
+    **dict.fromkeys(("layer", "objectgroup", "imagelayer", "group"), "layers"),
     **{"tileset": "tilesets", "tile": "tiles", "object": "objects"},
 }
 
@@ -127,18 +169,38 @@ _LISTS = {
 def _from_xml(element: ElementTree.Element) -> dict[str, Any]:
     result: dict[str, Any] = dict(element.attrib)
     for child in element:
-        if child.tag == "properties":
-            result["properties"] = [{"value": item.text, **item.attrib} for item in child]
-        elif child.tag == "image":
-            result["image"] = child.get("source", "")
-            result["transparentcolor"] = child.get("trans", "")
-        elif child.tag == "data":
-            chunks = [{**c.attrib, "data": _cells_of(c)} for c in child.findall("chunk")]
-            result |= child.attrib | ({"chunks": chunks} if chunks else {"data": _cells_of(child)})
-        elif element.tag == "template":
-            result[child.tag] = _from_xml(child)
-        elif child.tag in _LISTS:
-            result.setdefault(_LISTS[child.tag], []).append(_from_xml(child))
+        match child.tag:
+            case "properties":
+                result["properties"] = list(map(_property_of, child))
+            case "image":
+                result["image"] = child.get("source", "")
+                result["imagedata"] = child.findtext("data", "")
+                result["transparentcolor"] = child.get("trans", "")
+            case "data":
+                chunks = [{**c.attrib, "data": _cells_of(c)} for c in child.findall("chunk")]
+                result |= child.attrib
+                result |= {"chunks": chunks} if chunks else {"data": _cells_of(child)}
+            case "animation":
+                result["animation"] = [frame.attrib for frame in child]
+            case "point" | "ellipse" | "capsule":
+                result[child.tag] = True
+            case "polygon" | "polyline":
+                pairs = (pair.partition(",") for pair in child.get("points", "").split())
+                result[child.tag] = [{"x": x, "y": y} for x, _, y in pairs]
+            case "text":
+                result["text"] = {"text": child.text or ""}
+            case tag if tag == "tileoffset" or element.tag == "template":
+                result[tag] = _from_xml(child)
+            case tag if tag in _LISTS:
+                result.setdefault(_LISTS[tag], []).append(_from_xml(child))
+    return result
+
+
+def _property_of(element: ElementTree.Element) -> dict[str, Any]:
+    result: dict[str, Any] = {"value": element.text or "", **element.attrib}
+    if result.get("type") in ("class", "list"):
+        members = element.findall("properties/property") + element.findall("item")
+        result["members"] = list(map(_property_of, members))
     return result
 
 

@@ -1,68 +1,136 @@
-"""From a tile's number to its picture and its properties."""
+"""From a tile's number to its tileset, its properties and its place in a picture."""
 
+import base64
+from bisect import bisect_right
+from functools import cached_property
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from raylume.errors import RaylumeError
-from raylume.formats.tiled.document import Tile, Tileset, parse
-from raylume.reading import beside
-from raylume.scenes.textures import Texture, as_color, as_texture
+from raylume.formats.tiled.document import Frame, Pictured, Tile, Tileset, parse
+from raylume.formats.tiled.properties import values_of
+from raylume.reading import beside, once
+from raylume.scenes.grid_objects import MapTile
+from raylume.scenes.textures import Texture, as_texture
 
 FLIP_BITS = 0xF0000000
-_FLIP_ACROSS, _FLIP_DOWN, _FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
+
+
+class Cutting(NamedTuple):
+    """Where a tile's pixels are."""
+
+    image: Texture
+    left: int
+    top: int
+    width: int
+    height: int
+    color_key: str
+
+
+class LoadedTileset:
+    """A tileset and the file that holds it. Its pictures are read when a tile needs them."""
+
+    def __init__(self, file: Path, entry: Tileset | None = None) -> None:
+        self.file, self.entry = file, entry or parse(file, Tileset)
+        self._listed = {tile.id: tile for tile in self.entry.tiles}
+        self._properties = values_of(self.entry.properties, file)
+        self._described: dict[int, MapTile] = {}
+        self._cuttings: dict[int, Cutting] = {}
+
+    def tile(self, id: int) -> Tile:
+        return self._listed.get(id) or Tile(id=id)
+
+    def described(self, id: int) -> MapTile:
+        if id not in self._described:
+            tile = self.tile(id)
+            properties = values_of(tile.properties, self.file)
+            self._described[id] = MapTile(
+                id, tile.kind, self.entry.name, properties, self._properties
+            )
+        return self._described[id]
+
+    def cutting(self, id: int) -> Cutting:
+        if id not in self._cuttings:
+            tile = self.tile(id)
+            cut = self._cut_own(tile) if tile.image or tile.imagedata else self._cut_sheet(id)
+            right, bottom = cut.left + cut.width, cut.top + cut.height
+            if not (cut.left < right <= cut.image.width and cut.top < bottom <= cut.image.height):
+                raise RaylumeError(
+                    f"tile {id} lies outside the image of the tileset {self.entry.name!r}"
+                )
+            self._cuttings[id] = cut
+        return self._cuttings[id]
+
+    def _cut_own(self, tile: Tile) -> Cutting:
+        image = self._image(tile)
+        width = min(tile.width or image.width, image.width - tile.x)
+        height = min(tile.height or image.height, image.height - tile.y)
+        color_key = tile.transparentcolor or self.entry.transparentcolor
+        return Cutting(image, tile.x, tile.y, width, height, color_key)
+
+    def _cut_sheet(self, id: int) -> Cutting:
+        entry = self.entry
+        if not (entry.image or entry.imagedata):
+            raise RaylumeError(f"tile {id} of the tileset {entry.name!r} has no image")
+        width, height = max(1, entry.tilewidth), max(1, entry.tileheight)
+        columns = (self._sheet.width - entry.margin + entry.spacing) // (width + entry.spacing)
+        row, column = divmod(id, max(1, columns))
+        left = entry.margin + column * (width + entry.spacing)
+        top = entry.margin + row * (height + entry.spacing)
+        return Cutting(self._sheet, left, top, width, height, entry.transparentcolor)
+
+    @cached_property
+    def _sheet(self) -> Texture:
+        return self._image(self.entry)
+
+    def _image(self, owner: Pictured) -> Texture:
+        if owner.image:
+            return as_texture(beside(self.file, owner.image), exif=False)
+        try:
+            return as_texture(base64.b64decode(owner.imagedata), exif=False)
+        except ValueError as error:
+            raise RaylumeError(f"a damaged image in {self.file}: {error}") from None
+
+
+class PlacedTile(NamedTuple):
+    """A tile as a cell or an object uses it."""
+
+    tileset: LoadedTileset
+    id: int
+    flips: int
+
+    @property
+    def described(self) -> MapTile:
+        return self.tileset.described(self.id)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        cutting = self.tileset.cutting(self.id)
+        return cutting.width, cutting.height
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        """A still tile has one. Tiled stops for good at a frame of no duration."""
+        frames = self.tileset.tile(self.id).animation or (Frame(self.id),)
+        return next(((frame,) for frame in frames if not frame.duration), frames)
 
 
 class Tilesets:
-    def __init__(self, path: Path, entries: tuple[Tileset, ...]) -> None:
-        self._sets = []
-        self._images: dict[Path, Texture] = {}
-        for entry in sorted(entries, key=lambda entry: -entry.firstgid):
-            file = beside(path, entry.source) if entry.source else path
-            self._sets.append(
-                (entry.firstgid, parse(file, Tileset) if entry.source else entry, file)
-            )
+    """Those that one map or template counts its tile numbers in."""
 
-    def _find(self, gid: int) -> tuple[Tileset, Tile, Path]:
+    def __init__(self, file: Path, entries: tuple[Tileset, ...]) -> None:
+        entries = tuple(sorted(entries, key=lambda entry: entry.firstgid))
+        self._firsts = [entry.firstgid for entry in entries]
+        self._tilesets = [
+            once(LoadedTileset, beside(file, entry.source))
+            if entry.source
+            else LoadedTileset(file, entry)
+            for entry in entries
+        ]
+
+    def __getitem__(self, gid: int) -> PlacedTile:
         number = gid & ~FLIP_BITS
-        for first, tileset, file in self._sets:
-            if first <= number:
-                own = (tile for tile in tileset.tiles if tile.id == number - first)
-                return tileset, next(own, Tile(id=number - first)), file
-        raise RaylumeError(f"tile {number} is in no tileset")
-
-    def tileset(self, gid: int) -> Tileset:
-        return self._find(gid)[0]
-
-    def tile(self, gid: int) -> Tile:
-        return self._find(gid)[1]
-
-    def texture(self, gid: int) -> Texture:
-        tileset, tile, file = self._find(gid)
-        if not (tile.image or tileset.image):
-            raise RaylumeError(f"tile {tile.id} of the tileset {tileset.name!r} has no image")
-        path = beside(file, tile.image or tileset.image)
-        if path not in self._images:
-            self._images[path] = as_texture(path)
-        pixels = _cut(self._images[path].pixels, tileset, tile).copy()
-        if tileset.transparentcolor:
-            key = as_color("#" + tileset.transparentcolor.lstrip("#")).levels
-            pixels[(pixels[..., :3] == key).all(axis=2)] = 0
-        pixels = pixels.swapaxes(0, 1) if gid & _FLIP_DIAGONAL else pixels
-        return as_texture(
-            pixels[:: -1 if gid & _FLIP_DOWN else 1, :: -1 if gid & _FLIP_ACROSS else 1]
-        )
-
-
-def _cut(sheet: np.ndarray, tileset: Tileset, tile: Tile) -> np.ndarray:
-    if tile.image:
-        return sheet[tile.y :, tile.x :][: tile.height or None, : tile.width or None]
-    width, height = max(1, tileset.tilewidth), max(1, tileset.tileheight)
-    columns = (sheet.shape[1] - tileset.margin + tileset.spacing) // (width + tileset.spacing)
-    row, column = divmod(tile.id, max(1, columns))
-    top = tileset.margin + row * (height + tileset.spacing)
-    left = tileset.margin + column * (width + tileset.spacing)
-    cut = sheet[top : top + height, left : left + width]
-    if cut.shape[:2] != (height, width):
-        raise RaylumeError(f"tile {tile.id} lies outside the image of the tileset {tileset.name!r}")
-    return cut
+        index = bisect_right(self._firsts, number) - 1
+        if index < 0:
+            raise RaylumeError(f"tile {number} is in no tileset")
+        return PlacedTile(self._tilesets[index], number - self._firsts[index], gid & FLIP_BITS)

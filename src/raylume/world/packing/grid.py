@@ -55,7 +55,7 @@ class GridPacker:
 
     def lay_out(self, level: GridLevel) -> None:
         """Take in everything."""
-        *layers, light = level.layers()
+        *layers, light = level.stored_layers()
         self._settings["side_shade"] = level.side_shade
         arrays = []
         for layer, nothing in zip(layers, (0, NO_TEXTURE, NO_TEXTURE), strict=True):
@@ -76,7 +76,9 @@ class GridPacker:
     def repaint(self, level: GridLevel, layer: str, number: int) -> None:
         """Take in one number's look, which may be new or gone."""
         packed = self._packed[layer]
-        look = next(other for other in level.layers()[:3] if other.name == layer).looks.get(number)
+        look = next(other for other in level.stored_layers()[:3] if other.name == layer).looks.get(
+            number
+        )
         if layer == "walls" and look is not None:
             block = packed[number] = packed.get(number) or self._blocks.take(1)
             self._write_block(level, block, number, look.texture, height=look.height)
@@ -149,7 +151,7 @@ class GridPacker:
             self._write_cell(level, *cell)
 
     def _write_cell(self, level: GridLevel, x: int, y: int) -> None:
-        *layers, light = level.layers()
+        *layers, light = level.stored_layers()
         arrays, at = self._arrays, (y + MARGIN, x + MARGIN)
         fixture = min(self._claims[x, y].values())[-1] if (x, y) in self._claims else 0
         empty = fixture, NO_TEXTURE, NO_TEXTURE

@@ -31,7 +31,7 @@ class GridTerrain:
         self._stale |= dict.fromkeys([*chunks, *level.doors, *level.sliding_walls])
 
     def repaint(self, level: GridLevel, layer: str, number: int) -> None:
-        cells = next(other for other in level.layers()[:3] if other.name == layer).cells
+        cells = next(other for other in level.stored_layers()[:3] if other.name == layer).cells
         rows, columns = np.nonzero(cells[::-1] == number)
         for dx, dy in product((-1, 1), repeat=2):
             chunks = np.unique((columns + dx) // CHUNK + 1j * ((rows + dy) // CHUNK))
