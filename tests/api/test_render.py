@@ -16,6 +16,7 @@ from raylume.formats.examples import EXAMPLES
 from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter, draw_frame
 from raylume.scenes.frame import Canvas
+from raylume.simd.machine import this_machine
 from raylume.simd.wasm import to_wasm
 
 LEVEL = rl.GridLevel(room(5, 5))
@@ -59,7 +60,8 @@ def test_the_kernel_runs_as_webassembly(scene):
     runner = WasmRunner(to_wasm({"draw": (draw_frame, [own.packed, canvas, painter.workers[0]])}))
     assert runner.call("draw") == 0
     rgba = runner.array(canvas.pixels).view(np.uint8).reshape(200, 321, 4)
-    assert share_within(rgba, rl.render(scene, size=(321, 200)).rgba, 2) > 0.99
+    alike = 0.99 if this_machine().target.register_lanes == 4 else 0.97  # AVX cuts spans elsewhere.
+    assert share_within(rgba, rl.render(scene, size=(321, 200)).rgba, 2) > alike
 
 
 def test_scenes_pickle_and_are_freed(scene):
