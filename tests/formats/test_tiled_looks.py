@@ -3,7 +3,9 @@
 import base64
 import json
 import pickle
+import re
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from support import noise_texture, png
 
 import raylume as rl
 from raylume.formats.tiled import document
+from raylume.scenes.grid import CLASSIC_FLOOR
 
 pytestmark = pytest.mark.filterwarnings("error::raylume.RaylumeWarning")
 CASES = Path(__file__).parents[1] / "cases/tiled"
@@ -139,13 +142,9 @@ def test_an_offset_floor_is_where_tiled_draws_it(x, y, load):
     assert np.array_equal(plan(level.floor), wanted)
 
 
-def test_a_tilesets_offset_and_the_background(load):
-    level = load(
-        layer("floor", [[2, 0]]),
-        tiles='<tileoffset x="1" y="0"/>',
-        attributes='backgroundcolor="#010203"',
-    )
-    wanted = np.full((4, 8, 3), (1, 2, 3))
+def test_a_tilesets_offset_moves_its_floor_tiles(load):
+    level = load(layer("floor", [[2, 0]]), tiles='<tileoffset x="1" y="0"/>')
+    wanted = np.full((4, 8, 3), CLASSIC_FLOOR)
     wanted[:, 1:5] = TILES[1]
     assert np.array_equal(plan(level.floor), wanted)
 
@@ -414,6 +413,44 @@ def test_many_sprites_share_one_picture_and_one_reading_of_their_template(load, 
     tracemalloc.stop()
     assert len(level.sprites) == 200 and len({id(s.texture) for s in level.sprites}) == 1
     assert len(read) == 3 and peak < 12 * 4 * 512 * 512
+
+
+@pytest.mark.filterwarnings("ignore::raylume.RaylumeWarning")
+def test_any_odd_value_gives_a_level_or_a_message(load):
+    style = 'offsetx="1" offsety="2" opacity="1" tintcolor="#ffffff" visible="1"'
+    lamp = properties(light=True, color="red", radius=2.0, elevation=1, height=1, yaw=0)
+    things = objects(
+        f'<object gid="2" x="1" y="9" width="4" height="4" rotation="5" opacity="1">{lamp}</object>',
+        '<object name="start" x="1" y="1"><polygon points="0,0 1,1"/></object>',
+        attributes=style,
+    )
+    text = (
+        properties(sky="red", fog="blue", fog_end=9, ambient=0.5)
+        + '<tileset firstgid="1" tilewidth="4" tileheight="4" margin="0" fillmode="preserve-aspect-fit">'
+        + f'<tileoffset x="1" y="1"/><image source="sheet.png" trans="ff00ff"/>{animation(1, (0, 5), (2, 9))}'
+        + f"</tileset><group {style}>{layer('floor', [[1, 2]] * 3, style)}{things}</group>"
+    )
+    assert len(load(text).sprites) == 1
+    values = list(re.finditer(r'(?<==")[^"]*', text))
+    odd = [
+        "",
+        "0",
+        "-1",
+        "5e-324",
+        "1e12",
+        "4294967295",
+        "nan",
+        "list",
+        "file",
+        "class",
+        "#1",
+        "a/",
+    ]
+    random = np.random.default_rng(0)
+    for found in values:
+        for value in random.choice(odd, 2, replace=False):
+            with suppress(rl.RaylumeError):
+                load(text[: found.start()] + value + text[found.end() :])
 
 
 def test_a_real_maps_objects(data):

@@ -141,7 +141,6 @@ class Map(Named):
     tilewidth: TileSide
     tileheight: TileSide
     orientation: str = "orthogonal"
-    backgroundcolor: str = ""
     layers: tuple[Layer, ...] = ()
     tilesets: tuple[Tileset, ...] = ()
 

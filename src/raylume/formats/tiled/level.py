@@ -11,13 +11,13 @@ from raylume.formats.tiled.layers import read_layers
 from raylume.formats.tiled.objects import ObjectReader
 from raylume.formats.tiled.pictures import Pictures, Pile
 from raylume.formats.tiled.piles import Piles, piles_by_role
-from raylume.formats.tiled.properties import alpha_last, number, paint, values_of
+from raylume.formats.tiled.properties import number, paint, values_of
 from raylume.formats.tiled.tiles import Tilesets
 from raylume.reading import beside
 from raylume.scenes.grid import CLASSIC_FLOOR, GridLevel
 from raylume.scenes.grid_parts import Door, Tiles, Wall
 from raylume.scenes.materials import Fog
-from raylume.scenes.textures import Texture, as_texture, is_color
+from raylume.scenes.textures import as_texture, is_color
 
 _SKY = "#87b5e0"
 _AMBIENT_WITH_LIGHTS = 0.25
@@ -41,12 +41,11 @@ def read(path: Path) -> GridLevel:
         walls, doors, ceiling = (
             _solid(parts[role], role, path) for role in ("wall", "door", "ceiling")
         )
-        ground = as_texture(alpha_last(document.backgroundcolor) or CLASSIC_FLOOR)
         sky, fog = paint(document.properties, "sky") or _SKY, paint(document.properties, "fog")
         return GridLevel(
             np.where(doors.cells, 0, walls.cells),
             {n: _wall(pile, pictures) for n, pile in walls.piles.items()},
-            Tiles(parts["floor"].cells + 1, _floor_textures(parts["floor"], ground, pictures)),
+            _floor(parts["floor"], pictures),
             Tiles(ceiling.cells, {n: pictures.of(pile) for n, pile in ceiling.piles.items()}),
             [thing.sprite for thing in shown if thing.sprite],
             doors=_doors(doors, pictures),
@@ -87,9 +86,11 @@ def _wall(pile: Pile, pictures: Pictures) -> Wall:
     return Wall(pictures.of(pile), number(top_tile.described.properties, "height", 1))
 
 
-def _floor_textures(floor: Piles, ground: Texture, pictures: Pictures) -> dict[int, Texture]:
-    """By each cell's number plus one, so that a cell with no tile shows the ground."""
-    return {1: ground} | {n + 1: pictures.of(pile, ground) for n, pile in floor.piles.items()}
+def _floor(floor: Piles, pictures: Pictures) -> Tiles:
+    """Plain ground shows wherever the tiles leave a gap."""
+    ground = as_texture(CLASSIC_FLOOR)
+    textures = {n + 1: pictures.of(pile, ground) for n, pile in floor.piles.items()}
+    return Tiles(floor.cells + 1, {1: ground} | textures)
 
 
 def _doors(doors: Piles, pictures: Pictures) -> list[Door]:

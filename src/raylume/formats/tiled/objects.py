@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from raylume import limits
+from raylume import checks, limits
 from raylume.errors import RaylumeError, located, warn
 from raylume.formats.tiled.document import Map, Object, Template, parse
 from raylume.formats.tiled.layers import Area, PlacedLayer
@@ -205,6 +205,7 @@ def _box(entry: Object, tile: PlacedTile | None) -> tuple[complex, complex]:
             scale_x = scale_y = min(scale_x, scale_y)
         width, height = scale_x * tile.size[0], scale_y * tile.size[1]
         middle += complex(tileset.tileoffset.x * scale_x, tileset.tileoffset.y * scale_y)
+    checks.positive(min(abs(width), abs(height)), "each side of a tile object")
     return middle - complex(width, height) / 2, complex(width, height)
 
 
