@@ -297,13 +297,22 @@ class Sky:
 
 @dataclass(frozen=True)
 class Fog:
-    """Things fade evenly into `color` between the depths `start` and `end`."""
+    """Things fade evenly into `color` between the depths `start` and `end`.
+
+    With a `density` it has no end: as in Quake, exp(-(density * (depth - start)) ** 2) shows.
+    """
 
     color: Any = "black"
     start: float = 0.0
     end: float = 12.0
+    density: float | None = None
 
     def __post_init__(self) -> None:
         vars(self)["color"] = as_color(self.color, "the fog's colour")
         start = checks.number(self.start, "the fog's start", 0)
-        checks.number(self.end, "the fog's end", start + 0.001)
+        if self.density is None:
+            checks.number(self.end, "the fog's end", start + 0.001)
+        elif self.end != Fog.end:
+            raise RaylumeError("fog has an end or a density, not both")
+        else:
+            checks.number(self.density, "the fog's density", 1e-12, 1e6)

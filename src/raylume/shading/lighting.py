@@ -5,6 +5,7 @@ A surface shows its `own_light`, plus `reflected_light` for each lamp that is no
 
 from typing import NamedTuple
 
+from raylume.shading.fog import fog_share
 from raylume.shading.surface import Surface
 from raylume.simd import (
     TAU,
@@ -19,7 +20,6 @@ from raylume.simd import (
     lesser,
     mix,
     routine,
-    select,
     splat,
     sqrt,
     unit,
@@ -124,5 +124,4 @@ def _panorama(world: World, direction: Vec3, rise: Floats, spread: Floats) -> Ve
 @inline
 def fogged(air: Atmosphere, light: Vec3, depth: Floats) -> Vec3:
     """The sky, at an infinite depth, stays clear."""
-    amount = clamp((depth - air.fog_start) * air.fog_rate, 0.0, 1.0)
-    return mix(light, air.fog, select(depth < FAR, amount, 0.0))
+    return mix(light, air.fog, fog_share(air, depth))

@@ -56,13 +56,16 @@ class Node(Record):
 
 
 class Mover(Record):
-    """A brush entity."""
+    """A brush entity. Games write to its origin and to the last three, and every engine follows."""
 
     origin: Vec3d
     low: Vec3d
     high: Vec3d
     first_face: i32
     faces: i32
+    alpha: f32
+    is_hidden: i32
+    shows_alternate: i32  # +a textures for +0 ones and the reverse, as on a pressed button
 
 
 class BspSettings(Record):

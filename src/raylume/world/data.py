@@ -124,6 +124,7 @@ class Atmosphere(Record):
     fog: Vec3
     fog_start: f32
     fog_rate: f32  # 0 for none
+    fog_has_density: i32
     shadow_strength: f32
     panorama: i32
     is_transparent: i32

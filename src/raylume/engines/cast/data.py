@@ -32,6 +32,7 @@ class Level(NamedTuple):
     fog_color: int
     fog_start: float
     fog_rate: float  # 256ths a world unit; 0 for none
+    fog_has_density: int
     update: Any
     count_parts: Any
     prepare: Any

@@ -109,7 +109,7 @@ def _add_fog(level: Level, pixels: Array, hazes: Array) -> None:
 
 @inline
 def haze_in(level: Level, depth: Floats) -> Ints:
-    return haze_at(depth, level.fog_start, level.fog_rate)
+    return haze_at(depth, level.fog_start, level.fog_rate, level.fog_has_density)
 
 
 @inline

@@ -41,6 +41,7 @@ class CastStage(Stage):
             fog_color=OPAQUE | int.from_bytes(fog, "little"),
             fog_start=float(air["fog_start"]),
             fog_rate=256 * float(air["fog_rate"]),
+            fog_has_density=int(air["fog_has_density"]),
             update=nothing_to_update,
             count_parts=frame.count_parts,
             prepare=frame.prepare,

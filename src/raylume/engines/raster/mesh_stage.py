@@ -124,7 +124,7 @@ def _add_air(world: World, view: View, band: Band) -> None:
             nearness = load(band.nearness, row * view.width + x, WIDTH)
             if air.fog_rate and any_of(nearness > 0):
                 clear = load_some(pixels, x, view.width - x, fog)
-                haze = haze_at(1 / nearness, air.fog_start, air.fog_rate * 256)
+                haze = haze_at(1 / nearness, air.fog_start, air.fog_rate * 256, air.fog_has_density)
                 store_some(pixels, x, view.width - x, mix_bytes(clear, fog, haze))
             if not any_of(nearness == 0):
                 continue

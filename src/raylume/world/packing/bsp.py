@@ -48,6 +48,7 @@ def packed_bsp(source: QuakeMap) -> Bsp:
     lumps, movers = source.lumps, Mover.zeros(len(source.brushes))
     models = lumps.models[[brush.model for brush in source.brushes]]
     movers["origin"] = np.reshape([brush.origin for brush in source.brushes], (-1, 3))
+    movers["alpha"] = 1
     for name in ("low", "high", "first_face", "faces"):
         movers[name] = models[name]
     lighting = np.zeros((len(lumps.lighting), 4), np.uint8)
