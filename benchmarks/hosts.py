@@ -11,15 +11,16 @@ from harness import best_ms, installed, workload
 
 import raylume as rl
 from raylume.games import controls
-from raylume.games.catalogue import GAMES, find_game
 from raylume.games.session import Session, overlay, tick
+from raylume.hosts.catalogue import GAMES, find_game
 from raylume.hosts.page import program_of, write_page
 from raylume.rendering.painter import draw_frame
+from raylume.viewers import viewer
 
 
 def playing(name, size):
     session = Session(
-        find_game(name) if name in GAMES else rl.load(f"example:{name}"), size, seed=1
+        find_game(name) if name in GAMES else viewer(rl.load(f"example:{name}")), size, seed=1
     )
     session.devices["seconds"] = 1 / 60
     for step in range(120 if name in GAMES else 1):

@@ -12,8 +12,9 @@ from harness import Frames, best_ms, process_ms, turn, workload
 from hosts import stepping
 
 import raylume as rl
-from raylume.games.catalogue import GAMES
 from raylume.games.session import Session
+from raylume.hosts.catalogue import GAMES
+from raylume.viewers import viewer
 
 EXAMPLES = "example:dungeon", "example:whitted", "example:keep"
 SIZE = 1280, 720
@@ -75,7 +76,7 @@ def viewers(bench):
 
     for name in EXAMPLES:
         scene = rl.load(name)
-        ours = partial(best_ms, partial(frame, Session(scene, SIZE)))
+        ours = partial(best_ms, partial(frame, Session(viewer(scene), SIZE)))
         bench.report(f"view {name}", ours, "rl.render", Frames(scene, [None], SIZE, threads=None))
 
 

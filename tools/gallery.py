@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 import raylume as rl
-from raylume.games.catalogue import find_game
 from raylume.games.controls import CONFIRM, FORWARD
 from raylume.games.session import Session, tick
+from raylume.hosts.catalogue import find_game
 
 SIZE = 400, 250
 

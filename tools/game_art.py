@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from paint import X, Y, cut_out, door, grain, lit, mix, over, rgb, save, turned
 
-FOLDER = Path(__file__).parents[1] / "src/raylume/games/art"
+FOLDER = Path(__file__).parents[1] / "src/raylume/arcade/art"
 
 
 def blob(x, y, across, down, color):

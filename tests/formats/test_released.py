@@ -9,7 +9,7 @@ from PIL import Image
 from support import share_within
 
 import raylume as rl
-from raylume.games.catalogue import find_game
+from raylume.hosts.catalogue import find_game
 from raylume.hosts.scores import best_score
 from raylume.scenes.textures import as_texture
 

@@ -12,13 +12,14 @@ from support import raylume, real_window, share_within, wait_for
 
 import raylume as rl
 from raylume.games import controls
-from raylume.games.catalogue import GAMES, find_game
 from raylume.games.menus import OVER
 from raylume.games.session import Session, tick
 from raylume.hosts import scores
+from raylume.hosts.catalogue import GAMES, find_game
 from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
 from raylume.hosts.window import Window, pygame
 from raylume.hosts.window_input import Input
+from raylume.viewers import viewer
 
 SIZE = 320, 200
 STOPPED_CLOCK = """
@@ -92,7 +93,7 @@ def test_a_page_plays_to_game_over_as_the_native_game_does(name, page, tmp_path)
 @pytest.mark.parametrize("example", ["dungeon", "whitted", "keep"])
 def test_any_scene_exports_and_its_title_stays_text(example, page, tmp_path):
     title, scene = "</title><script>boom()</script> $shell", rl.load(f"example:{example}")
-    session = Session(scene, SIZE)
+    session = Session(viewer(scene), SIZE)
     write_page(session, title, tmp_path / "scene.html")
     visit(page, tmp_path / "scene.html")
     page.evaluate("advance(1)")

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from raylume.games import controls, maze_rules
-from raylume.games.catalogue import find_game
-from raylume.games.dungeon import WALL_KINDS
+from raylume.arcade.dungeon import WALL_KINDS
+from raylume.arcade.maze import rules as maze_rules
+from raylume.arcade.ski.slope import COIN, EMPTY, PLOT, course_middle, ground, phase_of, thing_at
+from raylume.games import controls
 from raylume.games.game import LOST, PLAYING, WON
 from raylume.games.menus import GAME, OVER, PAUSED, TITLE
 from raylume.games.session import Session, tick
-from raylume.games.slope import COIN, EMPTY, PLOT, course_middle, ground, phase_of, thing_at
+from raylume.hosts.catalogue import find_game
 from raylume.simd import floor_int, kernel
 
 TUTORIAL = str(Path(__file__).parents[2] / "examples/catch.py")

@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 from support import real_window, room, wait_for
 
 import raylume as rl
-from raylume.games import controls
+from raylume.games import controls, is_solid
 from raylume.games.session import Session
-from raylume.games.walk_grid import is_solid
 from raylume.games.walking import CLEARANCE, Walker, slide
 from raylume.rendering.engines import OwnWorld
 from raylume.simd import Vec3, kernel
+from raylume.viewers import viewer
 
 
 def play(level, script, rate=60):
     """Hold some keys for some seconds, in turn. Returns the eye and the direction."""
-    session = Session(level, (32, 24))
+    session = Session(viewer(level), (32, 24))
     session.devices["width"], session.devices["height"] = 32, 24
     before = 0
     for keys, seconds in script:
@@ -59,7 +59,7 @@ def shove(walker, motion, level):
 
 PRISON = np.ones((9, 9), int)
 PRISON[1:4, 1:4] = PRISON[4:8, 4:8] = 0  # Two rooms that touch at a corner.
-PRISON_WORLD = OwnWorld(rl.GridLevel(PRISON), None).live.world.grid
+PRISON_WORLD = OwnWorld(rl.GridLevel(PRISON), None).live.packed
 
 
 @given(st.floats(0, 7), st.floats(-3, 9))
@@ -91,7 +91,7 @@ def test_a_real_window_walks_looks_resizes_and_closes(tmp_path, write):
 
 def test_a_scene_is_orbited_and_sharpens_at_rest():
     scene = rl.Scene([rl.Sphere((0, 0, 0), 1, rl.Material("red", unlit=True))], [], sky="black")
-    session = Session(scene, (120, 90))
+    session = Session(viewer(scene), (120, 90))
     session.devices["width"] = 120
     session.devices["height"] = 90
     session.devices["seconds"] = 1 / 60

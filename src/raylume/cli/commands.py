@@ -155,11 +155,10 @@ def view(
 ) -> None:
     """Move about in a window."""
     from raylume.hosts import window
+    from raylume.viewers import viewer
 
     scene = opening.scene()
-    session = showing.session(
-        scene, window.LARGEST_PICTURE, camera=aiming.camera(scene), engine=engine
-    )
+    session = showing.session(viewer(scene, aiming.camera(scene), engine), window.LARGEST_PICTURE)
     window.run(session, f"raylume: {opening.file}", showing.window_size(scene, size))
 
 
@@ -167,8 +166,8 @@ def view(
 @with_groups
 def play(game: GameName, showing: Showing, size: Size = None, seed: Seed = None) -> None:
     """Play a game in a window."""
-    from raylume.games.catalogue import find_game
     from raylume.hosts import window
+    from raylume.hosts.catalogue import find_game
 
     found = find_game(game)
     window.run(
@@ -189,17 +188,16 @@ def export(
     seed: Seed = None,
 ) -> None:
     """Make one web page of a game, or of anything that `view` opens."""
-    from raylume.games.catalogue import find_game, is_game
+    from raylume.hosts.catalogue import find_game, is_game
     from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+    from raylume.viewers import viewer
 
     if opening.root is not None and is_game(opening.file):
         raise RaylumeError("--root cannot confine a game, which is code and may read any file")
     with noting_outside_files() as outside:
         subject = find_game(opening.file) if is_game(opening.file) else opening.scene()
-    camera = None if is_game(opening.file) else aiming.camera(subject)
-    session = showing.session(
-        subject, LARGEST_PAGE_PICTURE, camera=camera, engine=engine, seed=seed
-    )
+    shown = subject if is_game(opening.file) else viewer(subject, aiming.camera(subject), engine)
+    session = showing.session(shown, LARGEST_PAGE_PICTURE, seed=seed)
     write_page(session, getattr(subject, "title", "") or Path(opening.file).name, output)
     for path in outside:
         warn(f"the page embeds {path}, from outside the folder of {opening.file}")

@@ -30,7 +30,7 @@ def _examples(incomplete: str) -> list[str]:
 
 
 def _games() -> list[str]:
-    from raylume.games.catalogue import GAMES
+    from raylume.hosts.catalogue import GAMES
 
     return list(GAMES)
 

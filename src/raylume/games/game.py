@@ -1,5 +1,6 @@
 """What a game is made of."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
@@ -73,6 +74,15 @@ class Activity(NamedTuple):
     help: str
     captures_mouse: bool = True
     sharpens: bool = False  # for scenes in which nothing moves
+
+
+class Viewer(NamedTuple):
+    """A scene to move about in. `start(world)` gives the activity, for the session's own world."""
+
+    scene: Any
+    camera: Any
+    engine: str | None
+    start: Callable[[Any], Activity]
 
 
 class Report(Record):

@@ -10,7 +10,7 @@ from raylume.film.dither import Exposure, dither, expose, threshold, thresholds
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_picture, develop, sums_for
 from raylume.games.controls import MENU, TOUCHES, Controls, Devices, Finger, read_controls
-from raylume.games.game import Game, Report
+from raylume.games.game import Game, Report, Viewer
 from raylume.games.hud import (
     CENTERED,
     HUD_HEIGHT,
@@ -24,10 +24,8 @@ from raylume.games.hud import (
 from raylume.games.menus import with_menus
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
 from raylume.games.sharpening import PASSES, Rest, count_rest
-from raylume.games.viewers import viewer_for
 from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter
-from raylume.scenes.camera import Camera
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, kernel
 from raylume.world.live import animate_world
@@ -113,22 +111,19 @@ def overlay(play: Play) -> None:
 
 
 class Session:
-    """Of a `Game`, or of a scene to move about in. Pictures are never larger than `largest`."""
+    """Of a game or of a viewer. Pictures are never larger than `largest`."""
 
     def __init__(
         self,
-        subject: Any,
+        subject: Game | Viewer,
         largest: tuple[int, int],
         *,
-        camera: Camera | None = None,
-        engine: str | None = None,
         dithering: str | None = None,
         seed: int | None = None,
     ) -> None:
         self.game = subject if isinstance(subject, Game) else None
-        scene = self.game.scene if self.game else subject
-        self._own = own = OwnWorld(scene, self.game.engine if self.game else engine)
-        camera = camera or scene.camera
+        self._own = own = OwnWorld(subject.scene, subject.engine)
+        camera = subject.camera if isinstance(subject, Viewer) else subject.scene.camera
         self.stage, self.painter = own.packed, Painter(own.stage)
         self.painter.set_up(own.live, camera.record, *largest)
         self.canvas = Packed(Canvas.blank(largest[0] * largest[1], ("color",)))
@@ -138,10 +133,11 @@ class Session:
         )
         self.devices["width"], self.devices["height"] = largest
         self.is_seeded, self.report = seed is not None, Report.zeros()
-        if self.game:
-            activity = with_menus(self.game, self.devices, self.report)
+        if isinstance(subject, Game):
+            activity = with_menus(subject, self.devices, self.report)
         else:
-            activity = viewer_for(scene, own, camera)
+            activity = subject.start(own.live.world)
+        sharpens = activity.sharpens and not own.live.is_animated
         self.report["captures_mouse"] = activity.captures_mouse
         self.play = Packed(
             Play(
@@ -156,7 +152,7 @@ class Session:
                 self.canvas,
                 np.frombuffer(activity.help.encode(), np.uint8),
                 Rest.zeros(),
-                sums_for(largest[0] * largest[1] * activity.sharpens),
+                sums_for(largest[0] * largest[1] * sharpens),
                 Exposure.zeros(),
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
                 int(self.game is None),

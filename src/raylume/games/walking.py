@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from raylume.games.controls import RUN, Controls
+from raylume.games.editing import NO_DOOR, door_at, door_opening, wall_at
 from raylume.scenes.camera import Camera, CameraRecord
 from raylume.simd import (
     PI,
@@ -22,6 +23,7 @@ from raylume.simd import (
     minimum,
     sin,
 )
+from raylume.world.data import World
 
 CLEARANCE = 0.25
 WALK_SPEED, RUN_SPEED = 3.0, 5.5
@@ -98,6 +100,15 @@ def _clear_of(position: Vec3, x: int, y: int, outward: Vec3) -> Vec3:
         return position
     away = position - nearest if gap > 0 else outward
     return nearest + away * (CLEARANCE / length(away))
+
+
+@inline
+def is_solid(world: World, x: int, y: int) -> bool:
+    """Whether a cell of the world's own grid blocks the way."""
+    door = door_at(world, x, y)
+    return (
+        wall_at(world, x, y) != 0 if door == NO_DOOR else door_opening(world, door) < DOOR_PASSABLE
+    )
 
 
 @inline

@@ -20,6 +20,7 @@ class Block(Record):
     has_holes: i32
     door_axis: i32  # 0 for a wall; for a door, ALONG_X or ALONG_Y as its panel runs
     open: f32
+    door: i32  # its place in `door_blocks`
     shift_x: f32  # from the cell to a sliding wall, which the cell's own sides cut off
     shift_y: f32
 
@@ -40,4 +41,6 @@ class Grid(NamedTuple):
     ceiling: Array
     light: Array  # uint8, likewise: the cell's level, in 128ths
     blocks: Array
+    wall_blocks: Array  # int32: each wall number's row of `blocks`, or 0; the last is always 0
+    door_blocks: Array  # likewise by index, for each door that the world began with
     settings: Any

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from raylume import checks
+from raylume.arcade.dungeon import MOST_ROOMS
+from raylume.arcade.navigate import rules as navigate
 from raylume.errors import RaylumeError
 from raylume.formats import load
-from raylume.games import navigate
-from raylume.games.catalogue import GAMES, find_game
 from raylume.games.controls import FIRE, Controls
-from raylume.games.dungeon import MOST_ROOMS
 from raylume.games.game import Rules
+from raylume.hosts.catalogue import GAMES, find_game
 from raylume.rendering.engines import OwnWorld
 from raylume.scenes.grid import GridLevel
 from raylume.simd import Vec3
@@ -62,9 +62,9 @@ def _navigate(
     level = level if isinstance(level, GridLevel) else load(level)
     scene = navigate.level_scene(checks.instance(level, "level", GridLevel))
     course = navigate.Course(
-        OwnWorld(scene, None).live.world.grid.value,
+        OwnWorld(scene, None).live.packed,
         Vec3(*scene.camera.eye),
-        navigate.goals_in(scene, goal),
+        navigate.goals_in(scene, None if goal is None else checks.numbers(goal, "goal", 2)),
     )
     rules = navigate.reset_level, navigate.step_level, navigate.pose_level
     return Rules(course, navigate.InLevel.zeros(), *rules), scene, None

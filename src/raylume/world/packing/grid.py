@@ -1,6 +1,7 @@
 """A grid level, into its arrays."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,25 +19,25 @@ from raylume.world.grid import (
     Grid,
     GridSettings,
 )
-from raylume.world.packing.pools import Pool, row
+from raylume.world.packing.pools import Pool, grown, row
 from raylume.world.packing.textures import AtlasPacker, Look, Run
 
 _NO_CELLS = np.zeros((0, 0), np.int32)
+_int_zeros = partial(np.zeros, dtype=np.int32)
 NO_GRID = Grid(
-    _NO_CELLS,
-    _NO_CELLS,
-    _NO_CELLS,
-    np.zeros((0, 0), np.uint8),
-    Block.zeros(0),
-    GridSettings.zeros(),
+    cells=_NO_CELLS,
+    floor=_NO_CELLS,
+    ceiling=_NO_CELLS,
+    light=np.zeros((0, 0), np.uint8),
+    blocks=Block.zeros(0),
+    wall_blocks=_int_zeros(1),
+    door_blocks=_int_zeros(0),
+    settings=GridSettings.zeros(),
 )
 
 
 class GridPacker:
-    """A number keeps its block or its texture when repainted, so that no cell is rewritten.
-
-    In a new world, `blocks` holds nothing, then the walls by number, then the doors in order.
-    """
+    """A number keeps its block or its texture when repainted, so that no cell is rewritten."""
 
     def __init__(self, atlas: AtlasPacker, level: GridLevel) -> None:
         self._atlas, self._settings = atlas, GridSettings.zeros()
@@ -48,10 +49,17 @@ class GridPacker:
         self._fixtures: dict[Fixture, list[tuple[Cell, int]]] = {}  # each one's cells and blocks
         self._claims: dict[Cell, dict[Fixture, tuple[bool, int, int]]] = {}
         self._arrays = NO_GRID
+        self._door_indices: dict[Fixture, int] = {door: n for n, door in enumerate(level.doors)}
+        self._wall_blocks, self._door_blocks = _int_zeros(1), _int_zeros(len(level.doors))
         self.lay_out(level)
 
     def grid(self) -> Grid:
-        return self._arrays._replace(blocks=self._blocks.array, settings=self._settings)
+        return self._arrays._replace(
+            blocks=self._blocks.array,
+            wall_blocks=self._wall_blocks,
+            door_blocks=self._door_blocks,
+            settings=self._settings,
+        )
 
     def lay_out(self, level: GridLevel) -> None:
         """Take in everything."""
@@ -82,12 +90,15 @@ class GridPacker:
         if layer == "walls" and look is not None:
             block = packed[number] = packed.get(number) or self._blocks.take(1)
             self._write_block(level, block, number, look.texture, height=look.height)
+            self._wall_blocks = grown(self._wall_blocks, number + 2, _int_zeros)
+            self._wall_blocks[number] = block
         elif look is not None and number in packed:
             self._atlas.repaint(packed[number], (Look(look, keeps_holes=False),))
         elif look is not None:
             packed[number] = self._atlas.add((Look(look, keeps_holes=False),))
         elif number in packed and layer == "walls":
             self._free_block(packed.pop(number))
+            self._wall_blocks[number] = 0
         elif number in packed:
             self._atlas.remove(packed.pop(number), 1)
 
@@ -111,10 +122,14 @@ class GridPacker:
         for block in spare:
             self._free_block(block)
         self._fixtures[fixture] = now
+        if fixture in self._door_indices:
+            self._door_blocks[self._door_indices[fixture]] = now[0][1] if now else 0
         self._claim(level, fixture, id, before, now)
 
     def drop(self, level: GridLevel, fixture: Fixture) -> None:
         before = self._fixtures.pop(fixture, [])
+        if fixture in self._door_indices:
+            self._door_blocks[self._door_indices.pop(fixture)] = 0
         for _, block in before:
             self._free_block(block)
         self._claim(level, fixture, 0, before, [])
@@ -128,7 +143,9 @@ class GridPacker:
         if isinstance(fixture, Door):
             axis = ALONG_X if level.runs_along_x(fixture) else ALONG_Y
             panel = {"texture": fixture.texture, "door_axis": axis, "open": fixture.open}
-            return [(fixture.cell, panel | {"height": 1})]
+            return [
+                (fixture.cell, panel | {"height": 1, "door": self._door_indices.get(fixture, -1)})
+            ]
         assert isinstance(fixture, SlidingWall)
         (x, y), wall, (rows, columns) = fixture.corner, fixture.wall, level.cells.shape
         cells = {(to_whole(x), to_whole(y)) for to_whole in (math.floor, math.ceil)}

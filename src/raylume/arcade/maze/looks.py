@@ -1,25 +1,8 @@
 """The game maze, and how it looks on the ray caster."""
 
-from raylume.games.dungeon import SIDE, WALL_KINDS, art, blank_level, doorway_at, pose_dungeon
-from raylume.games.game import Game
-from raylume.games.hud import (
-    BLACK,
-    CENTERED,
-    GOLD,
-    GREY,
-    HUD_HEIGHT,
-    LEFT_EDGE,
-    RED,
-    RIGHT_EDGE,
-    WHITE,
-    Pen,
-    Screen,
-    box,
-    fade,
-    write,
-    write_number,
-)
-from raylume.games.maze_rules import (
+from raylume import Fog, Sprite
+from raylume.arcade.dungeon import SIDE, WALL_KINDS, art, blank_level, doorway_at, pose_dungeon
+from raylume.arcade.maze.rules import (
     EXIT,
     MONSTERS,
     NOTHING,
@@ -30,14 +13,32 @@ from raylume.games.maze_rules import (
     reset,
     step,
 )
-from raylume.games.minimap import UNMAPPED, draw_minimap
-from raylume.games.sound import jingle, tone
-from raylume.scenes.camera import CameraRecord
-from raylume.scenes.materials import Fog
-from raylume.scenes.sprites import Sprite
-from raylume.scenes.textures import as_texture
+from raylume.games import (
+    BLACK,
+    CENTERED,
+    GOLD,
+    GREY,
+    HUD_HEIGHT,
+    LEFT_EDGE,
+    RED,
+    RIGHT_EDGE,
+    UNMAPPED,
+    WHITE,
+    CameraRecord,
+    Game,
+    Pen,
+    Screen,
+    World,
+    box,
+    draw_minimap,
+    fade,
+    jingle,
+    set_sprite_height,
+    tone,
+    write,
+    write_number,
+)
 from raylume.simd import Vec3, cos, inline, maximum, sin
-from raylume.world.data import World
 
 _ATTACKING, _STUNNED, _DEAD = 2, 3, 4
 """A monster's frames, after two of walking."""
@@ -51,7 +52,7 @@ def _pose(state: Maze, world: World, camera: CameraRecord) -> None:
         stride = int(state.time * 5 + number) & 1 if monster.is_awake else 0
         sprite.frame = _pose_of(monster, stride)
         sprite.position = monster.position - Vec3(0, 0, 0.5)
-        sprite.scale = 0.9 / 64 * (monster.health >= 0)
+        set_sprite_height(world, number, 0.9 * (monster.health >= 0))
     for number in range(PICKUPS):
         pickup, sprite = state.pickups[number], world.sprites[MONSTERS + number]
         size, bob = 0.95, 0.0
@@ -59,7 +60,7 @@ def _pose(state: Maze, world: World, camera: CameraRecord) -> None:
             size, bob = 0.4, 0.08 + 0.03 * sin(state.time * 3 + number)
         sprite.position = pickup.position + Vec3(0, 0, bob - 0.5)
         sprite.frame = maximum(pickup.kind - 1, 0)
-        sprite.scale = size / 64 * (pickup.kind != NOTHING)
+        set_sprite_height(world, MONSTERS + number, size * (pickup.kind != NOTHING))
 
 
 @inline
@@ -119,9 +120,10 @@ def _hud(state: Maze, screen: Screen) -> None:
 
 
 def game() -> Game:
-    ghoul = [as_texture(art(f"ghoul{frame}")) for frame in range(5)]
-    things = [as_texture(art(name)) for name in ("key", "exit", "potion", "bolts", "treasure")]
-    sprites = [Sprite(frames, (0, 0), fps=0) for frames in [ghoul] * MONSTERS + [things] * PICKUPS]
+    ghoul = Sprite([art(f"ghoul{frame}") for frame in range(5)], (0, 0), fps=0)
+    pictures = [art(name) for name in ("key", "exit", "potion", "bolts", "treasure")]
+    pickup = Sprite(pictures, (0, 0), fps=0)
+    sprites = [sprite.instance() for sprite in [ghoul] * MONSTERS + [pickup] * PICKUPS]
     sounds = (
         tone(900, 200, noise=0.5),
         tone(160, 70, noise=0.5, seconds=0.2),

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from raylume.games.slope import (
+from raylume import Camera, Fog, Material, Mesh, Scene, Sky, Sun
+from raylume.arcade.ski.slope import (
     COIN,
     EMPTY,
     GRADE,
@@ -16,14 +17,8 @@ from raylume.games.slope import (
     relief,
     thing_at,
 )
-from raylume.games.walking import heading
-from raylume.scenes.camera import Camera
-from raylume.scenes.lights import Sun
-from raylume.scenes.materials import Fog, Material, Sky
-from raylume.scenes.meshes import Mesh
-from raylume.scenes.scene import Scene
+from raylume.games import heading, new_vertices, put_instance, set_visible
 from raylume.simd import Vec3, floor, floor_int, fraction, inline, ramp, store_vectors
-from raylume.world.data import Body
 
 _COLUMNS, _ROWS, _ROWS_BEHIND = 48, 56, 12
 _PLOT_COLUMNS, _PLOT_ROWS, _PLOTS_BEHIND = 18, 24, 4
@@ -113,20 +108,15 @@ def scenery() -> Scene:
 @inline
 def pose_ground(seed: int, at: Vec3, world: Any) -> None:
     """The ground is a patch of triangles that moves along in whole squares."""
-    body, meshes = world.bodies[_GROUND], world.meshes
     left = (floor(at.x / GRID) - _COLUMNS // 2) * GRID
     top = (floor(at.y / GRID) - _ROWS_BEHIND) * GRID
-    body.axis_x, body.axis_y, body.axis_z = Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1)
-    body.position = Vec3(left, top, -GRADE * top)
-    meshes.models[body.model].half_size = Vec3(999, 999, 999)
+    vertices = new_vertices(world, _GROUND, Vec3(left, top, -GRADE * top), 999.0)
     phase, start = phase_of(seed), fraction(top / PERIOD) * PERIOD
     for row in range(_ROWS):
         for column in range(0, _COLUMNS, 8):
             x, y = (ramp(8) + column) * GRID, row * GRID
             point = Vec3(x, y, relief(phase, x + left, start + y) - GRADE * y)
-            store_vectors(
-                meshes.points, meshes.models[body.model].points + row * _COLUMNS + column, 8, point
-            )
+            store_vectors(vertices, row * _COLUMNS + column, 8, point)
 
 
 @inline
@@ -134,29 +124,13 @@ def pose_things(state: Any, is_taken: Any, world: Any) -> None:
     first_column = floor_int(state.position.x / PLOT) - _PLOT_COLUMNS // 2
     first_row = floor_int(state.position.y / PLOT) - _PLOTS_BEHIND
     for kind in range(_FIRST_KIND, _FIRST_PLOT):
-        world.bodies[kind].is_hidden = True
+        set_visible(world, kind, False)
     for plot in range(_PLOT_COLUMNS * _PLOT_ROWS):
         column, row = first_column + plot % _PLOT_COLUMNS, first_row + plot // _PLOT_COLUMNS
-        (kind, x, y), body = thing_at(state.seed, column, row), world.bodies[_FIRST_PLOT + plot]
-        body.is_hidden = kind == EMPTY or is_taken(state, column, row)
-        if not body.is_hidden:
-            model = world.bodies[_FIRST_KIND + kind - 1]
-            body.model, body.first_slot, body.id = model.model, model.first_slot, model.id
-            spin = state.time * 3 if kind == COIN else 0.0
-            stand(body, model, Vec3(x, y, ground(state.seed, x, y)[0]), spin)
-
-
-@inline
-def stand(body: Body, model: Body, place: Vec3, yaw: float) -> None:
-    """Put a copy of an object that stands at the origin somewhere else, turned about z."""
-    east = heading(yaw)
-    north = Vec3(-east.y, east.x, 0)
-    body.axis_x = _turned(model.axis_x, east, north)
-    body.axis_y = _turned(model.axis_y, east, north)
-    body.axis_z = _turned(model.axis_z, east, north)
-    body.position = place + _turned(model.position, east, north)
-
-
-@inline
-def _turned(vector: Vec3, east: Vec3, north: Vec3) -> Vec3:
-    return east * vector.x + north * vector.y + Vec3(0, 0, vector.z)
+        kind, x, y = thing_at(state.seed, column, row)
+        if kind == EMPTY or is_taken(state, column, row):
+            set_visible(world, _FIRST_PLOT + plot, False)
+        else:
+            place = Vec3(x, y, ground(state.seed, x, y)[0])
+            east = heading(state.time * 3 if kind == COIN else 0.0)
+            put_instance(world, _FIRST_PLOT + plot, _FIRST_KIND + kind - 1, place, east)

@@ -1,14 +1,12 @@
-"""Reach the portal, in a generated maze or in any grid level. It is played through Gymnasium."""
+"""The rules of Navigate, in a maze and in a level."""
 
 from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume import checks
-from raylume.errors import RaylumeError
-from raylume.games.controls import Controls
-from raylume.games.dungeon import (
+from raylume import GridLevel, RaylumeError, Sprite
+from raylume.arcade.dungeon import (
     Dungeon,
     art,
     blank_level,
@@ -17,15 +15,19 @@ from raylume.games.dungeon import (
     pose_dungeon,
     room_center,
 )
-from raylume.games.game import WON, GameState, random
-from raylume.games.walk_grid import is_solid
-from raylume.games.walking import Walker, look_from, walk
-from raylume.scenes.camera import CameraRecord
-from raylume.scenes.grid import GridLevel
-from raylume.scenes.sprites import Sprite
+from raylume.games import (
+    WON,
+    CameraRecord,
+    Controls,
+    GameState,
+    Walker,
+    World,
+    is_solid,
+    look_from,
+    random,
+    walk,
+)
 from raylume.simd import TAU, Array, Vec3, Vec3d, inline, length
-from raylume.world.data import World
-from raylume.world.grid import Grid
 
 _NEAR_ENOUGH = 0.6
 _PRIZE = 100
@@ -42,7 +44,7 @@ class InLevel(GameState):
 
 
 class Course(NamedTuple):
-    level: Grid
+    world: Any
     start: Vec3
     goals: Array  # (N, 2)
 
@@ -87,7 +89,7 @@ def reset_level(course: Course, state: InLevel) -> None:
 
 @inline
 def step_level(course: Course, state: InLevel, controls: Controls, dt: float) -> None:
-    walk(state.walker, controls, dt, is_solid, course.level)
+    walk(state.walker, controls, dt, is_solid, course.world)
     _arrive(state)
 
 
@@ -127,8 +129,6 @@ def goals_in(level: GridLevel, goal: Any) -> np.ndarray:
                 reached[cell] = None
                 queue.append(cell)
     del reached[start]
-    if goal is not None:
-        goal = checks.numbers(goal, "goal", 2)
     if not reached or (goal and (goal[0] // 1, goal[1] // 1) not in reached):
         raise RaylumeError("the goal must be in an empty cell that can be reached from the start")
     return np.array([goal]) if goal else np.array(list(reached)) + 0.5

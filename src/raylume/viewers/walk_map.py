@@ -8,7 +8,6 @@ from raylume.games.controls import FIRE, MODE, RUN, Controls
 from raylume.games.game import Activity
 from raylume.games.hud import Screen
 from raylume.games.hulls import Hulls, sweep
-from raylume.games.orbit import fly, write_mode
 from raylume.games.walking import Walker, gaze, look_from, turn_head, walker_at, wished_motion
 from raylume.scenes.camera import Camera, CameraRecord
 from raylume.scenes.quake.map import QuakeMap
@@ -32,6 +31,7 @@ from raylume.simd import (
     unit,
     with_sign,
 )
+from raylume.viewers.orbit import fly, write_mode
 from raylume.world.bsp import Bsp, leaf_at
 
 _EYE = Vec3(0, 0, 22)
@@ -171,9 +171,9 @@ def _hud(state: Walk, screen: Screen) -> None:
     write_mode(screen, "fly" if state.player.is_flying else "walk")
 
 
-def map_viewer(source: QuakeMap, world: Bsp, camera: Camera) -> Activity:
+def map_viewer(source: QuakeMap, camera: Camera, packed: Any) -> Activity:
     """The map's own camera may hang in the air, so a walk begins at the player's start."""
-    lumps, brushes = source.lumps, source.brushes
+    lumps, brushes, world = source.lumps, source.brushes, packed.bsp.value
     camera = source.viewpoints.get("start1", camera) if camera == source.camera else camera
     tracks = Track.zeros(len(brushes))
     for track, brush in zip(tracks, brushes, strict=True):

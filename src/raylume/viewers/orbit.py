@@ -5,12 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from raylume.games.controls import DUCK, FIRE, MODE, RUN, Controls, axis
-from raylume.games.game import Activity
-from raylume.games.hud import RIGHT_EDGE, WHITE, Pen, Screen, write
-from raylume.games.walking import Walker, gaze, heading, turn_head, walker_at
-from raylume.scenes.camera import Camera, CameraRecord, level_axes
-from raylume.scenes.scene import Scene
+from raylume import Camera, Scene
+from raylume.games import (
+    DUCK,
+    FIRE,
+    MODE,
+    RIGHT_EDGE,
+    RUN,
+    WHITE,
+    Activity,
+    CameraRecord,
+    Controls,
+    Pen,
+    Screen,
+    Walker,
+    World,
+    axis,
+    gaze,
+    heading,
+    level_axes,
+    turn_head,
+    walker_at,
+    write,
+)
 from raylume.simd import PI, Record, Vec3, Vec3d, clamp, exp2, f64, i64, inline
 
 _STEEPEST = PI / 2 - 0.001
@@ -69,7 +86,7 @@ def _hud(state: Orbit, screen: Screen) -> None:
     write_mode(screen, "fly" if state.is_flying else "orbit")
 
 
-def orbit_viewer(scene: Any, camera: Camera) -> Activity:
+def orbit_viewer(scene: Any, camera: Camera, world: World) -> Activity:
     axes = level_axes(scene.up)
     local_camera = Camera(axes @ camera.eye, axes @ camera.target)
     distance = math.dist(camera.eye, camera.target)
@@ -81,7 +98,6 @@ def orbit_viewer(scene: Any, camera: Camera) -> Activity:
         view_height=(camera.height or 0) / distance,
         is_flying=0 if isinstance(scene, Scene) else MODE,
     )
+    is_still = isinstance(scene, Scene) and not (world.sprites["frames"] > 1).any()
     help = "drag to turn   wheel to zoom   WASD, space, C move   F orbit or fly"
-    return Activity(
-        state, _step, _pose, _hud, help, captures_mouse=False, sharpens=isinstance(scene, Scene)
-    )
+    return Activity(state, _step, _pose, _hud, help, captures_mouse=False, sharpens=is_still)

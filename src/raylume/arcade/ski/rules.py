@@ -4,24 +4,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from raylume.games.controls import FIRE, POINTER, Controls
-from raylume.games.game import LOST, Game, GameState
-from raylume.games.hud import (
-    BLACK,
-    CENTERED,
-    GOLD,
-    LEFT_EDGE,
-    RED,
-    RIGHT_EDGE,
-    WHITE,
-    Pen,
-    Screen,
-    box,
-    fade,
-    write_number,
-)
-from raylume.games.ski_scenery import SKIS, pose_ground, pose_things, scenery
-from raylume.games.slope import (
+from raylume.arcade.ski.scenery import SKIS, pose_ground, pose_things, scenery
+from raylume.arcade.ski.slope import (
     COIN,
     EMPTY,
     LOG,
@@ -33,8 +17,31 @@ from raylume.games.slope import (
     phase_of,
     thing_at,
 )
-from raylume.games.sound import jingle, tone
-from raylume.scenes.camera import CameraRecord
+from raylume.games import (
+    BLACK,
+    CENTERED,
+    FIRE,
+    GOLD,
+    LEFT_EDGE,
+    LOST,
+    POINTER,
+    RED,
+    RIGHT_EDGE,
+    WHITE,
+    CameraRecord,
+    Controls,
+    Game,
+    GameState,
+    Pen,
+    Screen,
+    box,
+    fade,
+    jingle,
+    set_axes,
+    size_of,
+    tone,
+    write_number,
+)
 from raylume.simd import (
     PI,
     Array,
@@ -241,11 +248,10 @@ def _pose(state: Ski, world: Any, camera: CameraRecord) -> None:
     camera.up = Vec3(0, 0, 1) + right * (state.lean * 0.14)
     along = unit(ahead - Vec3(0, 0, 0.2 * ahead.y))
     for side in range(2):
-        ski = world.bodies[SKIS + side]
-        size = length(ski.axis_y)
-        ski.axis_x, ski.axis_y, ski.axis_z = right * size, along * size, cross(right, along) * size
+        ski = SKIS + side
+        set_axes(world, ski, right, along, cross(right, along), size_of(world, ski))
         aside = side * 0.34 - 0.17 - state.lean * 0.12
-        ski.position = camera.eye - Vec3(0, 0, 1.0) + along * 0.7 + right * aside
+        world.bodies[ski].position = camera.eye - Vec3(0, 0, 1.0) + along * 0.7 + right * aside
 
 
 @inline

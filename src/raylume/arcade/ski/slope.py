@@ -3,7 +3,7 @@
 y runs downhill and z is up, in metres.
 """
 
-from raylume.games.game import scrambled
+from raylume.games import scrambled
 from raylume.simd import TAU, Floats, Vec3, floor, inline, maximum, routine, sin, unit
 
 GRID = 3.0

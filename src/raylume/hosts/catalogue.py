@@ -20,7 +20,7 @@ def find_game(name: str) -> Game:
     """One of GAMES, or a Python file that sets `game`. Such a file is run, as a program is."""
     if not name.lower().endswith(".py"):
         return importlib.import_module(
-            f"raylume.games.{checks.one_of(name, 'the game', GAMES)}"
+            f"raylume.arcade.{checks.one_of(name, 'the game', GAMES)}"
         ).game()
     path = Path(name).absolute()
     module = sys.modules["raylume_user_game"] = ModuleType("raylume_user_game")

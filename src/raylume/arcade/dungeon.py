@@ -9,15 +9,19 @@ from typing import Annotated
 
 import numpy as np
 
-from raylume.formats.examples import example_path
-from raylume.games.game import GameState, random
-from raylume.games.walking import DOOR_PASSABLE, Walker, look_from
-from raylume.scenes.camera import CameraRecord
-from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_parts import Door
-from raylume.scenes.materials import Fog
-from raylume.scenes.sprites import Sprite
-from raylume.scenes.textures import as_texture
+from raylume import Door, Fog, GridLevel, Sprite
+from raylume.games import (
+    DOOR_PASSABLE,
+    CameraRecord,
+    GameState,
+    Walker,
+    World,
+    look_from,
+    open_door,
+    put_door,
+    random,
+    set_walls,
+)
 from raylume.simd import (
     Array,
     Record,
@@ -28,16 +32,11 @@ from raylume.simd import (
     i32,
     i64,
     inline,
-    load_some,
     local,
     maximum,
     minimum,
     routine,
-    splat,
-    store_some,
 )
-from raylume.world.data import World
-from raylume.world.grid import MARGIN
 
 PITCH = 6
 MOST_ROOMS = 4
@@ -45,6 +44,7 @@ SIDE = MOST_ROOMS * PITCH + 1
 WALL_KINDS = 4
 UNREACHED = 999
 _MOST_DOORWAYS = 2 * MOST_ROOMS * (MOST_ROOMS - 1)
+_LOCKED_DOOR = _MOST_DOORWAYS
 _ROOM_COUNT = MOST_ROOMS * MOST_ROOMS
 _CELL_COUNT = SIDE * SIDE
 
@@ -65,7 +65,7 @@ class Dungeon(GameState):
     exit_doorway: i64
     doorway_count: i64
     doorways: Annotated[Array, Doorway.dtype, _MOST_DOORWAYS]
-    cells: Annotated[Array, np.uint8, SIDE, SIDE]  # 0, or a row of the level's blocks
+    cells: Annotated[Array, np.uint8, SIDE, SIDE]  # 0, a wall's number or, past those, a doorway
 
 
 @inline
@@ -191,40 +191,33 @@ def next_cell(steps: Array, position: Vec3) -> Vec3:
 
 @inline
 def pose_dungeon(state: Dungeon, world: World, camera: CameraRecord) -> None:
-    for y in range(SIDE):
-        row = world.grid.cells[y + MARGIN][MARGIN:]
-        for x in range(0, SIDE, 8):
-            store_some(row, x, SIDE - x, load_some(state.cells[y], x, SIDE - x, splat(0, 8)))
-    plain = world.grid.blocks[WALL_KINDS + 1 + _MOST_DOORWAYS]
-    locked = world.grid.blocks[WALL_KINDS + 2 + _MOST_DOORWAYS]
+    set_walls(world, state.cells)
     for number in range(state.doorway_count):
-        way, block = state.doorways[number], world.grid.blocks[WALL_KINDS + 1 + number]
-        block.open, block.door_axis = way.open, 1 if way.y % PITCH == 0 else 2
-        block.texture = locked.texture if number == state.exit_doorway else plain.texture
-        if way.open == 1:
-            world.grid.cells[way.y + MARGIN, way.x + MARGIN] = 0
+        way = state.doorways[number]
+        door = _LOCKED_DOOR if number == state.exit_doorway else number
+        if way.open < 1:
+            put_door(world, door, way.x, way.y, way.y % PITCH == 0)
+            open_door(world, door, way.open)
     look_from(camera, state.walker)
 
 
 def art(name: str) -> Path:
     own = Path(__file__).with_name("art") / f"{name}.png"
-    return own if own.exists() else example_path("dungeon").with_name(own.name)
+    return own if own.exists() else own.parents[2] / "examples/dungeon" / own.name
 
 
 def blank_level(sprites: list[Sprite], fog: Fog | None = None) -> GridLevel:
-    """It has every kind of block once, and `pose_dungeon` lays them out."""
-    cells = np.zeros((SIDE, SIDE), int)
-    cells[0, :WALL_KINDS] = range(1, WALL_KINDS + 1)
+    """It has every wall and door that `pose_dungeon` lays out."""
     walls = dict(enumerate(map(art, ("stone", "moss", "brick", "banner")), 1))
-    looks = [as_texture(art("door"))] * (_MOST_DOORWAYS + 1) + [as_texture(art("gold_door"))]
-    doors = [Door(look, divmod(number, 8)) for number, look in enumerate(looks)]
+    plain = Door(art("door"), (0, 0)).texture
+    looks = [plain] * _MOST_DOORWAYS + [art("gold_door")]
     return GridLevel(
-        cells,
+        np.zeros((SIDE, SIDE), int),
         walls,
         art("cobbles"),
         art("beams"),
         sprites,
-        doors=doors,
+        doors=[Door(look, divmod(number, 8)) for number, look in enumerate(looks)],
         fog=fog,
         side_shade=0.75,
         fov=80,

@@ -1,27 +1,31 @@
-"""Pong in the mirror room, on the ray tracer."""
+"""The rules of pong, and how it looks."""
 
 from typing import Any
 
-from raylume.formats import load as load_file
-from raylume.games.controls import POINTER, Controls
-from raylume.games.game import LOST, WON, Game, GameState, random
-from raylume.games.hud import (
+from raylume import Material, Sphere, load
+from raylume.games import (
     BLACK,
     CENTERED,
     GOLD,
+    LOST,
+    POINTER,
     RED,
     WHITE,
+    WON,
+    CameraRecord,
+    Controls,
+    Game,
+    GameState,
     Pen,
     Screen,
     box,
     fade,
+    jingle,
+    random,
+    tone,
     write,
     write_number,
 )
-from raylume.games.sound import jingle, tone
-from raylume.scenes.camera import CameraRecord
-from raylume.scenes.materials import Material
-from raylume.scenes.shapes import Sphere
 from raylume.simd import (
     Record,
     Vec3,
@@ -213,7 +217,7 @@ def _hud(state: Pong, screen: Screen) -> None:
 
 
 def game() -> Game:
-    room = load_file("example:mirror-room")
+    room = load("example:mirror-room")
     shadow = Sphere((0, -9, 0), _SHADOW_RADIUS, Material((0.02, 0.08, 0.1), unlit=True))
     return Game(
         "pong",

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from raylume.games.controls import FIRE, MAP, POINTER, USE, Controls
-from raylume.games.dungeon import (
+from raylume.arcade.dungeon import (
     PITCH,
     SIDE,
     Dungeon,
@@ -16,8 +15,20 @@ from raylume.games.dungeon import (
     next_cell,
     room_center,
 )
-from raylume.games.game import LOST, WON, random
-from raylume.games.walking import heading, slid_door, slide, walk
+from raylume.games import (
+    FIRE,
+    LOST,
+    MAP,
+    POINTER,
+    USE,
+    WON,
+    Controls,
+    heading,
+    random,
+    slid_door,
+    slide,
+    walk,
+)
 from raylume.simd import (
     Array,
     Record,

@@ -1,0 +1,1 @@
+"""Reach the portal, in a generated maze or in any grid level, through Gymnasium."""

@@ -1,0 +1,5 @@
+"""Pong in the mirror room, on the ray tracer."""
+
+from raylume.arcade.pong.rules import game
+
+__all__ = ["game"]
