@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
 from raylume.formats.quake.packed import pack
-from raylume.rendering import cast_rays, one_bit, render, render_batch
+from raylume.rendering import cast_rays, occluded, one_bit, render, render_batch
 from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.clouds import Lines, Points
 from raylume.scenes.frame import Frame
@@ -65,6 +65,7 @@ __all__ = [
     "animate",
     "cast_rays",
     "load",
+    "occluded",
     "one_bit",
     "pack",
     "render",

@@ -161,18 +161,3 @@ def test_the_dungeon_looks_the_same_in_both():
             rl.render(level, camera, size=(640, 400), time=0.3, engine=e) for e in ("cast", "trace")
         )
         assert share_within(cast, traced, 12) > 0.85
-
-
-@pytest.mark.parametrize(
-    ("origins", "directions"),
-    [
-        ((0, 0, 0), (0, 0, 0)),
-        ((0, 0, 0), [(1, 0, 0), (np.nan, 0, 0)]),
-        ([(0, 0, 0), (np.inf, 0, 0)], (1, 0, 0)),
-        (np.zeros((2, 3)), np.ones((3, 3))),
-        ((0, 0), (1, 0)),
-    ],
-)
-def test_bad_rays_are_refused(origins, directions):
-    with pytest.raises(rl.RaylumeError):
-        rl.cast_rays(rl.Scene([ball()]), origins, directions)

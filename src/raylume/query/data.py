@@ -4,12 +4,13 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from raylume.simd import Array, Record, Vec3, i32
+from raylume.simd import Array, Floats, Record, Vec3, i32, packet_field
 
 TREE_DEPTH = 64
 STACK_SIZE = 3 * TREE_DEPTH + 8
 
 Four = Annotated[Array, np.int32, 4]
+FourFloats = Annotated[Floats, packet_field(np.float32, 4)]
 
 
 class Node(Record):
@@ -21,9 +22,10 @@ class Node(Record):
 
 
 class Leaf(Record):
-    """Up to four triangles. Spare places hold infinity."""
+    """Up to four triangles, in 192 bytes. A spare place has infinite corners and the first face."""
 
     corners: Annotated[Array, np.float32, 3, 3, 4]  # corner, axis, triangle
+    slack: Annotated[Array, np.float32, 4]  # bounds the rounding in a depth times an area
     faces: Four
     materials: Four
 
@@ -40,10 +42,12 @@ class Build(NamedTuple):
 
 
 class Tree(Record):
-    """Where a model's nodes and leaves begin."""
+    """Where a model's nodes and leaves begin, and how many it has."""
 
     nodes: i32
     leaves: i32
+    node_count: i32
+    leaf_count: i32
 
 
 class Ray(NamedTuple):

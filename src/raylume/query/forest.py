@@ -28,6 +28,9 @@ from raylume.world.live import LiveWorld
 from raylume.world.packing.pools import Pool, grown, repacked
 from raylume.world.placing import bounds_of
 
+_BODY_PADDING = 2e-6
+"""As `fitting.PADDING`, but it also covers the rounding in taking a ray to a body's own axes."""
+
 
 class Crown(Record):
     """Of the tree over the bodies."""
@@ -84,6 +87,7 @@ def _measure_bodies(world: World, forest: Forest) -> None:
     for place in range(top.counts[0]):
         middle, half = bounds_of(world, world.bodies[top.order[place]])
         offset = middle - crown.center
+        half += _BODY_PADDING * largest(abs(offset) + half)
         set_item(top, place, top.order[place], offset - half, offset + half)
         size = maximum(size, largest(abs(offset) + half))
     crown.size = size
@@ -153,7 +157,7 @@ class _Forester:
         nodes, leaves = self._nodes.put(tree.nodes), self._leaves.put(tree.leaves)
         ranges = nodes, len(tree.nodes), leaves, len(tree.leaves)
         self._planted[model] = _Planted(faces, *ranges, tree.cost)
-        self._trees[model] = nodes, leaves
+        self._trees[model] = nodes, leaves, len(tree.nodes), len(tree.leaves)
 
 
 def forest_of(live: LiveWorld) -> Packed:

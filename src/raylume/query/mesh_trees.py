@@ -5,11 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from raylume.query.building import build_tree, new_build, set_item
+from raylume.query.building import build_tree, new_build, set_box_of
 from raylume.query.data import Build, Leaf, Node
+from raylume.query.fitting import fit_leaves
 from raylume.query.refitting import refit
 from raylume.scenes.geometry import Geometry
-from raylume.simd import INF, Array, Vec3, cross, dot, greater, inline, kernel, lesser, row_of
+from raylume.simd import INF, Array, greater, kernel, lesser, load, ramp, select, store
 from raylume.world.packing.pools import copy_rows
 
 _NO_RANGES = np.zeros((0, 2), np.int32)
@@ -32,41 +33,53 @@ def tree_of(geometry: Geometry) -> MeshTree:
 
 def built_tree(geometry: Geometry) -> MeshTree:
     build = new_build(len(geometry.faces), leaf_size=4)
-    _build_over_faces(build, geometry.points, geometry.faces)
+    _build_over_faces(build, np.append(geometry.points, np.float32(0)), geometry.faces)
     _, node_count, leaf_count = build.counts
     nodes, leaves = Node.zeros(node_count), Leaf.zeros(max(leaf_count, 1))
     copy_rows(nodes, 0, build.nodes[:node_count])
     if not leaf_count:
         leaves["corners"] = INF
         return MeshTree(nodes, leaves, 0.0)
-    first, stop = build.leaves[:leaf_count].T[..., None]
-    leaves["faces"] = faces = build.order[np.minimum(first + np.arange(4), stop - 1)]
-    if geometry.face_materials is not None:
-        leaves["materials"] = geometry.face_materials[faces]
-    return MeshTree(nodes, leaves, refit_tree(nodes, leaves, geometry))
+    materials = geometry.face_materials
+    _fill_leaves(leaves, build, np.empty(0, np.int32) if materials is None else materials)
+    return MeshTree(nodes, leaves, _fitted(nodes, leaves, geometry, build.boxes))
 
 
 def refit_tree(nodes: np.ndarray, leaves: np.ndarray, geometry: Geometry) -> float:
     """Fit a tree to new points for the same faces, in place, and return its cost."""
-    boxes, cost = np.empty((len(leaves), 8), np.float32), np.zeros(1)
-    if len(geometry.faces):
-        margin = geometry.thickness / geometry.radius * 0.71  # to the corner of a point's square
-        _fit(nodes, leaves, geometry.points, geometry.faces, margin, boxes, _NO_RANGES, cost)
+    if not len(geometry.faces):
+        return 0.0
+    return _fitted(nodes, leaves, geometry, np.empty((len(leaves), 8), np.float32))
+
+
+def _fitted(nodes: np.ndarray, leaves: np.ndarray, geometry: Geometry, boxes: np.ndarray) -> float:
+    margin = geometry.thickness / geometry.radius * 0.71  # to the corner of a point's square
+    cost = np.zeros(1)
+    _fit(nodes, leaves, geometry.points, geometry.faces, margin, boxes, _NO_RANGES, cost)
     return float(cost[0])
 
 
-@inline
-def _corners(points: Array, face: Array) -> tuple[Vec3, Vec3, Vec3]:
-    return row_of(points, face[0]), row_of(points, face[1]), row_of(points, face[2])
+@kernel
+def _build_over_faces(build: Build, coordinates: Array, faces: Array) -> None:
+    """`coordinates` has a spare number at its end, so that a point can be read as a packet."""
+    for face in range(len(faces)):
+        a = load(coordinates, 3 * faces[face, 0], 4)
+        b = load(coordinates, 3 * faces[face, 1], 4)
+        c = load(coordinates, 3 * faces[face, 2], 4)
+        set_box_of(build, face, face, lesser(lesser(a, b), c), greater(greater(a, b), c))
+    build.counts[0] = len(faces)
+    build_tree(build)
 
 
 @kernel
-def _build_over_faces(build: Build, points: Array, faces: Array) -> None:
-    for face in range(len(faces)):
-        a, b, c = _corners(points, faces[face])
-        set_item(build, face, face, lesser(lesser(a, b), c), greater(greater(a, b), c))
-    build.counts[0] = len(faces)
-    build_tree(build)
+def _fill_leaves(leaves: Array, build: Build, materials: Array) -> None:
+    for number in range(build.counts[2]):
+        first, stop = build.leaves[number, 0], build.leaves[number, 1]
+        place = ramp(4) + first
+        faces = build.order[select(place < stop, place, first)]
+        store(leaves[number].faces, 0, faces)
+        if len(materials):
+            store(leaves[number].materials, 0, materials[faces])
 
 
 @kernel
@@ -80,25 +93,5 @@ def _fit(
     no_ranges: Array,
     cost: Array,
 ) -> None:
-    """A spare place repeats the face before it. It and a triangle with no area hold infinity."""
-    for number in range(len(leaves)):
-        leaf, low, high = leaves[number], Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
-        for place in range(4):
-            a, b, c = _corners(points, faces[leaf.faces[place]])
-            low = lesser(lesser(low, a), lesser(b, c))
-            high = greater(greater(high, a), greater(b, c))
-            across = cross(b - a, c - a)
-            is_spare = place > 0 and leaf.faces[place] == leaf.faces[place - 1]
-            if is_spare or (margin == 0 and dot(across, across) == 0):
-                a = b = c = Vec3(INF, INF, INF)
-            _set_corner(leaf.corners[0], place, a)
-            _set_corner(leaf.corners[1], place, b)
-            _set_corner(leaf.corners[2], place, c)
-        box, low, high = boxes[number], low - margin, high + margin
-        box[0], box[1], box[2], box[4], box[5], box[6] = low.x, low.y, low.z, high.x, high.y, high.z
+    fit_leaves(leaves, boxes, points, faces, margin)
     cost[0] = refit(nodes, boxes, no_ranges)
-
-
-@inline
-def _set_corner(rows: Array, place: int, point: Vec3) -> None:
-    rows[0, place], rows[1, place], rows[2, place] = point.x, point.y, point.z

@@ -2,6 +2,6 @@
 
 from raylume.rendering.api import render, render_batch
 from raylume.rendering.one_bit import one_bit
-from raylume.rendering.rays import cast_rays
+from raylume.rendering.rays import cast_rays, occluded
 
-__all__ = ["cast_rays", "one_bit", "render", "render_batch"]
+__all__ = ["cast_rays", "occluded", "one_bit", "render", "render_batch"]

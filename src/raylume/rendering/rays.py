@@ -1,92 +1,265 @@
-"""`cast_rays`."""
+"""`cast_rays` and `occluded`."""
 
 import math
-from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
+from raylume.query.ray_scene import ray_scene_of
+from raylume.query.wave import new_wave
+from raylume.rendering.ray_batches import (
+    ANY,
+    ANY_UNDER_SKY,
+    NEAREST,
+    WAVE,
+    Batch,
+    Vectors,
+    cast_batch,
+)
 from raylume.rendering.threads import helping, thread_count
+from raylume.scenes.quake.map import QuakeMap
 from raylume.simd import Packed
 from raylume.world.lending import Loan, checked_scene
-from raylume.world.view import View
 
-_CHUNK = 1 << 15
+_FEW = 256
+"""Up to this many rays are copied through arrays that are packed already."""
+_RAYS_A_THREAD = 2 * WAVE
+_NO_SINGLES, _NO_DOUBLES = np.zeros(0, np.float32), np.zeros(0)
 
 
-class Hits(NamedTuple):
-    """What each ray met first. For a miss: `inf`, -1 and a zero normal."""
+class _Triple(NamedTuple):
+    distance: np.ndarray
+    ids: np.ndarray
+    normals: np.ndarray
 
-    distance: np.ndarray  # float32, in world units whatever the direction's length
-    ids: np.ndarray  # int32, as in `Frame.ids`
-    normals: np.ndarray  # float32 (..., 3), facing the ray
+
+class Hits(_Triple):
+    """What each ray met first. It unpacks as `distance, ids, normals`.
+
+    `distance` is in world units, whatever the direction's length. `ids` are as in `Frame.ids`, and
+    `normals` face the ray. `points` are float32 if the origins were, and else float64. `faces` are
+    rows of the `faces` of the mesh that was hit, and `barycentric` the weights of that row's three
+    vertices. A miss has `inf`, -1 and NaN; what has no triangles has face -1 and zero weights.
+    """
+
+    points: np.ndarray
+    faces: np.ndarray
+    barycentric: np.ndarray
 
 
 def cast_rays(
-    scene: Any, origins: Any, directions: Any, *, time: float = 0.0, threads: int | None = None
+    scene: Any,
+    origins: ArrayLike,
+    directions: ArrayLike,
+    max_distance: ArrayLike = math.inf,
+    *,
+    time: float = 0.0,
+    threads: int | None = None,
 ) -> Hits:
-    """Trace any rays through any scene. The two (..., 3) arrays broadcast against each other.
+    """Find what rays hit first in any scene, nearer than `max_distance`.
 
-    Sprites face the scene's own camera. Neighbouring rays that run alike are traced faster.
+    The two (..., 3) arrays and `max_distance` broadcast against each other. A sprite turns to face
+    each ray. Rays pass through the holes in textures, but not through glass.
     """
-    from raylume.engines.trace import TraceStage
+    rays = _checked(origins, directions, max_distance)
+    distance, ids, normals, points, faces, barycentric = _cast(scene, rays, False, time, threads)
+    hits = Hits(distance, ids, normals)
+    hits.points, hits.faces, hits.barycentric = points, faces, barycentric
+    return hits
 
-    scene, time = checked_scene(as_scene(scene)), checks.number(time, "time")
-    with Loan(scene, True, time, lambda live: live.derived(TraceStage).packed(live)) as loan:
-        return _cast(loan, origins, directions, time, threads)
+
+def occluded(
+    scene: Any,
+    origins: ArrayLike,
+    directions: ArrayLike,
+    max_distance: ArrayLike = math.inf,
+    *,
+    time: float = 0.0,
+    threads: int | None = None,
+) -> np.ndarray:
+    """Whether each ray hits anything nearer than `max_distance`: as `cast_rays`, but quicker."""
+    return _cast(scene, _checked(origins, directions, max_distance), True, time, threads)[0]
 
 
-def _cast(loan: Loan, origins: Any, directions: Any, time: float, threads: int | None) -> Hits:
-    from raylume.engines.trace import TraceStage
-    from raylume.engines.trace.rays import RayBatch, trace_rays
+class _Rays(NamedTuple):
+    shape: tuple[int, ...]
+    origins: np.ndarray
+    directions: np.ndarray
+    limits: np.ndarray
 
-    shape, origins, directions = _as_rows(origins, directions)
-    count, stage = math.prod(shape), loan.live.derived(TraceStage)
-    hits = Hits(
-        np.empty(count, np.float32), np.empty(count, np.int32), np.empty((count, 3), np.float32)
+
+def _checked(origins: Any, directions: Any, max_distance: Any) -> _Rays:
+    origins = checks.numeric_array(origins, "origins")
+    directions = checks.numeric_array(directions, "directions")
+    lengths = checks.numeric_array(max_distance, "max_distance")
+    shape = origins.shape
+    if shape[-1:] != (3,) or directions.shape[-1:] != (3,):
+        shapes = [shape, directions.shape]
+        raise checks.refusal("the shapes of origins and directions", "(..., 3) and alike", shapes)
+    if shape != directions.shape or lengths.ndim:
+        shapes = [shape, directions.shape, *[lengths.shape] * bool(lengths.ndim)]
+        try:
+            shape = np.broadcast_shapes(shape, directions.shape, (*lengths.shape, 1))
+        except ValueError:
+            what = "the shapes of origins, directions and max_distance"
+            raise checks.refusal(what, "(..., 3), (..., 3) and (...), alike", shapes) from None
+    return _Rays(shape[:-1], origins, directions, lengths)
+
+
+def _outputs(count: int, is_any: bool, is_single: bool) -> list[np.ndarray]:
+    """Flat arrays: only the booleans, or the fields of `Hits`."""
+    if is_any:
+        return [np.empty(count, bool)]
+    # One large block gets large pages, which halves the time to touch it. Distances stay apart,
+    # for those who keep only them.
+    width = 3 if is_single else 6
+    ends = np.cumsum([width, 3, 3, 1]) * count
+    points, normals, weights, ids, faces = np.split(np.empty((width + 8) * count, np.float32), ends)
+    points = points if is_single else points.view(np.float64)
+    return [
+        np.empty(count, np.float32),
+        ids.view(np.int32),
+        normals,
+        points,
+        faces.view(np.int32),
+        weights,
+    ]
+
+
+def _vectors(numbers: np.ndarray) -> Vectors:
+    is_single = numbers.dtype == np.float32
+    return Vectors(numbers, _NO_DOUBLES) if is_single else Vectors(_NO_SINGLES, numbers)
+
+
+def _batch(inputs: list[np.ndarray], outputs: list[np.ndarray]) -> Packed:
+    is_any = len(outputs) == 1
+    blocked = outputs[0] if is_any else np.zeros(0, bool)
+    distance, ids, normals, points, faces, weights = _outputs(0, False, True) if is_any else outputs
+    return Packed(
+        Batch(
+            origins=_vectors(inputs[0]),
+            directions=_vectors(inputs[1]),
+            limits=inputs[2],
+            blocked=blocked.view(np.uint8),
+            distance=distance,
+            ids=ids,
+            faces=faces,
+            normals=normals,
+            barycentric=weights,
+            points=_vectors(points),
+            next_wave=np.zeros(1, np.int64),
+            settings=np.zeros(3),
+        )
     )
-    threads = thread_count(threads)
-    anchor = checks.numbers(origins[0], "each origin") if count else (0, 0, 0)
-    forward = np.subtract(loan.camera.target, loan.camera.eye)
-    view = View.of(eye=anchor, forward=forward, right=(1, 0, 0), time=time)
-    world, batch = loan.prepared, Packed(RayBatch(origins, directions, *hits, origins.itemsize > 4))
-    chunk = max(_CHUNK, 4 * len(loan.live.world.bodies))  # Each call places every object again.
-    starts = iter(range(0, count, chunk))
-
-    def work() -> None:
-        scratch = Packed(stage.scratch(loan.live, 1, 1))
-        for start in starts:
-            if bad := trace_rays(world, view, scratch, batch, start, min(start + chunk, count)):
-                raise RaylumeError(
-                    f"ray {bad - 1} must be finite, with a direction that is not zero"
-                )
-
-    with helping([work] * (min(threads, count // chunk) - 1), lambda: deque(starts, 0).clear()):
-        work()
-    return Hits(
-        hits.distance.reshape(shape), hits.ids.reshape(shape), hits.normals.reshape(*shape, 3)
-    )
 
 
-def _as_rows(origins: Any, directions: Any) -> tuple[tuple[int, ...], np.ndarray, np.ndarray]:
-    arrays = (
-        checks.numeric_array(origins, "origins"),
-        checks.numeric_array(directions, "directions"),
-    )
-    shapes = [array.shape for array in arrays]
+def _shaped(outputs: list[np.ndarray], capacity: int, shape: tuple[int, ...]) -> list[np.ndarray]:
+    """The first rows of flat arrays that have room for `capacity` rays."""
+    count = math.prod(shape)
+    return [
+        array[: 3 * count].reshape(*shape, 3) if widths == 3 else array[:count].reshape(shape)
+        for array, widths in zip(outputs, (1, 1, 3, 3, 1, 3), strict=False)
+    ]
+
+
+class _Desk:
+    """What one thread casts with. It is kept, as packing takes longer than a few rays do."""
+
+    def __init__(self) -> None:
+        self.wave = Packed(new_wave(WAVE))
+        self._trays: dict[tuple[Any, ...], tuple[Packed, list[np.ndarray], list[np.ndarray]]] = {}
+
+    def tray(self, *key: Any) -> tuple[Packed, list[np.ndarray], list[np.ndarray]]:
+        """A batch for a few rays, with views of its inputs and its outputs in their shape."""
+        if key not in self._trays:
+            shape, is_any, is_single = key
+            count = math.prod(shape)
+            inputs = [np.empty(3 * count, np.float32 if is_single else float), np.empty(3 * count)]
+            inputs.append(np.empty(count, np.float32))
+            outputs = _outputs(count, is_any, is_single)
+            views = [
+                inputs[0].reshape(*shape, 3),
+                inputs[1].reshape(*shape, 3),
+                inputs[2].reshape(shape),
+            ]
+            if len(self._trays) >= _FEW:
+                self._trays.clear()
+            self._trays[key] = _batch(inputs, outputs), views, _shaped(outputs, count, shape)
+        return self._trays[key]
+
+    def work(self, scene: Packed, batch: Packed) -> None:
+        while (status := cast_batch(scene, self.wave, batch)) == 1:
+            pass
+        if status:
+            raise RaylumeError(
+                f"ray {status - 2} must be finite, with a direction that is not zero "
+                "and a max_distance that is not negative"
+            )
+
+
+_idle_desks: list[_Desk] = []
+
+
+def _borrow_desk() -> _Desk:
     try:
-        if any(shape[-1:] != (3,) for shape in shapes):
-            raise ValueError
-        shape = np.broadcast_shapes(*shapes)
-    except ValueError:
-        raise checks.refusal(
-            "the shapes of origins and directions", "(..., 3) and alike", shapes
-        ) from None
-    limits.enforce(math.prod(shape[:-1]), limits.RAYS, "rays")
-    dtype = np.float32 if all(array.dtype == np.float32 for array in arrays) else np.float64
-    full = (array if array.size == 3 else np.broadcast_to(array, shape) for array in arrays)
-    origins, directions = (np.ascontiguousarray(array, dtype).reshape(-1, 3) for array in full)
-    return shape[:-1], origins, directions
+        return _idle_desks.pop()
+    except IndexError:
+        return _Desk()
+
+
+def _cast(
+    scene: Any, rays: _Rays, is_any: bool, time: float, threads: int | None
+) -> list[np.ndarray]:
+    scene, time = checked_scene(as_scene(scene)), checks.number(time, "time")
+    count, is_single = math.prod(rays.shape), rays.origins.dtype == np.float32
+    limits.enforce(count, limits.RAYS, "rays")
+    asked = (ANY_UNDER_SKY if isinstance(scene, QuakeMap) else ANY) if is_any else NEAREST
+    if threads is not None or count > _RAYS_A_THREAD:
+        threads = min(thread_count(threads), count // _RAYS_A_THREAD)
+    desk = _borrow_desk()
+    if count <= _FEW:
+        batch, inputs, results = desk.tray(rays.shape, is_any, is_single)
+        inputs[0][...], inputs[1][...], inputs[2][...] = rays[1:]
+        batch.value.next_wave[0] = 0
+    else:
+        outputs = _outputs(count, is_any, is_single)
+        batch, results = _batch(_flattened(rays), outputs), _shaped(outputs, count, rays.shape)
+    settings = batch.value.settings
+    settings[0], settings[1], settings[2] = count, asked, time
+    with Loan(scene, True, time, lambda live: ray_scene_of(live, count)) as loan:
+        if threads and threads > 1:
+            _share(desk, loan.prepared, batch, threads)
+        else:
+            desk.work(loan.prepared, batch)
+    if count <= _FEW:
+        results = [array.copy() for array in results]
+    _idle_desks.append(desk)
+    return results
+
+
+def _flattened(rays: _Rays) -> list[np.ndarray]:
+    """What is the same for every ray is given once."""
+
+    def flat(array: np.ndarray, shape: tuple[int, ...], once: int, dtype: Any) -> np.ndarray:
+        whole = array if array.size == once else np.broadcast_to(array, shape)
+        return np.ascontiguousarray(whole, dtype).reshape(-1)
+
+    vectors = [
+        flat(array, (*rays.shape, 3), 3, np.float32 if array.dtype == np.float32 else float)
+        for array in (rays.origins, rays.directions)
+    ]
+    return [*vectors, flat(rays.limits, rays.shape, 1, np.float32)]
+
+
+def _share(desk: _Desk, scene: Packed, batch: Packed, threads: int) -> None:
+    def help_out() -> None:
+        own = _borrow_desk()
+        own.work(scene, batch)
+        _idle_desks.append(own)
+
+    with helping([help_out] * (threads - 1), lambda: batch.value.next_wave.fill(limits.RAYS)):
+        desk.work(scene, batch)

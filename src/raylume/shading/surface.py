@@ -202,10 +202,17 @@ def _smoothed(
     na, nb, nc = row_of(normals, at.a), row_of(normals, at.b), row_of(normals, at.c)
     point, normal = blend(at, a, b, c), blend(at, na, nb, nc)
     height = blend(at, dot(a - point, na), dot(b - point, nb), dot(c - point, nc))
+    normal, side = agreeing(normal, flat)
+    return normal, greater(height * side, 0.0)
+
+
+@inline
+def agreeing(normal: Vec3, flat: Vec3) -> tuple[Vec3, Floats]:
+    """A blended normal on the side of its triangle's, and -1 where it had to be turned, else 1."""
     agreement = dot(normal, flat)
     # Files often wind their triangles against their normals, or leave some normals zero.
     side = select(agreement < 0, -1.0, 1.0)
-    return select(abs(agreement) > 1e-3, normal * side, flat), greater(height * side, 0.0)
+    return select(abs(agreement) > 1e-3, normal * side, flat), side
 
 
 @inline

@@ -66,11 +66,11 @@ def place(world: World, view: View, placed: Array) -> None:
         out.model, out.first_slot = body.model, body.first_slot
         out.kind = MESH if body.kind == SPRITE else body.kind
         set_frame(out, x, y, z, center_of(world, body, y) - view.eye, own_extents(world, body))
-        out.has_holes = body.kind < MESH and _has_holes(world, body)
+        out.has_holes = body.kind < MESH and has_holes(world, body)
 
 
 @inline
-def _has_holes(world: World, shape: Body) -> bool:
+def has_holes(world: World, shape: Body) -> bool:
     holes = 0
     for face in range(6 if shape.kind == BOX else 1):
         holes |= material_of(world, shape.first_slot + face).has_holes

@@ -1,0 +1,217 @@
+"""A ray in flight: what it carries through one tree, and its tests of boxes and triangles.
+
+Its axes are turned so that its longest is z, and it is measured by z rather than by distance.
+Planes across z then need no arithmetic.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from raylume.query.fitting import PADDING
+from raylume.query.ray_scene import Placement
+from raylume.query.wave import FLIGHT, Flyer, Ticket, Wave
+from raylume.simd import (
+    Array,
+    Floats,
+    Mask,
+    Record,
+    Vec3,
+    deinterleaved,
+    doubled,
+    greater,
+    inline,
+    largest,
+    lesser,
+    load,
+    select,
+    splat,
+    store,
+    to_bits,
+    unfused,
+    with_sign,
+)
+
+FURTHER = 1 + 2e-6
+"""Stretches a range by more than rounding can have cut off it."""
+_FLATTEST = 1e-12
+"""A slope is at least this, so that its inverse is finite."""
+
+_Vectors = Annotated[Array, np.float32, 3 * FLIGHT + 4]
+_Numbers = Annotated[Array, np.float32, FLIGHT]
+
+
+class Side(Record):
+    """For x or for y, what `Flyer` says of it."""
+
+    low: _Numbers
+    high: _Numbers
+    shift: _Numbers
+    steepness: _Numbers
+    slope: _Numbers
+
+
+class Queue(Record):
+    """Rays that are about to fly. They are listed one by one, and then worked on in packets."""
+
+    origins: _Vectors  # in a body's own axes
+    directions: _Vectors
+    limits: _Numbers
+    x: Side
+    y: Side
+    least_z: _Numbers
+    greatest_z: _Numbers
+    origin_z: _Numbers
+    direction_z: _Numbers
+    size: _Numbers
+    courses: Annotated[Array, np.int32, FLIGHT]
+
+
+class Weights(NamedTuple):
+    """Where a ray passes through four triangles. All are times twice the area across the ray."""
+
+    whole: Floats  # the sign tells the side
+    second: Floats  # of the second corner
+    third: Floats
+    z: Floats
+
+
+@inline
+def _in_own_axes(placement: Placement, vector: Floats) -> Floats:
+    return (
+        placement.column_x * vector[0]
+        + placement.column_y * vector[1]
+        + placement.column_z * vector[2]
+    )
+
+
+@inline
+def own_ray(wave: Wave, ray: int, placement: Placement) -> tuple[Floats, Floats]:
+    """A ray's origin and direction in a body's own axes, each in the first three of four lanes."""
+    offset = load(wave.bases, 3 * ray, 4) - placement.center
+    offset += load(wave.offsets, 3 * ray, 4) - placement.center_rest
+    direction = load(wave.directions, 3 * ray, 4)
+    return _in_own_axes(placement, offset), _in_own_axes(placement, direction)
+
+
+@inline
+def enlist(queue: Queue, place: int, wave: Wave, ray: int, placement: Placement) -> None:
+    """Places must be filled in order."""
+    origin, direction = own_ray(wave, ray, placement)
+    store(queue.origins, 3 * place, origin)
+    store(queue.directions, 3 * place, direction)
+    queue.limits[place] = wave.distance[ray]
+
+
+@inline
+def _turned(vector: Vec3, is_x: Mask, is_y: Mask) -> Vec3:
+    others = select(is_y, Vec3(vector.z, vector.x, vector.y), vector)
+    return select(is_x, Vec3(vector.y, vector.z, vector.x), others)
+
+
+@inline
+def work_out(queue: Queue, at: int) -> None:
+    """The constants of four rays."""
+    origin = deinterleaved(load(queue.origins, 3 * at, 12))
+    direction = deinterleaved(load(queue.directions, 3 * at, 12))
+    size = abs(direction)
+    is_x, is_y = size.x >= greater(size.y, size.z), size.y >= size.z
+    course = select(is_x, 0, select(is_y, 8, 16)) + (to_bits(direction.x) >> 31 & 1)
+    course += (to_bits(direction.y) >> 31 & 2) + (to_bits(direction.z) >> 31 & 4)
+    store(queue.courses, at, course)
+
+    origin, direction = _turned(origin, is_x, is_y), _turned(direction, is_x, is_y)
+    rate, reach = 1 / direction.z, largest(abs(origin))
+    _work_out_side(queue.x, at, origin.x, direction.x * rate, origin.z, reach * PADDING)
+    _work_out_side(queue.y, at, origin.y, direction.y * rate, origin.z, reach * PADDING)
+    end = origin.z + direction.z * (load(queue.limits, at, 4) * FURTHER)
+    store(queue.least_z, at, lesser(origin.z, end))
+    store(queue.greatest_z, at, greater(origin.z, end))
+    store(queue.origin_z, at, origin.z)
+    store(queue.direction_z, at, direction.z)
+    store(queue.size, at, reach)
+
+
+@inline
+def _work_out_side(
+    side: Side, at: int, origin: Floats, slope: Floats, z: Floats, pad: Floats
+) -> None:
+    shift = origin - slope * z
+    steepness = 1 / with_sign(greater(abs(slope), _FLATTEST), slope)
+    middle, margin = shift * steepness, pad * abs(steepness)
+    store(side.low, at, -margin - middle)
+    store(side.high, at, margin - middle)
+    store(side.shift, at, shift)
+    store(side.steepness, at, steepness)
+    store(side.slope, at, slope)
+
+
+@inline
+def take_off(flyer: Flyer, ticket: Ticket, courses: Array, queue: Queue, place: int) -> None:
+    x, y, slopes = queue.x, queue.y, flyer.slopes
+    flyer.low_x, flyer.low_y = x.low[place], y.low[place]
+    flyer.high_x, flyer.high_y = x.high[place], y.high[place]
+    flyer.shift_x, flyer.shift_y = x.shift[place], y.shift[place]
+    store(flyer.span[0], 0, splat(queue.least_z[place], 4))
+    store(flyer.span[1], 0, splat(queue.greatest_z[place], 4))
+    slopes[0], slopes[1] = x.steepness[place], y.steepness[place]
+    slopes[2], slopes[3] = x.slope[place], y.slope[place]
+    flyer.course = courses[queue.courses[place]]
+    ticket.origin_z, ticket.direction_z = queue.origin_z[place], queue.direction_z[place]
+    ticket.size = queue.size[place]
+
+
+@inline
+def shorten(flyer: Flyer, ticket: Ticket, distance: float) -> None:
+    end = ticket.origin_z + ticket.direction_z * FURTHER * distance
+    store(flyer.span[int(to_bits(ticket.direction_z) > 0)], 0, splat(end, 4))
+
+
+@inline
+def entered(flyer: Flyer, planes: Array) -> Mask:
+    """Which of a wide node's boxes the ray enters."""
+    at, slopes = flyer.course.planes, load(flyer.slopes, 0, 4)
+    x0 = load(planes, at[0], 8) * slopes[0] + flyer.low_x
+    y0 = load(planes, at[1], 8) * slopes[1] + flyer.low_y
+    x1 = load(planes, at[2], 8) * slopes[0] + flyer.high_x
+    y1 = load(planes, at[3], 8) * slopes[1] + flyer.high_y
+    z0 = greater(load(planes, at[4], 8), doubled(load(flyer.span[0], 0, 4)))
+    z1 = lesser(load(planes[at[4] :], 8, 8), doubled(load(flyer.span[1], 0, 4)))
+    return greater(greater(x0, y0), z0) <= lesser(lesser(x1, y1), z1)
+
+
+@inline
+def _corner(flyer: Flyer, corners: Array, first: int) -> Vec3:
+    axes, slopes = flyer.course.axes, load(flyer.slopes, 0, 4)
+    z = load(corners[axes[2] :], first, 4)
+    x = load(corners[axes[0] :], first, 4) - z * slopes[2] - flyer.shift_x
+    y = load(corners[axes[1] :], first, 4) - z * slopes[3] - flyer.shift_y
+    return Vec3(x, y, z)
+
+
+@inline
+def sheared(flyer: Flyer, corners: Array) -> tuple[Vec3, Vec3, Vec3]:
+    """A leaf's corners, in axes sheared so that the ray is the z axis."""
+    return _corner(flyer, corners, 0), _corner(flyer, corners, 12), _corner(flyer, corners, 24)
+
+
+@inline
+def crossed(flyer: Flyer, slack: Floats, corners: tuple[Vec3, Vec3, Vec3]) -> tuple[Mask, Weights]:
+    """The sheared triangles that the ray passes through, at a z that may be within its span.
+
+    It is watertight (Woop, Benthin and Wald, 2013): triangles that share an edge subtract the same
+    two rounded products, so one of them always takes the ray.
+    """
+    a, b, c = corners
+    by_a = unfused(b.x * c.y) - unfused(c.x * b.y)
+    by_b = unfused(c.x * a.y) - unfused(a.x * c.y)
+    by_c = unfused(a.x * b.y) - unfused(b.x * a.y)
+    whole, area = by_a + by_b + by_c, abs(by_a) + abs(by_b) + abs(by_c)
+    is_inside = abs(whole) >= area  # only if the three signs agree
+    z = a.z * abs(by_a) + b.z * abs(by_b) + c.z * abs(by_c)
+    above_least, above_greatest = (
+        z - load(flyer.span[0], 0, 4) * area,
+        z - load(flyer.span[1], 0, 4) * area,
+    )
+    is_in_span = (above_least > -slack) & (above_greatest < slack)
+    return is_inside & is_in_span, Weights(whole, by_b, by_c, z)

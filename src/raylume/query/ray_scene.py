@@ -1,0 +1,232 @@
+"""A world as rays see it: its trees, the way into each body, and wide trees if rays repay them."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.query.data import FourFloats
+from raylume.query.forest import Forest, forest_of
+from raylume.query.wave import course_table
+from raylume.query.widening import LEAF, NODE_WORDS, planned, words_needed, write_tree
+from raylume.simd import (
+    INF,
+    Array,
+    Floats,
+    Packed,
+    Record,
+    Vec3,
+    i32,
+    inline,
+    kernel,
+    ramp,
+    routine,
+    select,
+    splat,
+)
+from raylume.world.data import HIDDEN, MESH, NONE, PLANE, SPRITE, Body, World
+from raylume.world.live import LiveWorld
+from raylume.world.packing.pools import Pool, grown, repacked
+from raylume.world.placed import Placed, set_frame
+from raylume.world.placing import bounds_of, has_holes, own_extents
+
+FEW_BODIES = 4
+"""Up to this many, each is tried against a whole wave. More are reached through their tree."""
+FEWEST_RAYS = 12
+"""Fewer than this are quicker one by one."""
+_RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.4, 3, 400
+"""What widening costs, as the number of rays that save as much time by it."""
+_WIDE_ROW = 16
+"""Wide trees are pooled in rows of so many words: a cache line."""
+_NO_WORDS = np.zeros(0, np.int32)
+
+
+class Placement(Record):
+    """The way into a body's own axes, or to the middle of the tree of bodies: 128 bytes."""
+
+    center: FourFloats
+    center_rest: FourFloats  # what float32 leaves out of it
+    column_x: FourFloats  # of the matrix from the world's axes to its own
+    column_y: FourFloats
+    column_z: FourFloats
+    reach: Vec3  # the half sides of a box along the world's axes that holds it
+    model: i32
+    first_slot: i32
+    is_plain_mesh: i32  # and shown at all times
+    unused: Annotated[Array, np.int32, 6]
+
+
+class RayScene(NamedTuple):
+    world: Any  # a packed `World`
+    forest: Any  # a packed `Forest`
+    placed: Array  # each body, about its own centre
+    placements: Array  # each body's, and last that of their tree
+    courses: Array
+    words: Array  # float32: the wide trees
+    links: Array  # the same as int32
+    roots: Array  # the first word of each model's wide tree, and last that of the bodies'
+    is_wide: int  # every tree has a wide one that is up to date
+
+
+@inline
+def set_placement(placement: Placement, center: Vec3, x: Vec3, y: Vec3, z: Vec3) -> None:
+    """From the rows of the matrix into its own axes."""
+    placement.center = _packet(center)
+    placement.center_rest = _packet(center - xyz(placement.center))
+    placement.column_x = _packet(Vec3(x.x, y.x, z.x))
+    placement.column_y = _packet(Vec3(x.y, y.y, z.y))
+    placement.column_z = _packet(Vec3(x.z, y.z, z.z))
+
+
+@inline
+def _packet(vector: Vec3) -> Floats:
+    lane, wide = ramp(4), splat(vector, 4)
+    return select(lane == 0, wide.x, select(lane == 1, wide.y, select(lane == 2, wide.z, 0.0)))
+
+
+@inline
+def xyz(packet: Floats) -> Vec3:
+    """The first three lanes, as scalars."""
+    return Vec3(packet[0], packet[1], packet[2])
+
+
+@routine
+def place_for_rays(scene: RayScene) -> None:
+    """Take in the bodies' new places. A game that moves them calls this after `update_top`."""
+    world, crown = scene.world, scene.forest.crown
+    for index in range(len(world.bodies)):
+        _place(world, world.bodies[index], scene.placed[index], scene.placements[index])
+    top = scene.placements[len(scene.placements) - 1]
+    set_placement(top, crown.center, Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1))
+    top.reach, top.model = Vec3(1, 1, 1) * crown.size, len(scene.roots) - 1
+
+
+@inline
+def _place(world: World, body: Body, placed: Placed, placement: Placement) -> None:
+    placed.kind, placement.is_plain_mesh = HIDDEN if body.is_hidden else body.kind, False
+    if placed.kind == HIDDEN:
+        return
+    placed.model, placed.first_slot, placed.texture = body.model, body.first_slot, NONE
+    placed.has_holes = body.kind < MESH and has_holes(world, body)
+    if body.kind != SPRITE:  # That is placed anew for each ray.
+        size = own_extents(world, body)
+        set_frame(placed, body.axis_x, body.axis_y, body.axis_z, Vec3(0, 0, 0), size)
+    middle, half = bounds_of(world, body)
+    set_placement(placement, middle, placed.row_x, placed.row_y, placed.row_z)
+    placement.reach = Vec3(INF, INF, INF) if body.kind == PLANE else half
+    placement.model, placement.first_slot = body.model, body.first_slot
+    placement.is_plain_mesh = placed.kind == MESH and body.frames <= 1
+
+
+@kernel
+def _place_for_rays(scene: RayScene) -> None:
+    place_for_rays(scene)
+
+
+class _Line(Record):
+    words: Annotated[Array, np.int32, _WIDE_ROW]
+
+
+class _WideTrees:
+    """Each is made when first wanted, and dropped when what it was made from changes."""
+
+    def __init__(self, live: LiveWorld) -> None:
+        self._geometries = live.bodies.meshes.geometries
+        self._changed = set(self._geometries)
+        live.bodies.meshes.followers.append(self._changed)
+        self._pool = Pool(_Line.zeros)
+        self._pool.put(np.full(NODE_WORDS + 8, LEAF, np.int32).view(_Line.dtype))  # see FINISHED
+        self._rows: dict[int, tuple[int, int]] = {}  # by model; the tree of bodies is NONE's
+        self._costs: dict[int, float] = {}  # of those that are wanting, in rays
+        self._rays = self._cost = 0.0
+        self.links, self.roots = self._pool.array.view(np.int32), _NO_WORDS
+        self.words = self.links.view(np.float32)
+
+    @property
+    def are_complete(self) -> bool:
+        return not self._costs
+
+    def forget_changed(self, forest: Forest) -> None:
+        """Of a world that has been edited."""
+        self.roots = grown(self.roots, len(forest.trees) + 1, lambda n: np.zeros(n, np.int32))
+        for model in [*self._changed, NONE]:
+            self._costs.pop(model, None)
+            self._pool.give_back(*self._rows.pop(model, (0, 0)))
+            self.roots[model] = 0  # the tree with nothing in it
+            geometry = self._geometries.get(model)
+            if geometry is not None and len(geometry.faces) and not geometry.thickness:
+                self._costs[model] = _RAYS_A_TREE + _RAYS_A_FACE * len(geometry.faces)
+        self._changed.clear()
+        if forest.top.counts[0] > FEW_BODIES:
+            self._costs[NONE] = _RAYS_A_TREE + _RAYS_A_BODY * int(forest.top.counts[0])
+        self._cost = sum(self._costs.values())
+
+    def widen_if_repaid(self, forest: Forest, rays: int) -> bool:
+        """They are made once the rays that went without them have lost as much time as it takes."""
+        self._rays += rays
+        if self._rays < self._cost:
+            return False
+        for model in self._costs:
+            self._widen(forest, model)
+        self._rays, self._costs = 0.0, {}
+        return True
+
+    def _widen(self, forest: Forest, model: int) -> None:
+        if model == NONE:
+            top = forest.top
+            nodes, leaves = top.nodes[: top.counts[1]], forest.leaves[:0]
+            bodies = top.order[top.leaves[: top.counts[2], 0]]
+        else:
+            first_node, first_leaf, node_count, leaf_count = forest.trees[model].item()
+            nodes, leaves = forest.nodes[first_node:][:node_count], forest.leaves[first_leaf:]
+            leaves, bodies = leaves[:leaf_count], _NO_WORDS
+        plan = planned(nodes, len(leaves) + len(bodies))
+        count = words_needed(plan, len(leaves)) // _WIDE_ROW
+        first = self._pool.take(count)
+        self._rows[model], self.roots[model] = (first, count), first * _WIDE_ROW
+        if self.links.size != self._pool.array.size * _WIDE_ROW:
+            self.links = self._pool.array.view(np.int32)
+            self.words = self.links.view(np.float32)
+        write_tree(self.words, self.links, first * _WIDE_ROW, plan, leaves.view(np.int32), bodies)
+
+
+class _Keeper:
+    def __init__(self, live: LiveWorld) -> None:
+        self._wide, self._courses = _WideTrees(live), course_table()
+        self._placed, self._placements = Placed.zeros(0), Placement.zeros(0)
+        self._version = -1
+        self._packed: Any = None
+
+    def scene(self, live: LiveWorld, rays: int) -> Packed:
+        if self._version != live.version:
+            forest, count = forest_of(live), len(live.world.bodies)
+            self._placed = grown(self._placed, count, Placed.zeros)
+            self._placements = grown(self._placements, count + 1, Placement.zeros)
+            self._wide.forget_changed(forest.value)
+            self._pack(live, forest)
+            _place_for_rays(self._packed)
+            self._version = live.version
+        if rays >= FEWEST_RAYS and not self._wide.are_complete:
+            forest = self._packed.value.forest
+            if self._wide.widen_if_repaid(forest.value, rays):
+                self._pack(live, forest)
+        return self._packed
+
+    def _pack(self, live: LiveWorld, forest: Packed) -> None:
+        wide = self._wide
+        scene = RayScene(
+            world=live.packed,
+            forest=forest,
+            placed=self._placed,
+            placements=self._placements,
+            courses=self._courses,
+            words=wide.words,
+            links=wide.links,
+            roots=wide.roots,
+            is_wide=int(wide.are_complete),
+        )
+        self._packed = repacked(self._packed, scene)
+
+
+def ray_scene_of(live: LiveWorld, rays: int = 0) -> Packed:
+    """A packed `RayScene`, up to date, for about so many rays. Call it as a `Loan` prepares."""
+    return live.derived(_Keeper).scene(live, rays)

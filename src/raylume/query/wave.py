@@ -1,0 +1,105 @@
+"""A wave: many rays, what they hit, and room for those of them that are in flight."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.query.data import FourFloats
+from raylume.simd import Array, Floats, Record, f32, i32, i64, packet_field
+from raylume.world.view import View
+
+FLIGHT = 64
+"""How many rays walk the trees at once."""
+STACK_ROOM = 256
+"""The deepest stack, and room to start them at different places in the cache."""
+_SPARE = 24
+"""Rows past the last ray: more than a whole packet, so that no loop needs a tail."""
+
+EightFloats = Annotated[Floats, packet_field(np.float32, 8)]
+
+
+class Course(Record):
+    """All that follows from a direction's signs and its longest axis."""
+
+    ranks: i64  # a byte for each child of a wide node, with the bit of its turn
+    planes: Annotated[Array, np.uint32, 5]  # where a node keeps x, y at low z; at high z; and z
+    octant: Annotated[int, np.uint8]
+    axes: Annotated[Array, np.uint8, 3]  # where a leaf keeps x, y, z
+
+
+class Flyer(Record):
+    """What a ray needs at each step through one tree: 256 bytes."""
+
+    low_x: EightFloats  # z where x is 0, padded downward, in every lane
+    low_y: EightFloats
+    high_x: EightFloats  # the same, padded upward
+    high_y: EightFloats
+    span: Annotated[Array, np.float32, 2, 4]  # the least z, and the greatest
+    slopes: Annotated[Array, np.float32, 4]  # dz/dx, dz/dy, dx/dz, dy/dz
+    course: Course
+    shift_x: FourFloats  # x where z is 0
+    shift_y: FourFloats
+    unused: FourFloats
+
+
+class Ticket(Record):
+    """What a ray in flight needs only when it hits something or leaves a tree."""
+
+    origin_z: f32
+    direction_z: f32
+    size: f32  # the origin's largest coordinate
+    ray: i32
+    body: i32
+    sequel: i32  # where it goes on in the tree of bodies, or NONE
+    unused: i64
+
+
+class Wave(NamedTuple):
+    """Rays start at `bases + offsets`, which together are about as precise as a float64."""
+
+    bases: Array  # float32: x, y and z of each ray, as are the next two and `normals`
+    offsets: Array
+    directions: Array
+    distance: Array  # a ray's limit, and then the distance of its nearest hit
+    slot: Array  # of what it hit, or NONE
+    face: Array  # of a model, or as `meet_shape` gives it
+    u: Array  # the weights of a triangle's second and third corners
+    v: Array
+    normals: Array  # a triangle's, in its mesh's own axes, and of any length
+    view: Any  # only its time is read
+    chosen: Array  # int32: the rays that may reach a body
+    flyers: Array  # those in meshes, then those in the tree of bodies
+    tickets: Array
+    stacks: Array  # int64: STACK_ROOM for each flyer
+
+
+def new_wave(size: int) -> Wave:
+    """Room for so many rays. Each thread needs its own."""
+    rows = size + _SPARE
+    return Wave(
+        bases=np.zeros(3 * rows, np.float32),
+        offsets=np.zeros(3 * rows, np.float32),
+        directions=np.zeros(3 * rows, np.float32),
+        distance=np.zeros(rows, np.float32),
+        slot=np.zeros(rows, np.int32),
+        face=np.zeros(rows, np.int32),
+        u=np.zeros(rows, np.float32),
+        v=np.zeros(rows, np.float32),
+        normals=np.zeros(3 * rows, np.float32),
+        view=View.zeros(),
+        chosen=np.zeros(rows, np.int32),
+        flyers=Flyer.zeros(2 * FLIGHT),
+        tickets=Ticket.zeros(2 * FLIGHT),
+        stacks=np.zeros(2 * FLIGHT * STACK_ROOM, np.int64),
+    )
+
+
+def course_table() -> np.ndarray:
+    """By eight times the longest axis, plus a bit for each axis that is run backward."""
+    courses = Course.zeros(24)
+    for z, octant in np.ndindex(3, 8):
+        axes = (np.arange(1, 4) + z) % 3
+        low = 2 * axes + ((octant >> axes ^ octant >> z) & 1)
+        ranks = np.uint8(1 << (np.arange(8) ^ octant)).view("i8")[0]
+        courses[8 * z + octant] = ranks, 8 * np.r_[low[:2], low[:2] ^ 1, low[2]], octant, 4 * axes
+    return courses
