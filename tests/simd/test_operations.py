@@ -168,6 +168,15 @@ def test_scale_bytes(width):
     np.testing.assert_array_equal(scaled.view(np.uint8), expected)
 
 
+def test_adding_and_averaging_bytes(width):
+    a, b = RANDOM.integers(0, 256, (2, 4 * COUNT), np.uint8)
+    words, whole = (a.view(np.int32), b.view(np.int32)), a.astype(int) + b
+    added = lanewise(lambda a, b: simd.add_bytes(a, b), *words, np.int32, width)
+    mean = lanewise(lambda a, b: simd.average_bytes(a, b), *words, np.int32, width)
+    np.testing.assert_array_equal(added.view(np.uint8), np.minimum(whole, 255))
+    np.testing.assert_array_equal(mean.view(np.uint8), (whole + 1) // 2)
+
+
 def test_rearranging(width):
     class Held(Record):
         points: Annotated[Vec3, simd.packet_field(np.float32, width, vector=True)]

@@ -165,6 +165,14 @@ def scale_bytes(color: Ints, light: Ints) -> Ints:
     """Multiply each of four bytes by another, in 128ths, up to 255."""
 
 
+def add_bytes(a: Ints, b: Ints) -> Ints:
+    """Add each of four bytes to another, up to 255."""
+
+
+def average_bytes(a: Ints, b: Ints) -> Ints:
+    """The mean of each pair of bytes, rounded up. It is much quicker than `mix_bytes`."""
+
+
 def any_of(mask: Mask) -> Any:
     """Whether some lane is set."""
 

@@ -203,6 +203,23 @@ def _scale_bytes(builder: Any, color: Any, light: Any) -> Any:
     return builder.bitcast(builder.trunc(capped, narrow), color.type)
 
 
+def _add_bytes(builder: Any, a: Any, b: Any) -> Any:
+    narrow = ir.VectorType(I8, 4 * a.type.count)
+    terms = (builder.bitcast(value, narrow) for value in (a, b))
+    return builder.bitcast(call_llvm(builder, "uadd.sat", narrow, *terms), a.type)
+
+
+def _average_bytes(builder: Any, a: Any, b: Any) -> Any:
+    count = 4 * a.type.count
+    narrow, wide = ir.VectorType(I8, count), ir.VectorType(ir.IntType(16), count)
+    x, y = (builder.zext(builder.bitcast(value, narrow), wide) for value in (a, b))
+    one = wide([1] * count)
+    mean = builder.lshr(builder.add(builder.add(x, y), one), one)
+    return builder.bitcast(builder.trunc(mean, narrow), a.type)
+
+
+lanewise(language.add_bytes, int=_add_bytes)
+lanewise(language.average_bytes, int=_average_bytes)
 lanewise(language.scale_bytes, int=_scale_bytes)
 lanewise(language.truncate, gives="int", float=_truncate)
 lanewise(language.to_bits, gives="int", float=_to_bits)
