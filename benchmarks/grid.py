@@ -1,5 +1,7 @@
 """The ray caster."""
 
+import math
+
 import numpy as np
 from harness import Frames, best_ms, process_ms, turn, workload
 from PIL import Image
@@ -48,6 +50,55 @@ def grid(bench):
         assert (whole.rgb == ours.frame.rgb).all() and whole.ids.min() >= 0
         assert len(Image.fromarray(whole.rgba).getcolors(1 << 24)) > 100
     bench.scaling("grid 3840x2160", level, cameras[::6], (3840, 2160))
+
+
+class Relit(Frames):
+    """As `Frames`, calling `edit(number)` before each."""
+
+    def __init__(self, edit, *args):
+        super().__init__(*args)
+        self.edit = edit
+
+    def draw(self):
+        for number, camera in enumerate(self.cameras):
+            self.edit(number)
+            rl.render(self.scene, camera, out=self.frame, **self.options)
+
+
+def with_torches(level):
+    """Eight coloured lamps with shadows that circle, five in the eye's room and three next door."""
+    level.ambient = 0.3
+    middles = [(10.5, 10.5), (14, 11), (11, 14), (14.3, 14.3), (12.5, 12.5)]
+    middles += [(12.5, 5.5), (18.5, 12.5), (6, 12.5)]
+    colors = ["orange", "white", "skyblue", "gold"] * 2
+    lamps = [level.add(rl.PointLight((0, 0, 0), color, falloff=1.5)) for color in colors]
+
+    def move(number):
+        for index, (lamp, (x, y)) in enumerate(zip(lamps, middles, strict=True)):
+            angle = number / 10 + index
+            lamp.position = x + math.cos(angle), y + math.sin(angle), 0.6
+
+    move(0)
+    return move
+
+
+@workload
+def grid_light(bench):
+    cameras = turn(EYE, first=180, **LENS)
+    for size in ((1920, 1080), (640, 480)):
+        name, level = "{}x{}".format(*size), hall()
+        lit, unlit = Relit(with_torches(level), level, cameras, size), Frames(hall(), cameras, size)
+        bench.report(f"grid {name}, 8 moving lights", lit, "unlit", unlit, 0.5)
+        assert (lit.frame.rgb != unlit.frame.rgb).any(axis=-1).mean() > 0.9
+
+    level = hall()
+    for name, edit in {
+        "ambient": lambda number: setattr(level, "ambient", 0.5 + number / 200),
+        "a cell's light": lambda number: level.set_light(12, 11, number / 60),
+    }.items():
+        edited, still = Relit(edit, level, cameras, size), Frames(level, cameras, size)
+        allowed = "1.2 frames + 0.2 ms", lambda still=still: 1.2 * still() + 0.2
+        bench.report(f"grid 640x480, changing {name}", edited, *allowed, 1)
 
 
 @workload

@@ -106,6 +106,12 @@ def sky_light(world: World, direction: Vec3, spread: Floats) -> Vec3:
     rise = dot(direction, world.up)
     if air.panorama != NONE:
         return _panorama(world, direction, rise, spread)
+    return sky_gradient(air, rise)
+
+
+@inline
+def sky_gradient(air: Atmosphere, rise: Floats) -> Vec3:
+    """`rise` is the sine of the angle above the horizon."""
     above, below = air.zenith - air.horizon, air.horizon - air.nadir
     return air.horizon + above * greater(rise, 0.0) + below * lesser(rise, 0.0)
 

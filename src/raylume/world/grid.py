@@ -2,7 +2,21 @@
 
 from typing import Any, NamedTuple
 
-from raylume.simd import Array, Record, f32, f64, i32, i64
+from raylume.simd import (
+    Array,
+    Ints,
+    Record,
+    Vec3,
+    clamp,
+    f32,
+    f64,
+    floor_int,
+    i32,
+    i64,
+    inline,
+    maximum,
+    minimum,
+)
 
 MARGIN = 2
 """Rings of cells round the map: an empty one where rays from outside begin, then OUTSIDE."""
@@ -44,3 +58,22 @@ class Grid(NamedTuple):
     wall_blocks: Array  # int32: each wall number's row of `blocks`, or 0; the last is always 0
     door_blocks: Array  # likewise by index, for each door that the world began with
     settings: Any
+
+
+@inline
+def outline_of(block: Block) -> tuple[float, float, float, float]:
+    """Its west, east, south and north sides, from its cell's corner. A door has no thickness."""
+    if block.door_axis == ALONG_X:
+        return block.open, 1.0, 0.5, 0.5
+    if block.door_axis == ALONG_Y:
+        return 0.5, 0.5, block.open, 1.0
+    x, y = block.shift_x, block.shift_y
+    return maximum(x, 0.0), minimum(1 + x, 1.0), maximum(y, 0.0), minimum(1 + y, 1.0)
+
+
+@inline
+def cell_value(layer: Array, place: Vec3) -> Ints:
+    """What one of a grid's layers holds at any place in the world."""
+    column = floor_int(clamp(place.x + MARGIN, 0, layer.shape[1] - 1))
+    row = floor_int(clamp(place.y + MARGIN, 0, layer.shape[0] - 1))
+    return layer[row, column]

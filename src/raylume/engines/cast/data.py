@@ -1,11 +1,21 @@
-"""A level as the kernels see it, and their working memory."""
+"""The ray caster's working memory."""
 
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.simd import Array, Record, Vec3d, f64, i32, i64, packet_width
-from raylume.world.atlas import Atlas
+from raylume.simd import (
+    Array,
+    Floats,
+    Record,
+    Vec3,
+    Vec3d,
+    f64,
+    i32,
+    i64,
+    packet_field,
+    packet_width,
+)
 
 WIDTH = packet_width(4)
 SLAB = 640
@@ -16,27 +26,10 @@ EAST, WEST, NORTH, SOUTH, UP, DOWN, VIEWER = range(7)
 FACES = 8
 SKY_TAG = -1
 
-
-class Level(NamedTuple):
-    world: Any
-    cells: Array  # int32 [y + MARGIN, x + MARGIN]: a row of `blocks`, 0 or OUTSIDE
-    floor: Array  # int32, likewise: a texture or NO_TEXTURE
-    ceiling: Array
-    blocks: Array
-    sprites: Array
-    atlas: Atlas
-    sky: int
-    tallest: float
-    ceiling_height: float
-    has_ceiling: int
-    fog_color: int
-    fog_start: float
-    fog_rate: float  # 256ths a world unit; 0 for none
-    fog_has_density: int
-    update: Any
-    count_parts: Any
-    prepare: Any
-    draw: Any
+KNOTS = 128
+"""The most rows of a wall, or depths of a flat, at which light is worked out."""
+GRADIENT = 256
+"""The colours of a sky's gradient on each side of the horizon."""
 
 
 class Sight(Record):
@@ -55,6 +48,11 @@ class Sight(Record):
     height: i64
     sprite_count: i64
     sprites_need_depth: i64  # some pierce the floor or the ceiling
+    fog_color: i64
+    is_lit: i64  # if not, every texel shows as it is
+    lamp_count: i64  # of those that shine
+    cell_lights: Annotated[Array, np.int32, 256]  # `ambient` times each light level, packed
+    gradient: Annotated[Array, np.int32, 2 * GRADIENT + WIDTH]  # from the nadir to the zenith
 
 
 class Ray(Record):
@@ -80,6 +78,8 @@ class Shown(Record):
     top: f64
     bottom: f64
     depth: f64
+    position: Vec3d  # in the world, as is the height of its head
+    head: f64
     texture: i32
     level: i32
     tag: i32
@@ -95,6 +95,7 @@ class Strips(Record):
     top: SlabInts
     bottom: SlabInts  # the row after the last
     depth: SlabFloats
+    height: SlabFloats  # of the block
     tag: SlabInts
     start: SlabInts  # of the texture's column
     texels: SlabInts  # in that column
@@ -126,6 +127,25 @@ class SpriteColumns(Record):
     texels: SlabInts  # in the row being drawn
 
 
+class Knot(Record):
+    """A packet of points at which light is worked out. Pixels get what lies between knots."""
+
+    z: Annotated[Floats, packet_field(np.float32, WIDTH)]  # about the eye
+    normal_z: f64
+    light: Annotated[Vec3, packet_field(np.float32, WIDTH, vector=True)]
+
+
+class SlabLight(Record):
+    """Packed light, a knot to a row and a value for each column."""
+
+    upright: Annotated[Array, np.int32, KNOTS + 1, SLAB + WIDTH]  # on the surface being drawn
+    spacing: SlabInts  # at a packet's first column: the log2 of the rows between those knots
+    flats: Annotated[Array, np.int32, 2, KNOTS + 1, SLAB + 2 * WIDTH]  # floor and ceiling
+    nearest_knot: i64  # the number of the first of those; see `flat_light`
+    last_knot: i64  # counted from it
+    is_bright: i64  # some light is boosted
+
+
 class Slab(Record):
     left: i64
     width: i64
@@ -134,6 +154,7 @@ class Slab(Record):
     keeps_depth: i64
     keeps_tags: i64
     has_fog: i64
+    is_lit: i64
     walls: Strips  # the nearest wall, where it is solid
     layer: Strips  # any other wall
     lids: Lids
@@ -149,6 +170,9 @@ class Scratch(NamedTuple):
     sight: Any
     slab: Any
     rays: Array
+    lamps: Array  # about the eye; those that shine come first
+    knots: Array
+    light: Any
     shown: Array
     order: Array  # int64 sort keys; the low half of each is a row of `shown`
     changes: Array  # int64 (rows + 1, 2): bits of the packets where walls begin or end in a row

@@ -1,40 +1,40 @@
 """The ray caster from the top: a picture is drawn in slabs of columns."""
 
-from raylume.engines.cast.data import (
-    DOWN,
-    EAST,
-    FACES,
-    NORTH,
-    SLAB,
-    SOUTH,
-    UP,
-    VIEWER,
-    WEST,
-    WIDTH,
-    Level,
-    Scratch,
-)
+from typing import Any, NamedTuple
+
+from raylume.engines.cast.data import SLAB, WIDTH, Scratch
+from raylume.engines.cast.lamps import prepare_light
 from raylume.engines.cast.layers import draw_layers
 from raylume.engines.cast.rows import draw_rows
+from raylume.engines.cast.sight import normal_of
+from raylume.engines.cast.sky import prepare_sky
 from raylume.engines.cast.sprites import draw_sprites, project_sprites
 from raylume.engines.cast.walls import cast_columns
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
-    Floats,
-    Ints,
     Vec3,
+    clamp,
     inline,
     load,
     minimum,
     routine,
-    select,
     sqrt,
     store_some,
     store_vectors,
 )
+from raylume.world.data import World
+from raylume.world.encoding import packed
 from raylume.world.view import View
 
 ORTHOGRAPHIC, STEEP, ROLLED, UNDERGROUND = range(1, 5)
+
+
+class Caster(NamedTuple):
+    world: Any
+    update: Any
+    count_parts: Any
+    prepare: Any
+    draw: Any
 
 
 @inline
@@ -44,7 +44,8 @@ def count_parts(width: int, height: int, threads: int) -> int:
 
 
 @routine
-def prepare(level: Level, view: View, scratch: Scratch) -> int:
+def prepare(stage: Caster, view: View, scratch: Scratch) -> int:
+    world = stage.world
     level_part = sqrt(view.forward.x * view.forward.x + view.forward.y * view.forward.y)
     if view.is_orthographic:
         return ORTHOGRAPHIC
@@ -62,28 +63,55 @@ def prepare(level: Level, view: View, scratch: Scratch) -> int:
     sight.per_column, sight.per_row = view.per_column, view.per_row
     sight.horizon = view.center_y + view.focal_y * view.forward.z / level_part
     sight.near, sight.height = view.near, view.height
-    project_sprites(level, view, scratch)
+    sight.fog_color = packed(clamp(world.air.fog, 0.0, 1.0) * 255)
+    prepare_sky(world.air, sight)
+    prepare_light(world, view, scratch)
+    project_sprites(world, view, scratch)
     return 0
 
 
-@routine
-def draw(level: Level, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
-    slab = scratch.slab
-    packets = (view.width + WIDTH - 1) // WIDTH
-    slab.left = packets * part // view.parts * WIDTH
-    slab.width = minimum(packets * (part + 1) // view.parts * WIDTH, view.width) - slab.left
-    slab.first_pixel, slab.pitch = view.first_pixel + slab.left, view.width
+@inline
+def draw(stage: Caster, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
+    left, right = columns_of(view, part)
+    draw_slab(stage.world, view, canvas, scratch, left, right, False)
 
-    has_layers = cast_columns(level, scratch)
-    slab.has_fog = level.fog_rate > 0 and len(canvas.pixels) > 0
+
+@inline
+def columns_of(view: View, part: int) -> tuple[int, int]:
+    """A slab's first column, and the one after its last."""
+    packets = (view.width + WIDTH - 1) // WIDTH
+    right = minimum(packets * (part + 1) // view.parts * WIDTH, view.width)
+    return packets * part // view.parts * WIDTH, right
+
+
+@routine
+def draw_slab(
+    world: World,
+    view: View,
+    canvas: Canvas,
+    scratch: Scratch,
+    left: int,
+    right: int,
+    keeps_depth: bool,
+) -> None:
+    """With `keeps_depth`, the slab's depths are left in `scratch.depth`."""
+    slab, has_color = scratch.slab, len(canvas.pixels) > 0
+    slab.left, slab.width = left, right - left
+    slab.first_pixel, slab.pitch = view.first_pixel + left, view.width
+
+    has_layers = cast_columns(world, scratch)
+    slab.has_fog = has_color and world.air.fog_rate > 0
+    slab.is_lit = has_color and scratch.sight.is_lit != 0
     slab.keeps_tags = len(canvas.ids) + len(canvas.normals) > 0
-    slab.keeps_depth = has_layers | scratch.sight.sprites_need_depth | len(canvas.depth)
+    slab.keeps_depth = (
+        keeps_depth | has_layers | scratch.sight.sprites_need_depth | len(canvas.depth)
+    )
 
     slab.sky_texels = 0
-    draw_rows(level, canvas, scratch)
+    draw_rows(world, canvas, scratch)
     if has_layers:
-        draw_layers(level, canvas, scratch)
-    draw_sprites(level, canvas, scratch)
+        draw_layers(world, canvas, scratch)
+    draw_sprites(world, canvas, scratch)
     if slab.keeps_tags or len(canvas.depth):
         _write_geometry(canvas, scratch)
 
@@ -100,14 +128,4 @@ def _write_geometry(canvas: Canvas, scratch: Scratch) -> None:
             if len(canvas.ids):
                 store_some(canvas.ids, first + x, width - x, tag >> 3)
             if len(canvas.normals):
-                face = tag & (FACES - 1)
-                normal = Vec3(
-                    _sign(face, EAST, WEST), _sign(face, NORTH, SOUTH), _sign(face, UP, DOWN)
-                )
-                normal = select(face == VIEWER, -scratch.sight.forward, normal)
-                store_vectors(canvas.normals, first + x, width - x, normal)
-
-
-@inline
-def _sign(face: Ints, positive: int, negative: int) -> Floats:
-    return select(face == positive, 1.0, select(face == negative, -1.0, 0.0))
+                store_vectors(canvas.normals, first + x, width - x, normal_of(scratch.sight, tag))

@@ -4,15 +4,18 @@ Spans are written a whole packet at a time, left to right; what one spills past 
 overwrites.
 """
 
-from raylume.engines.cast.data import DOWN, FACES, SKY_TAG, UP, WIDTH, Level, Scratch, Slab, Strips
-from raylume.engines.cast.walls import crossings, direction_of, flat_footprint, is_over_map
+from raylume.engines.cast.data import DOWN, FACES, SKY_TAG, UP, WIDTH, Scratch, Slab, Strips
+from raylume.engines.cast.flat_light import light_flats, light_span
+from raylume.engines.cast.sight import direction_of
+from raylume.engines.cast.sky import put_sky
+from raylume.engines.cast.upright_light import light_strips, light_walls, lit_upright
+from raylume.engines.cast.walls import flat_footprint, is_over_map, map_crossings
 from raylume.engines.texels import NO_WRAP, Span, put_span, put_texels
 from raylume.scenes.frame import Canvas
 from raylume.scenes.grid import GridLevel
-from raylume.shading.fog import haze_at
+from raylume.shading.fog import fog_share
 from raylume.simd import (
     INF,
-    TAU,
     Array,
     Floats,
     Ints,
@@ -24,14 +27,12 @@ from raylume.simd import (
     greatest,
     inline,
     least,
-    length,
     load,
     load_some,
     lowest_bit,
     maximum,
     minimum,
     mix_bytes,
-    ramp,
     routine,
     select,
     splat,
@@ -42,9 +43,9 @@ from raylume.simd import (
     store_where,
     truncate,
 )
-from raylume.world.atlas import mip_for, mip_level
+from raylume.world.atlas import mip_for
+from raylume.world.data import World
 from raylume.world.grid import MARGIN, NO_TEXTURE
-from raylume.world.sampling import panorama_u
 
 _FLOOR_TAG = GridLevel.FLOOR_ID * FACES + UP
 _CEILING_TAG = GridLevel.CEILING_ID * FACES + DOWN
@@ -65,7 +66,7 @@ def pixels_of_row(canvas: Canvas, slab: Slab, row: int) -> Array:
 
 
 @routine
-def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
+def draw_rows(world: World, canvas: Canvas, scratch: Scratch) -> None:
     slab, walls, width = scratch.slab, scratch.slab.walls, scratch.slab.width
     packets, height = (width + WIDTH - 1) // WIDTH, scratch.sight.height
     # A bit for each packet of columns: some have wall in this row, and all have.
@@ -76,9 +77,13 @@ def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
         x = packet * WIDTH
         top, bottom = load(walls.top, x, WIDTH), load(walls.bottom, x, WIDTH)
         if slab.has_fog:
-            store(slab.wall_haze, x, haze_in(level, load(walls.depth, x, WIDTH)))
+            store(slab.wall_haze, x, haze_in(world, load(walls.depth, x, WIDTH)))
+        if slab.is_lit:
+            light_strips(world, scratch, walls, x)
         _mark_rows(changes, 0, packet, least(top), greatest(bottom))
         _mark_rows(changes, 1, packet, greatest(top), least(bottom))
+    if slab.is_lit and scratch.sight.lamp_count:
+        light_flats(world, scratch)
 
     for row in range(height):
         pixels, first = pixels_of_row(canvas, slab, row), 0
@@ -86,30 +91,31 @@ def draw_rows(level: Level, canvas: Canvas, scratch: Scratch) -> None:
         while first < packets:
             wall = first + lowest_bit((every | 1 << packets) >> first)
             if first < wall:
-                _lay_flats(level, scratch, pixels, row, first * WIDTH, minimum(wall * WIDTH, width))
+                _lay_flats(world, scratch, pixels, row, first * WIDTH, minimum(wall * WIDTH, width))
             edges = some & (1 << wall) - (1 << first)
             while edges:
-                _lay_edge(level, scratch, pixels, row, lowest_bit(edges) * WIDTH)
+                _lay_edge(world, scratch, pixels, row, lowest_bit(edges) * WIDTH)
                 edges &= edges - 1
             first = wall + lowest_bit(~every >> wall)
             if wall < first:
-                _lay_walls(level, scratch, pixels, row, wall * WIDTH, first * WIDTH)
+                _lay_walls(world, scratch, pixels, row, wall * WIDTH, first * WIDTH)
         if slab.has_fog:
-            _add_fog(level, pixels, slab.haze)
+            _add_fog(pixels, scratch.sight.fog_color, slab.haze)
 
 
 @inline
-def _add_fog(level: Level, pixels: Array, hazes: Array) -> None:
+def _add_fog(pixels: Array, color: int, hazes: Array) -> None:
     for x in range(0, len(pixels), WIDTH):
         haze, count = load(hazes, x, WIDTH), len(pixels) - x
         if any_of(haze > 0):
             clear = load_some(pixels, x, count, splat(0, WIDTH))
-            store_some(pixels, x, count, mix_bytes(clear, level.fog_color, haze))
+            store_some(pixels, x, count, mix_bytes(clear, color, haze))
 
 
 @inline
-def haze_in(level: Level, depth: Floats) -> Ints:
-    return haze_at(depth, level.fog_start, level.fog_rate, level.fog_has_density)
+def haze_in(world: World, depth: Floats) -> Ints:
+    """How much fog, in 256ths."""
+    return truncate(fog_share(world.air, depth) * 256)
 
 
 @inline
@@ -120,12 +126,14 @@ def _mark_rows(changes: Array, kind: int, packet: int, top: int, bottom: int) ->
 
 
 @inline
-def _lay_edge(level: Level, scratch: Scratch, pixels: Array, row: int, x: int) -> None:
+def _lay_edge(world: World, scratch: Scratch, pixels: Array, row: int, x: int) -> None:
     """A packet that is only partly wall."""
     slab, walls = scratch.slab, scratch.slab.walls
     is_wall = (load(walls.top, x, WIDTH) <= row) & (load(walls.bottom, x, WIDTH) > row)
     if len(pixels):
-        texel = level.atlas.texels[select(is_wall, strip_texels(walls, x, row), 0)]
+        texel = world.atlas.texels[select(is_wall, strip_texels(walls, x, row), 0)]
+        if slab.is_lit:
+            texel = lit_upright(scratch.light, texel, x, row)
         store_some_where(pixels, x, is_wall, texel)
     if slab.keeps_depth:
         store_where(scratch.depth[row], x, is_wall, load(walls.depth, x, WIDTH))
@@ -136,14 +144,16 @@ def _lay_edge(level: Level, scratch: Scratch, pixels: Array, row: int, x: int) -
 
 
 @inline
-def _lay_walls(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
-    slab, walls, texels = scratch.slab, scratch.slab.walls, level.atlas.texels
+def _lay_walls(world: World, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    slab, walls, texels = scratch.slab, scratch.slab.walls, world.atlas.texels
     at, last = x, minimum(stop, len(pixels) - WIDTH + 1)
     while at < last:
         store_gathered(pixels, at, texels, strip_texels(walls, at, row))
         at += WIDTH
     if at < stop:
         put_texels(pixels, at, texels, strip_texels(walls, at, row))
+    if slab.is_lit:
+        light_walls(scratch.light, pixels, row, x, stop)
     if slab.keeps_depth:
         for at in range(x, stop, WIDTH):
             store(scratch.depth[row], at, load(walls.depth, at, WIDTH))
@@ -156,12 +166,14 @@ def _lay_walls(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
 
 
 @inline
-def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+def _lay_flats(world: World, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
     """A row of floor or ceiling is a straight line at one depth: one span for each cell on it."""
-    sight, texels = scratch.sight, level.atlas.texels
+    sight, texels = scratch.sight, world.atlas.texels
     below = row + 0.5 - sight.horizon
-    flats, tag = (level.floor, _FLOOR_TAG) if below > 0 else (level.ceiling, _CEILING_TAG)
-    drop = (sight.eye.z if below > 0 else level.ceiling_height - sight.eye.z) * sight.focal_y
+    flats, tag = (world.grid.floor, _FLOOR_TAG) if below > 0 else (world.grid.ceiling, _CEILING_TAG)
+    drop = (
+        sight.eye.z if below > 0 else world.grid.settings.ceiling_height - sight.eye.z
+    ) * sight.focal_y
     depth = drop / abs(below)
     origin = sight.eye + direction_of(sight, scratch.slab.left) * depth
     step = sight.right * (depth * sight.per_column)
@@ -169,7 +181,7 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
     if not (sight.near <= depth < INF and depth > 0 and first < last):
         first = last = stop
     if x < first:
-        _lay_sky(level, scratch, pixels, row, x, first)
+        _lay_sky(world, scratch, pixels, row, x, first)
 
     # Whole numbers from here on: the next span then waits on only a few quick instructions.
     zoom = exponent(flat_footprint(sight, depth, drop))
@@ -178,19 +190,24 @@ def _lay_flats(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, 
     x = first
     while x < last:
         run = minimum(minimum(_run_in_cell(at_x, step_x), _run_in_cell(at_y, step_y)), last - x)
-        texture = flats[(at_y >> 32) + MARGIN, (at_x >> 32) + MARGIN]
+        cell = (at_y >> 32) + MARGIN, (at_x >> 32) + MARGIN
+        texture = flats[cell]
         if texture == NO_TEXTURE:
-            _lay_sky(level, scratch, pixels, row, x, x + run)
+            _lay_sky(world, scratch, pixels, row, x, x + run)
         else:
-            mip = mip_for(level.atlas.mips[texture], zoom)
+            mip = mip_for(world.atlas.mips[texture], zoom)
             u, u_step = _in_texels(at_x, step_x, mip.width)
             v, v_step = _in_texels(~at_y, -step_y, mip.height)
             span = Span(mip.height, NO_WRAP, u, v, u_step, v_step)
             put_span(pixels, x, x + run, texels[mip.start :], span)
-            _lay_geometry(level, scratch, row, x, x + run, depth, tag)
+            if scratch.slab.is_lit:
+                light_span(
+                    world, scratch, pixels, x, x + run, depth, below < 0, world.grid.light[cell]
+                )
+            _lay_geometry(world, scratch, row, x, x + run, depth, tag)
         x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
     if last < stop:
-        _lay_sky(level, scratch, pixels, row, last, stop)
+        _lay_sky(world, scratch, pixels, row, last, stop)
 
 
 @inline
@@ -200,10 +217,8 @@ def _columns_over_map(origin: Vec3, step: Vec3, flats: Array, x: int, stop: int)
         origin + step * stop, rows, columns
     ):
         return x, stop
-    enter_x, leave_x = crossings(origin.x, step.x, columns)
-    enter_y, leave_y = crossings(origin.y, step.y, rows)
-    first = maximum(ceil_int(maximum(enter_x, enter_y)), x)
-    return first, minimum(ceil_int(minimum(leave_x, leave_y)), stop)
+    enter, leave = map_crossings(origin, step, rows, columns)
+    return maximum(ceil_int(enter), x), minimum(ceil_int(leave), stop)
 
 
 @inline
@@ -227,7 +242,7 @@ def _in_texels(at: int, step: int, texels: int) -> tuple[int, int]:
 
 @inline
 def _lay_geometry(
-    level: Level, scratch: Scratch, row: int, x: int, stop: int, depth: float, tag: int
+    world: World, scratch: Scratch, row: int, x: int, stop: int, depth: float, tag: int
 ) -> None:
     slab = scratch.slab
     if slab.keeps_depth:
@@ -238,30 +253,10 @@ def _lay_geometry(
             store(scratch.tags[row], at, splat(tag, WIDTH))
     if slab.has_fog:
         for at in range(x, stop, WIDTH):
-            store(slab.haze, at, splat(haze_in(level, depth), WIDTH))
-
-
-@inline
-def _aim_at_sky(level: Level, scratch: Scratch) -> None:
-    """The panorama is wrapped once round a cylinder that stands on the horizon."""
-    sight, slab = scratch.sight, scratch.slab
-    mips = level.atlas.mips[level.sky]
-    mip = mips[mip_level(mips[0].width / (TAU * sight.focal_x))]
-    slab.sky_texels = mip.height
-    for x in range(0, slab.width, WIDTH):
-        direction = direction_of(sight, ramp(WIDTH) + (slab.left + x))
-        u = truncate(panorama_u(direction.x, direction.y) * mip.width)
-        store(slab.sky_start, x, clamp(u, 0, mip.width - 1) * mip.height + mip.start)
-        store(slab.sky_step, x, mip.width / (TAU * sight.focal_y) / length(direction))
+            store(slab.haze, at, splat(haze_in(world, depth), WIDTH))
 
 
 @routine
-def _lay_sky(level: Level, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
-    slab, below = scratch.slab, row + 0.5 - scratch.sight.horizon
-    if not slab.sky_texels:
-        _aim_at_sky(level, scratch)
-    last = slab.sky_texels - 1
-    for at in range(x, stop, WIDTH):
-        v = truncate(clamp(load(slab.sky_step, at, WIDTH) * below + (last + 1), 0, last))
-        put_texels(pixels, at, level.atlas.texels, load(slab.sky_start, at, WIDTH) + v)
-    _lay_geometry(level, scratch, row, x, stop, INF, SKY_TAG)
+def _lay_sky(world: World, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    put_sky(world, scratch, pixels, row, x, stop)
+    _lay_geometry(world, scratch, row, x, stop, INF, SKY_TAG)

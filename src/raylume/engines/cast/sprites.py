@@ -1,9 +1,10 @@
 """Sprites: flat pictures parallel to the camera plane."""
 
-from raylume.engines.cast.data import FACES, VIEWER, WIDTH, Level, Scratch, Shown
+from raylume.engines.cast.data import FACES, VIEWER, WIDTH, Scratch, Shown
 from raylume.engines.cast.layers import plot
 from raylume.engines.cast.rows import fixed
-from raylume.engines.cast.walls import NEAREST, first_row_below, screen_row
+from raylume.engines.cast.sight import NEAREST, first_row_below, screen_row
+from raylume.engines.cast.upright_light import light_sprite
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
@@ -26,22 +27,23 @@ from raylume.simd import (
 )
 from raylume.world.atlas import Mip, mip_level
 from raylume.world.billboards import billboard_texture
+from raylume.world.data import World
 from raylume.world.view import View
 
 
 @inline
-def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
-    """List the sprites that are in view, the furthest first."""
+def project_sprites(world: World, view: View, scratch: Scratch) -> None:
+    """List the plain sprites that are in view, the furthest first."""
     sight = scratch.sight
     sight.sprite_count = sight.sprites_need_depth = 0
-    for index in range(len(level.sprites)):
-        sprite = level.sprites[index]
+    for index in range(len(world.sprites)):
+        sprite = world.sprites[index]
         offset = sprite.position - sight.eye
         depth = dot(offset, sight.forward)
         if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0:
             continue
-        texture = billboard_texture(sprite, offset, level.world.up, view.time)
-        full, nearness = level.atlas.mips[texture, 0], 1 / depth
+        texture = billboard_texture(sprite, offset, world.up, view.time)
+        full, nearness = world.atlas.mips[texture, 0], 1 / depth
         middle = sight.center_x + dot(offset, sight.right) * sight.focal_x * nearness
         half_width = full.width * sprite.scale * sprite.stretch * sight.focal_x * nearness / 2
         if middle + half_width < 0 or middle - half_width > view.width:
@@ -50,12 +52,16 @@ def project_sprites(level: Level, view: View, scratch: Scratch) -> None:
         scratch.order[sight.sprite_count] = sort_key(nearness, sight.sprite_count)
         sight.sprite_count += 1
         head = sprite.position.z + full.height * sprite.scale
-        is_too_tall = level.has_ceiling > 0 and head > level.ceiling_height * 1.0001
+        is_too_tall = (
+            world.grid.settings.has_ceiling > 0
+            and head > world.grid.settings.ceiling_height * 1.0001
+        )
         sight.sprites_need_depth |= is_too_tall or sprite.position.z < 0
         shown.left, shown.right, shown.depth = middle - half_width, middle + half_width, depth
         shown.top = screen_row(sight, head, nearness)
         shown.bottom = screen_row(sight, sprite.position.z, nearness)
         shown.texture, shown.level = texture, mip_level(full.width / (2 * half_width))
+        shown.position, shown.head = sprite.position, head
         shown.tag = sprite.id * FACES + VIEWER
     sort(scratch.order[: sight.sprite_count])
 
@@ -78,28 +84,30 @@ def _unhidden_bottom(scratch: Scratch, shown: Shown, x: int, stop: int) -> Ints:
 
 
 @routine
-def draw_sprites(level: Level, canvas: Canvas, scratch: Scratch) -> None:
+def draw_sprites(world: World, canvas: Canvas, scratch: Scratch) -> None:
     for key in scratch.order[: scratch.sight.sprite_count]:
-        _draw_sprite(level, canvas, scratch, scratch.shown[key & KEY_PAYLOAD])
+        _draw_sprite(world, canvas, scratch, scratch.shown[key & KEY_PAYLOAD])
 
 
 @inline
-def _draw_sprite(level: Level, canvas: Canvas, scratch: Scratch, shown: Shown) -> None:
+def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -> None:
     """Each row of texels is fetched once, however many rows of the picture it covers."""
-    line, mip = scratch.slab.sprite, level.atlas.mips[shown.texture, shown.level]
+    line, mip = scratch.slab.sprite, world.atlas.mips[shown.texture, shown.level]
     top = first_row_below(scratch.sight, shown.top)
     per_row = mip.height / (shown.bottom - shown.top)
     left, right, bottom = _set_columns(scratch, shown, mip, top)
+    for x in range(left, right if scratch.slab.is_lit else left, WIDTH):
+        light_sprite(world, scratch, shown, x, top, bottom)
     v, v_step, fetched = fixed((top + 0.5 - shown.top) * per_row), fixed(per_row), -1
     for row in range(top, bottom):
         if v >> 32 != fetched:
             fetched = v >> 32
-            texels = level.atlas.texels[mip.start + clamp(fetched, 0, mip.height - 1) :]
+            texels = world.atlas.texels[mip.start + clamp(fetched, 0, mip.height - 1) :]
             for x in range(left, right, WIDTH):
                 store_gathered(line.texels, x, texels, load(line.start, x, WIDTH))
         for x in range(left, right, WIDTH):
             texel = select(load(line.bottom, x, WIDTH) > row, load(line.texels, x, WIDTH), 0)
-            plot(level, canvas, scratch, x, row, texel, shown.depth, shown.tag)
+            plot(world, canvas, scratch, x, row, texel, shown.depth, shown.tag)
         v += v_step
 
 

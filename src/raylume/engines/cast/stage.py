@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from raylume.engines.cast import data, frame
-from raylume.engines.cast.data import SLAB, WIDTH
+from raylume.engines.cast.data import KNOTS, SLAB, WIDTH
 from raylume.engines.stage import Stage, nothing_to_update
-from raylume.world.atlas import OPAQUE
+from raylume.world.data import LightRecord
 from raylume.world.live import LiveWorld
 
 _ADVICE = 'the ray caster cannot draw {}; engine="trace" can'
@@ -22,30 +22,9 @@ class CastStage(Stage):
     }
     pixels_per_thread = 200_000
 
-    def pack(self, live: LiveWorld) -> data.Level:
-        world, grid = live.world, live.world.grid.value
-        air, settings = world.air[()], grid.settings[()]
-        fog = bytes([round(channel * 255) for channel in air["fog"].tolist()])
-        return data.Level(
-            world=live.packed,
-            cells=grid.cells,
-            floor=grid.floor,
-            ceiling=grid.ceiling,
-            blocks=grid.blocks,
-            sprites=world.sprites,
-            atlas=world.atlas,
-            sky=max(int(air["panorama"]), 0),
-            tallest=float(settings["tallest"]),
-            ceiling_height=float(settings["ceiling_height"]),
-            has_ceiling=int(settings["has_ceiling"]),
-            fog_color=OPAQUE | int.from_bytes(fog, "little"),
-            fog_start=float(air["fog_start"]),
-            fog_rate=256 * float(air["fog_rate"]),
-            fog_has_density=int(air["fog_has_density"]),
-            update=nothing_to_update,
-            count_parts=frame.count_parts,
-            prepare=frame.prepare,
-            draw=frame.draw,
+    def pack(self, live: LiveWorld) -> frame.Caster:
+        return frame.Caster(
+            live.packed, nothing_to_update, frame.count_parts, frame.prepare, frame.draw
         )
 
     def scratch(self, live: LiveWorld, width: int, height: int) -> data.Scratch:
@@ -53,6 +32,9 @@ class CastStage(Stage):
             sight=data.Sight.zeros(),
             slab=data.Slab.zeros(),
             rays=data.Ray.zeros(SLAB),
+            lamps=None,
+            knots=data.Knot.zeros(KNOTS + 1),
+            light=data.SlabLight.zeros(),
             shown=None,
             order=None,
             changes=np.zeros((height + 1, 2), np.int64),
@@ -62,5 +44,9 @@ class CastStage(Stage):
         return self.refitted(live, scratch)
 
     def refitted(self, live: LiveWorld, scratch: data.Scratch) -> data.Scratch:
-        count = len(live.world.sprites)
-        return scratch._replace(shown=data.Shown.zeros(count), order=np.zeros(count, np.int64))
+        sprites = len(live.world.sprites)
+        return scratch._replace(
+            lamps=LightRecord.zeros(len(live.world.lights)),
+            shown=data.Shown.zeros(sprites),
+            order=np.zeros(sprites, np.int64),
+        )

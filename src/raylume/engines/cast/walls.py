@@ -12,13 +12,13 @@ from raylume.engines.cast.data import (
     UP,
     WEST,
     WIDTH,
-    Level,
     Lids,
     Ray,
     Scratch,
     Sight,
     Strips,
 )
+from raylume.engines.cast.sight import NEAREST, direction_of, first_row_below, screen_row
 from raylume.simd import (
     INF,
     Vec3,
@@ -35,42 +35,24 @@ from raylume.simd import (
     truncate,
 )
 from raylume.world.atlas import mip_for, mip_level
-from raylume.world.grid import MARGIN, OUTSIDE, Block
+from raylume.world.data import World
+from raylume.world.grid import ALONG_Y, MARGIN, OUTSIDE, Block, outline_of
 
-NEAREST = 1e-9
-"""The depth of a wall that touches the eye."""
 _FULL_TURN = 2.0**32
 
 
-@inline
-def direction_of(sight: Sight, column: float) -> Vec3:
-    return sight.forward + sight.right * ((column + 0.5 - sight.center_x) * sight.per_column)
-
-
-@inline
-def screen_row(sight: Sight, z: float, nearness: float) -> float:
-    """The fractional row of a point at height `z` and depth `1 / nearness`."""
-    return sight.horizon - sight.focal_y * (z - sight.eye.z) * nearness
-
-
-@inline
-def first_row_below(sight: Sight, edge: float) -> int:
-    """The first row of the picture whose centre is not above a fractional row."""
-    return clamp(ceil_int(edge - 0.5), 0, sight.height)
-
-
 @routine
-def cast_columns(level: Level, scratch: Scratch) -> bool:
+def cast_columns(world: World, scratch: Scratch) -> bool:
     """Find the nearest wall of each column. True if some column shows more than a solid one."""
     sight, slab = scratch.sight, scratch.slab
     has_layers = False
     for column in range(slab.width):
         ray = scratch.rays[column]
-        _begin(level, sight, ray, direction_of(sight, slab.left + column))
+        _begin(world, sight, ray, direction_of(sight, slab.left + column))
         slab.walls.top[column] = slab.walls.bottom[column] = 0
         slab.walls.depth[column] = INF
-        if not ray.is_done and _cell(level, ray) == 0:
-            _find_solid_wall(level, sight, ray, slab.walls, column)
+        if not ray.is_done and _cell(world, ray) == 0:
+            _find_solid_wall(world, sight, ray, slab.walls, column)
         has_layers |= not ray.is_done
     for column in range(slab.width, slab.width + WIDTH):
         slab.walls.top[column] = slab.walls.top[slab.width - 1]
@@ -79,24 +61,23 @@ def cast_columns(level: Level, scratch: Scratch) -> bool:
 
 
 @inline
-def _cell(level: Level, ray: Ray) -> int:
-    return level.cells[ray.y + MARGIN, ray.x + MARGIN]
+def _cell(world: World, ray: Ray) -> int:
+    return world.grid.cells[ray.y + MARGIN, ray.x + MARGIN]
 
 
 @inline
-def _begin(level: Level, sight: Sight, ray: Ray, direction: Vec3) -> None:
+def _begin(world: World, sight: Sight, ray: Ray, direction: Vec3) -> None:
     """Put a ray at the near distance or, if that is off the map, in the margin where it enters."""
     eye = sight.eye
-    rows, columns = level.cells.shape[0] - 2 * MARGIN, level.cells.shape[1] - 2 * MARGIN
+    rows, columns = world.grid.cells.shape[0] - 2 * MARGIN, world.grid.cells.shape[1] - 2 * MARGIN
     ray.dx, ray.dy = direction.x, direction.y
     ray.gap_x, ray.gap_y = 1 / abs(direction.x), 1 / abs(direction.y)
     ray.cover, ray.is_done = sight.height, False
     start = eye + direction * sight.near
     if not is_over_map(start, rows, columns):
-        enter_x, leave_x = crossings(eye.x, direction.x, columns)
-        enter_y, leave_y = crossings(eye.y, direction.y, rows)
-        enter = maximum(maximum(enter_x, enter_y), sight.near)
-        ray.is_done = not enter < minimum(leave_x, leave_y)
+        enter, leave = map_crossings(eye, direction, rows, columns)
+        enter = maximum(enter, sight.near)
+        ray.is_done = not enter < leave
         start = eye + direction * enter
     ray.x, ray.next_x = _first_cell(eye.x, start.x, direction.x, ray.gap_x, columns)
     ray.y, ray.next_y = _first_cell(eye.y, start.y, direction.y, ray.gap_y, rows)
@@ -108,10 +89,20 @@ def is_over_map(point: Vec3, rows: int, columns: int) -> bool:
 
 
 @inline
-def crossings(eye: float, direction: float, size: int) -> tuple[float, float]:
-    """Where a ray is within half a cell of the map, along one axis."""
-    low, high = (-0.5 - eye) / direction, (size + 0.5 - eye) / direction
-    return minimum(low, high), maximum(low, high)
+def crossings(start: float, step: float, low: float, high: float) -> tuple[float, float]:
+    """Where a ray comes between two lines and where it leaves them, along one axis."""
+    if step == 0:
+        return (-INF, INF) if low <= start <= high else (INF, -INF)
+    one, other = (low - start) / step, (high - start) / step
+    return minimum(one, other), maximum(one, other)
+
+
+@inline
+def map_crossings(start: Vec3, step: Vec3, rows: int, columns: int) -> tuple[float, float]:
+    """Where a ray comes within half a cell of the map, and where it leaves."""
+    enter_x, leave_x = crossings(start.x, step.x, -0.5, columns + 0.5)
+    enter_y, leave_y = crossings(start.y, step.y, -0.5, rows + 0.5)
+    return maximum(enter_x, enter_y), minimum(leave_x, leave_y)
 
 
 @inline
@@ -124,7 +115,7 @@ def _first_cell(
 
 
 @inline
-def _advance(level: Level, ray: Ray) -> tuple[float, bool]:
+def _advance(world: World, ray: Ray) -> tuple[float, bool]:
     """Step on to the next cell that is not empty: the depth, and whether an x face leads in.
 
     Even through a corner only one line is crossed at a time, so no ray slips between two walls.
@@ -138,89 +129,102 @@ def _advance(level: Level, ray: Ray) -> tuple[float, bool]:
             depth, next_x, x = next_x, next_x + gap_x, x + step_x
         else:
             depth, next_y, y = next_y, next_y + gap_y, y + step_y
-        if level.cells[y + MARGIN, x + MARGIN]:
+        if world.grid.cells[y + MARGIN, x + MARGIN]:
             break
     ray.x, ray.y, ray.next_x, ray.next_y = x, y, next_x, next_y
     return maximum(depth, NEAREST), crosses_x
 
 
 @inline
-def _find_solid_wall(level: Level, sight: Sight, ray: Ray, walls: Strips, column: int) -> None:
-    """Take the first wall if nothing can show through it or on it; else leave the ray as it was."""
-    before = ray.x, ray.y, ray.next_x, ray.next_y
-    depth, crosses_x = _advance(level, ray)
-    if _cell(level, ray) == OUTSIDE:
-        ray.is_done = True
-        return
-    block = level.blocks[_cell(level, ray)]
-    pierces_ceiling = level.has_ceiling and block.height > level.ceiling_height
-    if block.door_axis or block.has_holes or pierces_ceiling or sight.eye.z > block.height:
-        ray.x, ray.y, ray.next_x, ray.next_y = before
-    else:
-        _set_side(level, sight, ray, block, depth, crosses_x, walls, column)
+def _find_solid_wall(world: World, sight: Sight, ray: Ray, walls: Strips, column: int) -> None:
+    """Take the first wall if nothing can show through it or on it; else stop the ray before it."""
+    settings = world.grid.settings
+    while True:
+        before = ray.x, ray.y, ray.next_x, ray.next_y
+        depth, on_x = _advance(world, ray)
+        if _cell(world, ray) == OUTSIDE:
+            ray.is_done = True
+            return
+        block = world.grid.blocks[_cell(world, ray)]
+        pierces_ceiling = settings.has_ceiling and block.height > settings.ceiling_height
+        if block.has_holes or pierces_ceiling or sight.eye.z > block.height:
+            ray.x, ray.y, ray.next_x, ray.next_y = before
+            return
+        leave = INF
+        if not _fills_cell(block):
+            depth, leave, on_x = _meet_part(sight, ray, block)
+        if depth <= leave and (depth >= sight.near or _fills_cell(block)):
+            _set_strip(world, sight, ray, block, maximum(depth, NEAREST), on_x, walls, column)
+            return
 
 
 @routine
-def find_next_layer(level: Level, scratch: Scratch, column: int, is_first: bool) -> None:
+def find_next_layer(world: World, scratch: Scratch, column: int, is_first: bool) -> None:
     """Take a column's ray on to the next block that shows, and set its side and its lid."""
-    sight, ray = scratch.sight, scratch.rays[column]
+    sight, ray, blocks = scratch.sight, scratch.rays[column], world.grid.blocks
     sides, lids = scratch.slab.layer, scratch.slab.lids
     sides.top[column] = sides.bottom[column] = lids.top[column] = lids.bottom[column] = 0
-    stays = is_first and scratch.slab.walls.depth[column] == INF and _cell(level, ray) > 0
+    stays = is_first and scratch.slab.walls.depth[column] == INF and _cell(world, ray) > 0
     while not (ray.is_done or sides.top[column] < sides.bottom[column] or lids.bottom[column]):
-        left, leaves = _cell(level, ray), minimum(ray.next_x, ray.next_y)
-        depth, crosses_x = (maximum(sight.near, NEAREST), False) if stays else _advance(level, ray)
-        if _cell(level, ray) == OUTSIDE:
+        behind, left_at = _cell(world, ray), minimum(ray.next_x, ray.next_y)
+        enter, on_x = (sight.near, False) if stays else _advance(world, ray)
+        if _cell(world, ray) == OUTSIDE:
             ray.is_done = True
             return
-        block = level.blocks[_cell(level, ray)]
-        if block.door_axis:
-            _set_door(level, sight, ray, block, sides, column)
-        else:
-            if not stays and not (_cell(level, ray) == left and depth <= leaves):
-                _set_side(level, sight, ray, block, depth, crosses_x, sides, column)
-            if sight.eye.z > block.height:
-                _set_lid(level, sight, ray, block, depth, lids, column)
-        stays = False
+        block = blocks[_cell(world, ray)]
+        # Where a block goes on from the last cell, there is no face between the two.
+        goes_on = behind > 0 and blocks[behind].id == block.id and enter <= left_at
+        has_side, leave = not (stays or goes_on), minimum(ray.next_x, ray.next_y)
+        if not _fills_cell(block):
+            enter, leave, on_x = _meet_part(sight, ray, block)
+            has_side = sight.near <= enter <= leave and (stays or not goes_on)
+        stays, enter = False, maximum(maximum(enter, sight.near), NEAREST)
+        if has_side:
+            _set_strip(world, sight, ray, block, enter, on_x, sides, column)
+        if sight.eye.z > block.height and enter < leave and not block.door_axis:
+            _set_lid(world, sight, ray, block, enter, leave, lids, column)
 
 
 @inline
-def _set_side(
-    level: Level,
-    sight: Sight,
-    ray: Ray,
-    block: Block,
-    depth: float,
-    on_x: bool,
-    out: Strips,
-    column: int,
-) -> None:
-    """Seen from outside, a texture runs from left to right on every side."""
-    along = sight.eye.y + ray.dy * depth - ray.y if on_x else sight.eye.x + ray.dx * depth - ray.x
-    u = along if (ray.dx < 0 if on_x else ray.dy > 0) else 1 - along
-    _set_strip(level, sight, ray, block, depth, on_x, u, out, column)
+def _fills_cell(block: Block) -> bool:
+    return (block.door_axis == 0) & (block.shift_x == 0) & (block.shift_y == 0)
+
+
+@routine
+def _meet_part(sight: Sight, ray: Ray, block: Block) -> tuple[float, float, bool]:
+    """Where a ray enters and leaves a door or a wall that has slid, and whether by an x face.
+
+    It misses if it leaves first.
+    """
+    west, east, south, north = outline_of(block)
+    enter_x, leave_x = crossings(sight.eye.x, ray.dx, ray.x + west, ray.x + east)
+    enter_y, leave_y = crossings(sight.eye.y, ray.dy, ray.y + south, ray.y + north)
+    on_x = block.door_axis == ALONG_Y if block.door_axis else enter_x > enter_y
+    leave = minimum(leave_x, leave_y) if block.open < 1 else -INF
+    return maximum(enter_x, enter_y), leave, on_x
 
 
 @inline
-def _set_door(level: Level, sight: Sight, ray: Ray, block: Block, out: Strips, column: int) -> None:
-    """A door's texture is fixed to its panel, so the handle stays at one end from both sides."""
-    on_x = block.door_axis == 2
-    depth = (ray.x + 0.5 - sight.eye.x) / ray.dx if on_x else (ray.y + 0.5 - sight.eye.y) / ray.dy
-    along = sight.eye.y + ray.dy * depth - ray.y if on_x else sight.eye.x + ray.dx * depth - ray.x
-    if depth >= sight.near and block.open <= along <= 1 and block.open < 1:
-        depth = maximum(depth, NEAREST)
-        _set_strip(level, sight, ray, block, depth, on_x, along - block.open, out, column)
+def _texture_u(sight: Sight, ray: Ray, block: Block, depth: float, on_x: bool) -> float:
+    """Seen from outside, a wall's texture runs from left to right on every side.
+
+    A door's is fixed to its panel, so the handle stays at one end from both sides.
+    """
+    if on_x:
+        along, is_forward = sight.eye.y + ray.dy * depth - ray.y - block.shift_y, ray.dx < 0
+    else:
+        along, is_forward = sight.eye.x + ray.dx * depth - ray.x - block.shift_x, ray.dy > 0
+    return along - block.open if is_forward or block.door_axis else 1 - along
 
 
 @inline
 def _set_strip(
-    level: Level,
+    world: World,
     sight: Sight,
     ray: Ray,
     block: Block,
     depth: float,
     on_x: bool,
-    u: float,
     out: Strips,
     column: int,
 ) -> None:
@@ -228,15 +232,16 @@ def _set_strip(
     top = first_row_below(sight, screen_row(sight, block.height, nearness))
     bottom = minimum(first_row_below(sight, screen_row(sight, 0.0, nearness)), ray.cover)
     if not block.has_holes and not (block.door_axis and sight.eye.z > block.height):
-        _cover(level, sight, ray, top, nearness)
+        _cover(world, sight, ray, top, nearness)
     out.top[column], out.bottom[column], out.depth[column] = top, bottom, depth
+    out.height[column] = block.height
     if top >= bottom:
         return
 
-    toward = ray.dx if on_x else ray.dy
+    toward, u = ray.dx if on_x else ray.dy, _texture_u(sight, ray, block, depth, on_x)
     cells_down = depth * sight.per_row
     cells_across = depth * sight.per_column * (ray.gap_x if on_x else ray.gap_y)
-    mips = level.atlas.mips[block.texture + (not on_x)]
+    mips = world.atlas.mips[block.texture + (not on_x)]
     mip = mips[mip_level(maximum(cells_across * mips[0].width, cells_down * mips[0].height))]
     # Textures stand on the floor and repeat upward.
     z = sight.eye.z - (top + 0.5 - sight.horizon) * cells_down
@@ -252,21 +257,27 @@ def _set_strip(
 
 @inline
 def _set_lid(
-    level: Level, sight: Sight, ray: Ray, block: Block, enter: float, out: Lids, column: int
+    world: World,
+    sight: Sight,
+    ray: Ray,
+    block: Block,
+    enter: float,
+    leave: float,
+    out: Lids,
+    column: int,
 ) -> None:
-    leave = maximum(minimum(ray.next_x, ray.next_y), NEAREST)
     top = first_row_below(sight, screen_row(sight, block.height, 1 / leave))
     bottom = minimum(first_row_below(sight, screen_row(sight, block.height, 1 / enter)), ray.cover)
     if top >= bottom:
         return
     if not block.has_holes:
-        _cover(level, sight, ray, top, 1 / leave)
+        _cover(world, sight, ray, top, 1 / leave)
     drop = (sight.eye.z - block.height) * sight.focal_y
-    mip = mip_for(level.atlas.mips[block.texture], exponent(flat_footprint(sight, enter, drop)))
+    mip = mip_for(world.atlas.mips[block.texture], exponent(flat_footprint(sight, enter, drop)))
     out.top[column], out.bottom[column], out.drop[column] = top, bottom, drop
     out.start[column], out.width[column], out.height[column] = mip.start, mip.width, mip.height
-    out.u[column], out.u_step[column] = sight.eye.x - ray.x, ray.dx
-    out.v[column], out.v_step[column] = ray.y + 1 - sight.eye.y, -ray.dy
+    out.u[column], out.u_step[column] = sight.eye.x - ray.x - block.shift_x, ray.dx
+    out.v[column], out.v_step[column] = ray.y + 1 + block.shift_y - sight.eye.y, -ray.dy
     out.tag[column] = block.id * FACES + UP
 
 
@@ -277,8 +288,8 @@ def flat_footprint(sight: Sight, depth: float, drop: float) -> float:
 
 
 @inline
-def _cover(level: Level, sight: Sight, ray: Ray, top: int, nearness: float) -> None:
+def _cover(world: World, sight: Sight, ray: Ray, top: int, nearness: float) -> None:
     """Hide what lies below a row, and stop the ray if no wall further on could rise above it."""
     ray.cover = minimum(ray.cover, top)
-    highest = screen_row(sight, maximum(level.tallest, sight.eye.z), nearness)
+    highest = screen_row(sight, maximum(world.grid.settings.tallest, sight.eye.z), nearness)
     ray.is_done = first_row_below(sight, highest) >= ray.cover

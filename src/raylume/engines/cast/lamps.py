@@ -1,0 +1,160 @@
+"""Light is smooth, so it is worked out at a few knots, packed, and blended between them.
+
+Packed light has a byte for each channel, in 128ths. That stops short of 2, so brighter light is
+divided by a boost. The top byte holds the boost's square root, also in 128ths.
+"""
+
+from raylume.engines.cast.data import WIDTH, Knot, Scratch, SlabLight
+from raylume.shading.grid_shadows import (
+    Spots,
+    is_above_ceiling,
+    passes_ceiling,
+    position_of,
+    shadow_height,
+)
+from raylume.simd import (
+    INF,
+    WHOLE,
+    Array,
+    Floats,
+    Ints,
+    Vec3,
+    any_of,
+    average_bytes,
+    from_bits,
+    greater,
+    inline,
+    largest,
+    lesser,
+    load,
+    ramp,
+    routine,
+    scale_bytes,
+    select,
+    splat,
+    sqrt,
+    store,
+    to_bits,
+)
+from raylume.world.atlas import OPAQUE
+from raylume.world.data import LightRecord, World
+from raylume.world.encoding import packed
+from raylume.world.grid import cell_value
+from raylume.world.placing import place_lights
+from raylume.world.view import View
+
+LIFT = 1e-3
+"""How far off its surface a knot is, so that the surface does not shade it."""
+BLEND_BITS = 3
+"""A place among knots is a knot's number, then this many bits of the way to the next."""
+PLAIN = 128
+"""The byte, or the cell's light level, that changes nothing."""
+_MOST = 255 / PLAIN
+_UNBOOSTED = -1 << 31
+_FAINTEST = 1 / 1024
+
+
+@inline
+def prepare_light(world: World, view: View, scratch: Scratch) -> None:
+    sight, lamps, ambient = scratch.sight, scratch.lamps, world.air.ambient
+    place_lights(world, view, lamps)
+    sight.lamp_count = 0
+    for index in range(len(lamps)):
+        if largest(lamps[index].color) > 0:
+            lamps[sight.lamp_count] = lamps[index]
+            sight.lamp_count += 1
+    has_levels = world.grid.settings.has_light_levels
+    sight.is_lit = sight.lamp_count or has_levels or largest(abs(ambient - 1)) > 0
+    scratch.light.is_bright = False
+    for level in range(0 if has_levels else PLAIN, 256 if has_levels else PLAIN + 1, WIDTH):
+        light = ambient * ((ramp(WIDTH) + level) * (1 / PLAIN))
+        store(sight.cell_lights, level, packed_light(scratch.light, light))
+
+
+@inline
+def ambient_at(world: World, place: Vec3) -> Vec3:
+    """At a packet of places in the world."""
+    if not world.grid.settings.has_light_levels:
+        return splat(world.air.ambient, WIDTH)
+    return world.air.ambient * (cell_value(world.grid.light, place) * (1 / PLAIN))
+
+
+@routine
+def add_lamps(
+    world: World, scratch: Scratch, spots: Spots, normal: Vec3, knots: Array, highest: float
+) -> None:
+    """Add the light of all lamps to knots that lie one above another, up to `highest`.
+
+    `normal` is the level part of theirs. This is `lighting.reflected_light` for a matte surface,
+    with all that the knots share worked out once.
+    """
+    eye, is_flat = scratch.sight.eye, knots[0].normal_z != 0
+    for lamp in scratch.lamps[: scratch.sight.lamp_count]:
+        source = position_of(lamp)
+        to_x, to_y = source.x - spots.x, source.y - spots.y
+        squared, facing = to_x * to_x + to_y * to_y, to_x * normal.x + to_y * normal.y
+        is_in_reach = _FAINTEST * (1 + squared * lamp.falloff) < largest(lamp.color)
+        if not any_of(is_in_reach & ((facing > 0) | is_flat)):
+            continue
+        shadow = splat(-INF, WIDTH)
+        if lamp.has_shadows:
+            shadow = shadow_height(world.grid, eye, source, spots, highest)
+            if not any_of(shadow <= highest):
+                continue
+        is_roofed = lamp.has_shadows and is_above_ceiling(world.grid, eye, source)
+        for knot in knots:
+            share = select(knot.z >= shadow, _share(lamp, knot, source.z, squared, facing), 0.0)
+            if is_roofed:
+                point = Vec3(spots.x, spots.y, knot.z)
+                share = select(passes_ceiling(world.grid, eye, source, point), share, 0.0)
+            knot.light += lamp.color * share
+
+
+@inline
+def _share(lamp: LightRecord, knot: Knot, lamp_z: float, squared: Floats, facing: Floats) -> Floats:
+    rise = lamp_z - knot.z
+    squared += rise * rise
+    fading = 1 + squared * lamp.falloff
+    facing = greater(facing + rise * knot.normal_z, 0.0)
+    return facing * inverse_root(lesser(squared * fading * fading, 1e37))
+
+
+@inline
+def inverse_root(value: Floats) -> Floats:
+    """1 / sqrt(value) within 0.07%: a guess from the float's bits, and one tuned Newton step."""
+    guess = from_bits(0x5F1FFFF9 - (to_bits(value) >> 1))
+    return guess * 0.703952253 * (2.38924456 - value * guess * guess)
+
+
+@inline
+def packed_light(slab_light: SlabLight, light: Vec3) -> Ints:
+    if any_of(largest(light) > _MOST):
+        slab_light.is_bright = True
+        return _boosted(light)
+    return packed(light * PLAIN) & ~OPAQUE | _UNBOOSTED
+
+
+@routine
+def _boosted(light: Vec3) -> Ints:
+    root = lesser(sqrt(greater(largest(light) * (1 / _MOST), 1.0)), _MOST)
+    rest = lesser(light * (1 / (root * root)), _MOST)
+    return packed(rest * PLAIN) & ~OPAQUE | to_bits(root * PLAIN + WHOLE) << 24
+
+
+@inline
+def light_between(knots: Array, place: int, x: int) -> Ints:
+    """Each bit of the way between two knots, from the lowest up, pulls half way to one."""
+    knot = place >> BLEND_BITS
+    light = load(knots[knot], x, WIDTH)
+    for bit in range(BLEND_BITS):
+        light = average_bytes(light, load(knots[knot + (place >> bit & 1)], x, WIDTH))
+    return light
+
+
+@inline
+def lit(texels: Ints, light: Ints, may_be_boosted: int) -> Ints:
+    texels = scale_bytes(texels, light)
+    if may_be_boosted and any_of(light >= _UNBOOSTED + (1 << 24)):
+        root = (light >> 24 & 255) * 0x01010101
+        texels = scale_bytes(scale_bytes(texels, root), root)
+    return texels

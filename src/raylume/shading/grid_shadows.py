@@ -1,0 +1,148 @@
+"""The shadows of a grid level's walls, doors and ceiling, for engines that trace no rays.
+
+Blocks stand on the floor, so all that lies over one spot is in shadow up to some height. Blocks
+with holes cast no shadow. Points and lamps are about the eye.
+"""
+
+from typing import NamedTuple
+
+from raylume.simd import (
+    INF,
+    Floats,
+    Mask,
+    Vec3,
+    all_of,
+    floor_int,
+    greater,
+    greatest,
+    inline,
+    least,
+    lesser,
+    maximum,
+    minimum,
+    mix,
+    routine,
+    select,
+    splat,
+    width_of,
+    with_sign,
+)
+from raylume.world.data import LightRecord, World
+from raylume.world.grid import MARGIN, NO_TEXTURE, Block, Grid, cell_value, outline_of
+
+_SUN_DISTANCE = 1e6
+_AT_THE_LAMP = 1 - 1e-5
+"""A lamp that touches a wall is not behind it."""
+
+
+class Spots(NamedTuple):
+    """A packet of places on the map, and the rectangle of the world that holds them."""
+
+    x: Floats
+    y: Floats
+    west: float
+    east: float
+    south: float
+    north: float
+
+
+@inline
+def spots_at(eye: Vec3, x: Floats, y: Floats) -> Spots:
+    return Spots(x, y, least(x) + eye.x, greatest(x) + eye.x, least(y) + eye.y, greatest(y) + eye.y)
+
+
+@inline
+def position_of(lamp: LightRecord) -> Vec3:
+    """A sun is a lamp that is very far away."""
+    return lamp.place * _SUN_DISTANCE if lamp.is_sun else lamp.place
+
+
+@inline
+def is_lit_in_grid(world: World, eye: Vec3, lamp: LightRecord, point: Vec3) -> Mask:
+    """Every lane needs a finite point. The closer together they are, the quicker this is."""
+    source, spots = position_of(lamp), spots_at(eye, point.x, point.y)
+    is_lit = point.z >= shadow_height(world.grid, eye, source, spots, greatest(point.z))
+    if is_above_ceiling(world.grid, eye, source):
+        is_lit &= passes_ceiling(world.grid, eye, source, point)
+    return is_lit
+
+
+@inline
+def is_above_ceiling(grid: Grid, eye: Vec3, lamp: Vec3) -> bool:
+    return grid.settings.has_ceiling != 0 and lamp.z + eye.z > grid.settings.ceiling_height
+
+
+@routine
+def passes_ceiling(grid: Grid, eye: Vec3, lamp: Vec3, point: Vec3) -> Mask:
+    """Whether a lamp that is above the ceiling shines on points, through a gap if need be."""
+    headroom = grid.settings.ceiling_height - eye.z - point.z
+    crossing = mix(point, lamp, headroom / (lamp.z - point.z)) + eye
+    return (headroom < 0) | (cell_value(grid.ceiling, crossing) == NO_TEXTURE)
+
+
+@inline
+def shadow_height(grid: Grid, eye: Vec3, lamp: Vec3, spots: Spots, enough: float) -> Floats:
+    """How high the shadow reaches over each spot. The search ends when all are above `enough`.
+
+    It tries the cells under the fan from the spots' rectangle to the lamp, row by row. Along the
+    fan, a share of 0 is at the spots and 1 is at the lamp.
+    """
+    at, tallest = lamp + eye, grid.settings.tallest
+    last_row, last_column = (
+        grid.cells.shape[0] - 2 * MARGIN - 1,
+        grid.cells.shape[1] - 2 * MARGIN - 1,
+    )
+    reach = tallest / at.z if at.z > tallest else 1.0  # Past it, the light is over every block.
+    south_run, north_run = at.y - spots.south, at.y - spots.north
+    south = maximum(floor_int(spots.south + minimum(south_run * reach, 0.0)), 0)
+    north = minimum(floor_int(spots.north + maximum(north_run * reach, 0.0)), last_row)
+    per_south, per_north = 1 / south_run, 1 / north_run
+    west_run, east_run = at.x - spots.west, at.x - spots.east
+    height = splat(-INF, width_of(spots.x))
+    for count in range(north - south + 1):
+        row = (
+            north - count if north_run > 0 else south + count
+        )  # Near the lamp, a block hides more.
+        top, bottom = (row + 1 - spots.south) * per_south, (row - spots.north) * per_north
+        first = maximum(
+            maximum(top if south_run < 0 else 0.0, bottom if north_run > 0 else 0.0), 0.0
+        )
+        last = minimum(
+            minimum(top if south_run > 0 else 1.0, bottom if north_run < 0 else 1.0), reach
+        )
+        west = floor_int(spots.west + west_run * (last if west_run < 0 else first))
+        east = floor_int(spots.east + east_run * (last if east_run > 0 else first))
+        cells = grid.cells[row + MARGIN]
+        for column in range(maximum(west, 0), minimum(east, last_column) + 1):
+            number = cells[column + MARGIN]
+            if number and not grid.blocks[number].has_holes:
+                corner = Vec3(column, row, 0) - eye
+                height = greater(height, _shadow_of(grid.blocks[number], corner, lamp, spots))
+                if all_of(height > enough):
+                    return height
+    return height
+
+
+@inline
+def _shadow_of(block: Block, corner: Vec3, lamp: Vec3, spots: Spots) -> Floats:
+    west, east, south, north = outline_of(block)
+    enter_x, leave_x = _shares_between(spots.x, lamp.x, corner.x + west, corner.x + east)
+    enter_y, leave_y = _shares_between(spots.y, lamp.y, corner.y + south, corner.y + north)
+    enter, leave = (
+        greater(greater(enter_x, enter_y), 0.0),
+        lesser(lesser(leave_x, leave_y), _AT_THE_LAMP),
+    )
+    # The shadow ends on the line from the lamp over one of the block's two top edges.
+    top = corner.z + block.height
+    edge = leave if top >= lamp.z else enter
+    height = top + (top - lamp.z) * edge / (1 - edge)
+    return select((enter <= leave) & (block.open < 1), height, -INF)
+
+
+@inline
+def _shares_between(start: Floats, end: float, low: float, high: float) -> tuple[Floats, Floats]:
+    """The part of the way from `start` to `end` that lies from `low` to `high`."""
+    run = end - start
+    rate = 1 / with_sign(greater(abs(run), 1e-20), run)
+    one, other = (low - start) * rate, (high - start) * rate
+    return lesser(one, other), greater(one, other)
