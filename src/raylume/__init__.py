@@ -15,7 +15,7 @@ from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_objects import MapLayer, MapObject, MapTile
 from raylume.scenes.grid_parts import Door, SlidingWall, Tiles, Wall
 from raylume.scenes.keys import Key
-from raylume.scenes.lights import PointLight, Sun
+from raylume.scenes.lights import PointLight, SpotLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sampler, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import QuakeMap
@@ -58,6 +58,7 @@ __all__ = [
     "Sky",
     "SlidingWall",
     "Sphere",
+    "SpotLight",
     "Sprite",
     "Sun",
     "Tiles",

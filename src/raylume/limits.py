@@ -22,6 +22,7 @@ OBJECTS = 1_000_000
 KEYS = 1_000_000  # in a scene's file, counted once for each object that they move
 ID = (1 << 28) - 1  # which is also how many things can ever be added to one scene
 GROUP_DEPTH = 256
+NODE_DEPTH = 1_024  # in a model's file
 LIGHTS = 1_024
 RAY_DEPTH = 16
 RAYS = 1 << 28

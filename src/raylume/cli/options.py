@@ -58,6 +58,8 @@ MapName = Annotated[str | None, option("Which map of a PAK archive.", "NAME", "-
 Palette = Annotated[str | None, option("A Quake palette.lmp.", "FILE")]
 Wad = Annotated[str | None, option("A WAD with the textures that a map lacks.", "FILE")]
 Root = Annotated[str | None, option("The file may refer only to files in here.", "FOLDER")]
+Animation = Annotated[str | None, option("Which of a glTF model's, by name or index.", "NAME")]
+Variant = Annotated[str | None, option("Which of a glTF model's sets of materials.", "NAME")]
 WorldOnly = Annotated[
     bool, option("Leave out a map's doors, items and monsters.", None, "--world-only")
 ]
@@ -102,6 +104,8 @@ class Opening:
     view: View = None
     up: Up = None
     transparent: Transparent = False
+    animation: Animation = None
+    variant: Variant = None
     map_name: MapName = None
     palette: Palette = None
     wad: Wad = None
@@ -115,7 +119,10 @@ class Opening:
         views = self.view or []
         if len(views) > most_views:
             raise RaylumeError("too many --view files: `animate` takes two, other commands one")
-        given = {name: getattr(self, name) for name in ("palette", "wad", "grey", "steady", "step")}
+        given = {
+            name: getattr(self, name)
+            for name in ("animation", "variant", "palette", "wad", "grey", "steady", "step")
+        }
         given = {
             name: value
             for name, value in (given | {"map": self.map_name, "view": views and views[0]}).items()

@@ -1,7 +1,6 @@
 """`load`: tell what a file is from its content, and hand it to its reader."""
 
 import os
-import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,42 +8,18 @@ from typing import Any
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats.examples import example_path
-from raylume.reading import loading, read_unmarked
+from raylume.formats.kinds import reader_of
+from raylume.reading import loading
 
-_HEAD_BYTES = 1 << 16
 _FILE_OPTIONS = "view", "palette", "wad"
-
-# The first pattern that is found in the start of a file names the module that reads it.
-_READERS = {
-    "quake": rb"\A([\x1d\x1e]\0\0\0|BSP2|2PSB|[IQV]BSP|PACK|RLMP)",
-    "amiga": rb"\A\s*(3DG[123]|3DB1|GOUR)",
-    "gltf": rb'\AglTF|\A\s*\{(?![^\0]*"(tilesets|tilewidth)")[^\0]*"(asset|accessors)"',
-    "ply": rb"\Aply\s",
-    "stl": rb"(?i)\A\s*solid[^\0]{0,999}(facet|endsolid)",
-    "tiled": rb'\A\s*<|\A\s*\{[^\0]*"(layers|tilesets|tiledversion)"',
-    "obj": rb"(?:\A|[\r\n])[ \t]*(v[ \t]+[-+.\dn]|mtllib\s)",
-    "toml": rb"""(?:\A(?!sep=)|[\r\n])[ \t]*(\[|[\w"'.-][\w"'. -]{0,99}=)""",
-    "text_grid": rb"",
-}
-_BY_SUFFIX = {".bsp": "quake", ".stl": "stl", ".obj": "obj", ".gltf": "gltf", ".toml": "toml"}
-"""For files whose start says nothing, such as a damaged binary STL."""
-
-
-def reader_of(file: Path) -> str:
-    """The name of the module that reads this file."""
-    head = read_unmarked(file, first=_HEAD_BYTES)
-    if not head.strip():
-        raise RaylumeError(f"{file}: the file is empty")
-    if 84 + 50 * int.from_bytes(head[80:84], "little") == file.stat().st_size:
-        return "stl"  # A binary STL's header may hold anything, even "solid".
-    name = next(name for name, pattern in _READERS.items() if re.search(pattern, head))
-    return _BY_SUFFIX.get(file.suffix.lower(), name) if name == "text_grid" else name
 
 
 def load(path: Any, *, root: str | os.PathLike[str] | None = None, **options: Any) -> Any:
     """Read a level, a scene, a model or a map from a file, from "example:NAME" or from trimesh.
 
     With `root`, a folder, the file may refer to any file within it and to no other.
+    A glTF file takes `animation=`, `variant=`, `scene=` and `camera=`, each a name or an index,
+    and `lights=False`.
     An Amiga object takes `view=`, the path of its view file. A Quake map takes `map=` (which
     one, in a PAK), `palette=`, `wad=`, `entities=False`, `grey=True`, `steady=True` and `step=`.
     """

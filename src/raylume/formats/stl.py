@@ -1,31 +1,65 @@
 """STL, text or binary."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
 from raylume.errors import RaylumeError, located
 from raylume.formats.models import model_scene
-from raylume.formats.trimesh_models import parse
+from raylume.formats.number_rows import plain_lines, refuse_any, rows_of
+from raylume.formats.polygons import Polygons
 from raylume.reading import read_unmarked
-from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
+
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "<u2")])
+_HEADER_BYTES = 84
+_NOT_A_VERTEX = re.compile(rb"(?:facet|outer|end|solid|color)[^\n]*?(?=vertex |\n|\Z)|vertex")
 
 
 def read(path: Path) -> Scene:
     data = read_unmarked(path)
     with located(path):
-        promised = int.from_bytes(data[80:84], "little")
-        if b"\0" in data[:134] and len(data) != 84 + 50 * promised:
-            if len(data) < 84 + 50 * promised:
-                raise RaylumeError(f"the file is cut short: it should hold {promised:,} triangles")
-            data = data[: 84 + 50 * promised]
-        elif len(data) != 84 + 50 * promised:
-            if b"endsolid" not in data[-1000:].lower():
-                raise RaylumeError("the file is cut short: it does not end with endsolid")
-            data = b"\n".join(data.splitlines())
-        solids = parse(path, data, "stl").geometry.values()
-        corners = np.concatenate(
-            [np.empty((0, 3)), *(solid.vertices[solid.faces.ravel()] for solid in solids)]
-        )
-        return model_scene(Mesh(corners, np.arange(len(corners)).reshape(-1, 3)), usual_up=2)
+        promised = int.from_bytes(data[80:_HEADER_BYTES], "little")
+        is_binary = b"\0" in data[:134] or len(data) == _HEADER_BYTES + _FACET.itemsize * promised
+        polygons = _binary(data, promised) if is_binary else _text(data)
+        return model_scene(polygons.meshes(path), usual_up=2)
+
+
+def _triangles(corners: np.ndarray) -> Polygons:
+    return Polygons(corners, np.arange(len(corners)), np.full(len(corners) // 3, 3))
+
+
+def _text(data: bytes) -> Polygons:
+    text = plain_lines(data).lower()
+    if b"endsolid" not in text[-1000:].replace(b" ", b""):
+        raise RaylumeError("the file is cut short: it does not end with endsolid")
+    text = text[: text.rindex(b"solid") + len(b"solid")]
+    rows = rows_of(_NOT_A_VERTEX.sub(b"", re.sub(rb"solid.*?(?=facet normal|\n)", b"", text)))
+    refuse_any(rows.counts % 3 != 0, rows.lines, "a vertex needs three numbers")
+    if len(rows.numbers) != 9 * len(re.findall(rb"outer +loop", text)):
+        raise RaylumeError("each facet needs three vertices")
+    return _triangles(rows.numbers.reshape(-1, 3))
+
+
+def _binary(data: bytes, promised: int) -> Polygons:
+    present = max(len(data) - _HEADER_BYTES, 0) // _FACET.itemsize
+    if present < promised or not present:
+        raise RaylumeError(f"the file is cut short: it should hold {promised:,} triangles")
+    # A writer that streams may never go back to fill in the count.
+    facets = np.frombuffer(data, _FACET, promised or present, _HEADER_BYTES)
+    polygons = _triangles(facets["corners"].reshape(-1, 3))
+    if (colors := _colors(data[:80], facets["color"])) is not None:
+        polygons.by_vertex["colors"] = colors.repeat(3, axis=0)
+    return polygons
+
+
+def _colors(header: bytes, words: np.ndarray) -> np.ndarray | None:
+    """Five bits a channel. Magics marks the header and puts red lowest; VisCAM sets the top bit."""
+    is_magics = b"COLOR=" in header
+    has_color = words & 0x7FFF != 0 if is_magics else words >= 0x8000
+    if not has_color.any() or words.min() == words.max():  # Many writers leave one junk value.
+        return None
+    channels = words[:, None] >> np.array([0, 5, 10] if is_magics else [10, 5, 0]) & 31
+    usual = header.partition(b"COLOR=")[2][:3].ljust(3, b"\xda")
+    return np.where(has_color[:, None], channels * 255 // 31, list(usual)).astype(np.uint8)

@@ -5,14 +5,15 @@ from typing import Any
 
 from raylume import limits
 from raylume.errors import RaylumeError
-from raylume.formats.loading import read_any, reader_of
+from raylume.formats.kinds import reader_of
+from raylume.formats.loading import read_any
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.reading import beside, once
 from raylume.scenes.camera import Camera
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sky
-from raylume.scenes.meshes import Mesh
+from raylume.scenes.meshes import Mesh, Modelled
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Box, Plane, Shape, Sphere
 from raylume.scenes.textures import is_color
@@ -211,7 +212,7 @@ def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | in
         return Material(**settings)
 
 
-def _meshes(file: TomlFile, table: MeshTable, material: Any) -> list[Mesh]:
+def _meshes(file: TomlFile, table: MeshTable, material: Any) -> list[Modelled]:
     place = table.given("file", "vertices", "faces", "smooth", "material")
     if table.file is None:
         if table.vertices is None or table.faces is None:
@@ -222,12 +223,12 @@ def _meshes(file: TomlFile, table: MeshTable, material: Any) -> list[Mesh]:
     return [part.instance(material, transform=part.matrix, **unmoved | place) for part in parts]
 
 
-def _included(path: Path, smooth: bool) -> list[Mesh]:
+def _included(path: Path, smooth: bool) -> list[Modelled]:
     model = once(read_any, path)
-    parts = [part for part in getattr(model, "objects", ()) if isinstance(part, Mesh)]
+    parts = [part for part in getattr(model, "objects", ()) if isinstance(part, Modelled)]
     if not isinstance(model, Scene) or len(parts) < len(model.objects):
         raise RaylumeError(f"{path} holds more than meshes, so it cannot be included")
-    return [part.smoothed() if smooth else part for part in parts]
+    return [part.smoothed() if smooth and isinstance(part, Mesh) else part for part in parts]
 
 
 def _count_objects(path: Path, depth: int) -> int:

@@ -53,6 +53,7 @@ from raylume.games.walking import (
 )
 from raylume.scenes.camera import CameraRecord, level_axes
 from raylume.world.data import World
+from raylume.world.rigs import blend_poses, set_pose
 
 __all__ = [
     "BLACK",
@@ -89,6 +90,7 @@ __all__ = [
     "Walker",
     "World",
     "axis",
+    "blend_poses",
     "box",
     "door_at",
     "door_opening",
@@ -107,6 +109,7 @@ __all__ = [
     "random",
     "scrambled",
     "set_axes",
+    "set_pose",
     "set_sprite_height",
     "set_visible",
     "set_wall",

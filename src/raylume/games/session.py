@@ -28,7 +28,6 @@ from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, kernel
-from raylume.world.live import animate_world
 
 _HELP_SECONDS = 6.0
 
@@ -50,6 +49,7 @@ class Play(NamedTuple):
     pattern: Array  # empty unless the picture is dithered
     is_viewer: int
     counts_rays: int
+    animate: Any
     state: Any
     step: Any
     pose: Any
@@ -71,7 +71,7 @@ def tick(play: Play) -> None:
         return
     camera = play.cameras[0]
     play.pose(play.state, play.stage.world, camera)
-    animate_world(play.stage.world, order.time)
+    play.animate(play.stage.world, order.time)
     play.stage.update(play.stage)
     resting = count_rest(play.rest, camera, devices) if len(play.sums) else -1
     if resting >= PASSES:
@@ -157,6 +157,7 @@ class Session:
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
                 int(self.game is None),
                 int(own.stage.takes_samples),
+                own.live.animator,
                 *activity[:4],
             )
         )

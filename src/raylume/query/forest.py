@@ -6,6 +6,7 @@ import numpy as np
 
 from raylume.query.building import build_tree, new_build, set_item
 from raylume.query.data import Build, Leaf, Node, Tree
+from raylume.query.fitting import fit_leaves
 from raylume.query.mesh_trees import MeshTree, built_tree, refit_tree, tree_of
 from raylume.query.refitting import POOR, refit
 from raylume.simd import (
@@ -47,6 +48,8 @@ class Forest(NamedTuple):
     top: Build  # the tree over the bodies, with one in each leaf
     crown: Any
     planes: Array  # the numbers of the bodies that no tree can hold
+    bends: Array  # of each model, when its tree was last fitted
+    boxes: Array  # working memory, with a row for each leaf of the largest tree
 
 
 @inline
@@ -57,6 +60,7 @@ def _is_in_tree(body: Body) -> bool:
 @routine
 def update_top(world: World, forest: Forest) -> None:
     """Take in the bodies' new places. The tree is built again only if refitting will not do."""
+    _refit_bent_models(world, forest)
     top, crown, count = forest.top, forest.crown, 0
     low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
     for body in world.bodies:
@@ -79,6 +83,21 @@ def update_top(world: World, forest: Forest) -> None:
     _measure_bodies(world, forest)
     build_tree(top)
     crown.built_cost = refit(top.nodes[: top.counts[1]], top.boxes, top.leaves)
+
+
+@routine
+def _refit_bent_models(world: World, forest: Forest) -> None:
+    meshes = world.meshes
+    for number in range(len(meshes.models)):
+        model, tree = meshes.models[number], forest.trees[number]
+        if model.bends != forest.bends[number] and model.face_count:
+            forest.bends[number] = model.bends
+            leaves = forest.leaves[tree.leaves :][: tree.leaf_count]
+            points, faces = meshes.points[model.points :], meshes.faces[model.faces :]
+            fit_leaves(leaves, forest.boxes, points, faces, 0.0)
+            refit(
+                forest.nodes[tree.nodes :][: tree.node_count], forest.boxes, forest.top.leaves[:0]
+            )
 
 
 @routine
@@ -115,6 +134,7 @@ class _Forester:
         self._planted: dict[int, _Planted] = {}
         self._trees, self._top, self._crown = Tree.zeros(0), new_build(0, 1), Crown.zeros()
         self._planes = np.zeros(0, np.int64)
+        self._bends, self._boxes = np.zeros(0, np.int32), np.empty((0, 8), np.float32)
         self._version = -1
         self._packed: Any = None
 
@@ -123,8 +143,10 @@ class _Forester:
             return self._packed
         world = live.world
         self._trees = grown(self._trees, len(world.meshes.models), Tree.zeros)
+        self._bends = grown(self._bends, len(self._trees), lambda n: np.zeros(n, np.int32))
         while self._stale:
             model = self._stale.pop()
+            self._bends[model] = 0
             self._tend(model, live.bodies.meshes.geometries.get(model))
         if len(self._top.order) != len(world.bodies):
             self._top = new_build(len(world.bodies), leaf_size=1)
@@ -133,7 +155,8 @@ class _Forester:
         ):
             self._planes = planes
         arrays = self._trees, self._nodes.array, self._leaves.array
-        self._packed = repacked(self._packed, Forest(*arrays, self._top, self._crown, self._planes))
+        forest = Forest(*arrays, self._top, self._crown, self._planes, self._bends, self._boxes)
+        self._packed = repacked(self._packed, forest)
         _update_top(live.packed, self._packed)
         self._version = live.bodies.version
         return self._packed
@@ -158,6 +181,8 @@ class _Forester:
         ranges = nodes, len(tree.nodes), leaves, len(tree.leaves)
         self._planted[model] = _Planted(faces, *ranges, tree.cost)
         self._trees[model] = nodes, leaves, len(tree.nodes), len(tree.leaves)
+        if len(tree.leaves) > len(self._boxes):
+            self._boxes = np.empty((len(tree.leaves), 8), np.float32)
 
 
 def forest_of(live: LiveWorld) -> Packed:

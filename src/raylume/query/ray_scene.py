@@ -138,6 +138,7 @@ class _WideTrees:
         self._rows: dict[int, tuple[int, int]] = {}  # by model; the tree of bodies is NONE's
         self._costs: dict[int, float] = {}  # of those that are wanting, in rays
         self._rays = self._cost = 0.0
+        self._bends = _NO_WORDS
         self.links, self.roots = self._pool.array.view(np.int32), _NO_WORDS
         self.words = self.links.view(np.float32)
 
@@ -148,6 +149,9 @@ class _WideTrees:
     def forget_changed(self, forest: Forest) -> None:
         """Of a world that has been edited."""
         self.roots = grown(self.roots, len(forest.trees) + 1, lambda n: np.zeros(n, np.int32))
+        self._bends = grown(self._bends, len(forest.bends), lambda n: np.zeros(n, np.int32))
+        self._changed.update(np.flatnonzero(self._bends != forest.bends).tolist())
+        self._bends[:] = forest.bends
         for model in [*self._changed, NONE]:
             self._costs.pop(model, None)
             self._pool.give_back(*self._rows.pop(model, (0, 0)))

@@ -7,6 +7,7 @@ from raylume import checks
 from raylume.engines.stage import Stage
 from raylume.errors import RaylumeError
 from raylume.scenes.grid import GridLevel
+from raylume.scenes.meshes import Modelled
 from raylume.scenes.quake.map import QuakeMap
 from raylume.simd import Packed
 from raylume.world.lending import checked_scene
@@ -53,6 +54,9 @@ class OwnWorld:
 
     def __init__(self, scene: Any, engine: str | None) -> None:
         choice = choose_engine(scene, engine)
+        for part in scene.entries():  # A game can pose only what is packed with a pose.
+            if isinstance(part, Modelled) and part.rigging and not part.current_pose:
+                part.pose(None)
         self.live = LiveWorld(scene, choice.as_triangles)
         self.live.update(scene, 0.0)
         self.stage = choice.stage(self.live)

@@ -8,8 +8,8 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 T = TypeVar("T")
 
-WHOLE, PLACE, TRANSFORM = range(3)
-"""How much of a thing an edit outdates: all, where and whether it shows, or one matrix."""
+WHOLE, PLACE, TRANSFORM, POSE = range(4)
+"""What an edit outdates of a thing: all, where and whether it shows, one matrix, or its pose."""
 
 
 class Changes:
@@ -18,7 +18,7 @@ class Changes:
     __slots__ = ("__weakref__", "_reference", "pending")
 
     def __init__(self) -> None:
-        self.pending: tuple[dict[Any, None], ...] = {}, {}, {}
+        self.pending: tuple[dict[Any, None], ...] = {}, {}, {}, {}
         self._reference = weakref.ref(self)
 
     def __bool__(self) -> bool:

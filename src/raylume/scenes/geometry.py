@@ -37,6 +37,8 @@ class Geometry(Frozen):
     normals: np.ndarray | None
     colors: np.ndarray | None
     uvs: np.ndarray | None
+    second_uvs: np.ndarray | None
+    tangents: np.ndarray | None
     lightmap_uvs: np.ndarray | None
     face_materials: np.ndarray | None
     face_ids: np.ndarray | None
@@ -53,6 +55,8 @@ class Geometry(Frozen):
         normals: Any = None,
         colors: Any = None,
         uvs: Any = None,
+        second_uvs: Any = None,
+        tangents: Any = None,
         lightmap_uvs: Any = None,
         face_materials: Any = None,
         face_ids: Any = None,
@@ -86,6 +90,8 @@ class Geometry(Frozen):
             normals=by_vertex(normals, "normals", (3,), unit_rows),
             colors=by_vertex(colors, "colors", (3, 4), as_rgba),
             uvs=by_vertex(uvs, "uvs", (2,), np.asarray),
+            second_uvs=by_vertex(second_uvs, "second_uvs", (2,), np.asarray),
+            tangents=by_vertex(tangents, "tangents", (4,), np.asarray),
             lightmap_uvs=by_vertex(lightmap_uvs, "lightmap_uvs", (2,), np.asarray),
             face_materials=by_face(face_materials, "face_materials", material_count - 1),
             face_ids=by_face(face_ids, "face_ids", 2**31 - 1),
@@ -132,6 +138,7 @@ class Geometry(Frozen):
         vertices = checked_rows(vertices, "vertices", len(self.vertices), (3,))
         other = self._copy()
         other._set_vertices(vertices)
+        vars(other)["tangents"] = None
         if self.normals is not None:
             twins = self._twins if self._twins is not None else _twins(self.points, self.normals)
             other._set_normals(twins)

@@ -25,12 +25,14 @@ class Light(Part):
 class PointLight(Light):
     """It does not fade with distance unless you give `falloff`, where it is half as bright.
 
+    With `range`, it also dies away smoothly, to nothing at that distance.
     With `follows_camera`, its position is in the camera's axes: x right, y up, z backward.
     """
 
     __slots__ = ()
     position: Setting[Point] = Setting(checks.numbers)
     falloff = Setting(optional(checks.positive))
+    range = Setting(optional(checks.positive))
 
     def __init__(
         self,
@@ -39,6 +41,7 @@ class PointLight(Light):
         intensity: float = 1.0,
         *,
         falloff: float | None = None,
+        range: float | None = None,
         shadows: bool = True,
         follows_camera: bool = False,
         name: str | None = None,
@@ -47,6 +50,33 @@ class PointLight(Light):
         super().__init__(name, visible)
         self.position, self.color, self.intensity = position, color, intensity
         self.falloff, self.shadows, self.follows_camera = falloff, shadows, follows_camera
+        self.range = range
+
+
+class SpotLight(PointLight):
+    """A point light that shines along `direction`, as far as `angle` degrees off it.
+
+    It is at its full brightness within `inner_angle`. Other settings are those of `PointLight`.
+    """
+
+    __slots__ = ()
+    direction = Setting(checks.direction)
+    angle = Setting(partial(checks.number, low=0.001, high=90))
+    inner_angle = Setting(partial(checks.number, low=0, high=90))
+
+    def __init__(
+        self,
+        position: ArrayLike,
+        direction: ArrayLike,
+        color: Any = (1, 1, 1),
+        intensity: float = 1.0,
+        *,
+        angle: float = 45.0,
+        inner_angle: float = 0.0,
+        **settings: Any,
+    ) -> None:
+        super().__init__(position, color, intensity, **settings)
+        self.direction, self.angle, self.inner_angle = direction, angle, inner_angle
 
 
 class Sun(Light):

@@ -8,20 +8,53 @@ from numpy.typing import ArrayLike
 
 from raylume import checks
 from raylume.errors import RaylumeError
-from raylume.scenes.editable import Setting, optional
+from raylume.scenes.deforming import posed_alone, posed_corners
+from raylume.scenes.editable import POSE, WHOLE, Setting, optional
 from raylume.scenes.geometry import Geometry
 from raylume.scenes.materials import Material
+from raylume.scenes.posable import Posable
+from raylume.scenes.rigs import Rigging
 from raylume.scenes.shapes import Shape, material_list
 from raylume.scenes.textures import Texture, as_texture
 from raylume.scenes.things import CUBE_CORNERS, NO_CORNERS, Placing
 from raylume.scenes.transforms import IDENTITY, Affine, posed, stretched
 
 
-class Modelled(Shape):
+class Modelled(Shape, Posable):
     """A shape that is made of vertices."""
 
-    __slots__ = ("_geometry",)
+    __slots__ = ("_geometry", "_pose", "_rigging")
     _geometry: Geometry
+    _pose: bytes | None
+    _rigging: Rigging | None
+
+    def __new__(cls, *args: Any, **settings: Any) -> Self:
+        modelled = super().__new__(cls)
+        modelled._pose = modelled._rigging = None
+        return modelled
+
+    @property
+    def rigging(self) -> Rigging | None:
+        return self._rigging
+
+    @property
+    def current_pose(self) -> bytes | None:
+        return self._pose
+
+    def _set_pose(self, pose: bytes | None) -> None:
+        extent, self._pose = POSE if pose and self._pose else WHOLE, pose
+        self._report(self, extent)
+
+    def _members(self) -> list[Self]:
+        return [self]
+
+    def _posed_vertices(self) -> np.ndarray:
+        if self._rigging is None or self._pose is None:
+            return self._geometry.vertices
+        points, _, matrix = posed_alone(self._rigging, self._pose)
+        points = points if self._rigging.deforms else self._geometry.vertices
+        with np.errstate(all="ignore"):
+            return checks.frozen(points @ matrix[:3, :3].T + matrix[:3, 3], points.dtype)
 
     @property
     def geometry(self) -> Geometry:
@@ -42,6 +75,9 @@ class Modelled(Shape):
 
     def own_corners(self) -> np.ndarray:
         geometry = self._geometry
+        if self._rigging is not None and self._pose is not None:
+            corners = posed_corners(self._rigging, self._pose, geometry.bounds)
+            return (corners - geometry.center) / geometry.radius
         low, high = (geometry.bounds - geometry.center) / geometry.radius
         return np.where(CUBE_CORNERS < 0, low, high) if len(geometry.faces) else NO_CORNERS
 
@@ -57,7 +93,8 @@ class Mesh(Modelled):
     """Triangles, anticlockwise from the front.
 
     By vertex it may have `normals` (or `smooth=True` to work them out), `uvs` with v upward, and
-    `colors`. With a list of materials, `face_materials` picks one for each face. `face_ids`
+    `colors`; and for its material's maps, `second_uvs` and glTF's `tangents`.
+    With a list of materials, `face_materials` picks one for each face. `face_ids`
     replaces the object's id. A `lightmap` multiplies the colour by twice its own.
 
     The mesh goes through `transform`, a 4x4 matrix, and is then scaled, rotated (degrees about x,
@@ -77,6 +114,8 @@ class Mesh(Modelled):
         smooth: bool = False,
         uvs: ArrayLike | None = None,
         colors: ArrayLike | None = None,
+        second_uvs: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
         face_materials: ArrayLike | None = None,
         face_ids: ArrayLike | None = None,
         lightmap: Any = None,
@@ -96,6 +135,8 @@ class Mesh(Modelled):
             normals=normals,
             uvs=uvs,
             colors=colors,
+            second_uvs=second_uvs,
+            tangents=tangents,
             face_materials=face_materials,
             face_ids=face_ids,
             lightmap_uvs=lightmap_uvs,
@@ -106,12 +147,17 @@ class Mesh(Modelled):
 
     @property
     def vertices(self) -> np.ndarray:
-        """(N, 3), read-only. Assign as many new ones to bend this mesh, and not its instances."""
-        return self._geometry.vertices
+        """(N, 3), read-only. Assign as many new ones to bend this mesh, and not its instances.
+
+        It then stays as you gave it, and has no animations.
+        """
+        return self._posed_vertices()
 
     @vertices.setter
     def vertices(self, vertices: ArrayLike) -> None:
-        self._set_geometry(self._geometry.deformed(vertices))
+        geometry = self._geometry.deformed(vertices)
+        self._pose = self._rigging = None
+        self._set_geometry(geometry)
 
     @property
     def faces(self) -> np.ndarray:
@@ -123,7 +169,18 @@ class Mesh(Modelled):
         other = copy.copy(self)
         if self._geometry.normals is None:
             other._geometry = self._geometry.smoothed
+            if (rigging := self._rigging) and rigging.deforms:
+                unposed = Geometry(rigging.arrays.points, self.faces).smoothed
+                other._rigging = rigging.with_normals(unposed.normals)
         return other
+
+
+def rigged(thing: Modelled, rigging: Rigging, is_hidden_at_rest: bool) -> Modelled:
+    """For a reader: give a thing that is in no scene yet its animations."""
+    thing._rigging = rigging
+    if is_hidden_at_rest:
+        thing.pose(None)
+    return thing
 
 
 def fans(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

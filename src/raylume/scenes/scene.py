@@ -14,6 +14,7 @@ from raylume.scenes.editable import Setting, flag, optional, settings_of
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light, studio_lights
 from raylume.scenes.materials import Fog, Sky
+from raylume.scenes.posable import Posable
 from raylume.scenes.things import CUBE_CORNERS, Part, Thing, corners_of
 
 ENCODINGS = ("srgb", "gamma2", "linear")
@@ -21,7 +22,7 @@ STUDIO_SKY = Sky("#5f7fb0", "#8493a8", "#2c323c")
 _FRAMING_FOV = 35.0
 
 
-class Scene(BaseScene):
+class Scene(BaseScene, Posable):
     """Objects and lights. With `lights=None` it is lit from beside the camera, wherever that goes.
 
     `sky` is a colour or a `Sky`; `transparent` leaves it out of the picture. A ray is followed
@@ -80,6 +81,9 @@ class Scene(BaseScene):
             other._entries |= {p: entry for p, entry in self._entries.items() if p in other}
             other._owners, other._next_id = dict(self._owners), self._next_id
         return other
+
+    def _members(self) -> Iterable[Part]:
+        return self._entries
 
     def as_parts(self) -> list[Part]:
         """What a `Group` takes of a loaded model."""

@@ -13,6 +13,7 @@ from raylume.checks import Point
 from raylume.errors import NotFound, RaylumeError
 from raylume.scenes.editable import PLACE, TRANSFORM, Editable, Setting, flag, optional, settings_of
 from raylume.scenes.materials import as_material
+from raylume.scenes.posable import Posable
 from raylume.scenes.transforms import (
     IDENTITY,
     IDENTITY_BYTES,
@@ -149,7 +150,7 @@ class _GroupMaterial(Setting[Any]):
                 thing.material = value
 
 
-class Group(Thing):
+class Group(Thing, Posable):
     """Things, and lights too, that move and hide as one. `group["wheel"]` finds a part by name.
 
     From a loaded model it takes an instance of each object. With `id`, all of it shows that
@@ -183,6 +184,9 @@ class Group(Thing):
 
     def __getitem__(self, name: str) -> Any:
         return named(self.descendants(), name, "group")
+
+    def _members(self) -> Iterator[Part]:
+        return self.descendants()
 
     def descendants(self) -> Iterator[Part]:
         """Its parts and theirs, each group before what it holds."""

@@ -65,10 +65,19 @@ def checked_matrices(value: Any, name: str, shape: tuple[int, ...]) -> list[byte
         raise RaylumeError(f"{name} must be finite, and within {limits.COORDINATE:g} of zero")
     if abs(entries[12:] - _LAST_ROW[:, None]).max(initial=0) > 1e-5:
         raise RaylumeError(f"the last row of {name} must be 0, 0, 0, 1; is it transposed?")
-    a, b, c, _, d, e, f, _, g, h, i = entries[:11]
-    volume = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
-    longest = abs(entries[[0, 1, 2, 4, 5, 6, 8, 9, 10]]).max(axis=0)
-    if not (abs(volume) > _FLATTEST * longest * longest * longest).all():
+    if _are_flat(entries).any():
         raise RaylumeError(f"{name} flattens the object to nothing")
     matrices[..., 3, :] = _LAST_ROW
     return matrices.reshape(-1, 16).view("V128").ravel().tolist()
+
+
+def is_flat(matrix: np.ndarray) -> bool:
+    """Whether a 4x4 matrix leaves nothing of an object. One that is not finite is not flat."""
+    return bool(np.isfinite(matrix).all() and _are_flat(matrix.ravel()))
+
+
+def _are_flat(entries: np.ndarray) -> np.ndarray:
+    a, b, c, _, d, e, f, _, g, h, i = entries[:11]
+    volume = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+    longest = abs(entries[[0, 1, 2, 4, 5, 6, 8, 9, 10]]).max(axis=0)
+    return ~(abs(volume) > _FLATTEST * longest * longest * longest)

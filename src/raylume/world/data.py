@@ -91,6 +91,7 @@ class Model(Record):
     thickness: f32  # of points or lines, in its own units
     face_count: i32
     point_count: i32
+    bends: i32  # it grows whenever a kernel moves the points
     faces: i32
     points: i32
     normals: i32
@@ -148,3 +149,4 @@ class World(NamedTuple):
     up: Vec3
     grid: Any  # a packed `Grid`
     bsp: Any  # a packed `Bsp`
+    rigs: Any  # a packed `Rigs`

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from raylume.scenes.base import BaseScene
-from raylume.scenes.editable import PLACE, TRANSFORM, WHOLE, Changes
+from raylume.scenes.editable import PLACE, POSE, TRANSFORM, WHOLE, Changes
 from raylume.scenes.grid import LAYOUT, GridLevel
 from raylume.scenes.grid_parts import Fixture
 from raylume.scenes.lights import Light
@@ -24,6 +24,7 @@ from raylume.world.packing.grid import NO_GRID, GridPacker
 from raylume.world.packing.pools import repacked
 from raylume.world.packing.terrain import GridTerrain, MapTerrain
 from raylume.world.packing.textures import AtlasPacker
+from raylume.world.rigs import pose_bodies
 
 T = TypeVar("T")
 
@@ -32,6 +33,18 @@ T = TypeVar("T")
 def animate_world(world: World, time: float) -> None:
     """Bring what is stored for one moment to this time. Hosts call it once a picture."""
     turn_flipbooks(world.atlas, time)
+
+
+@inline
+def animate_and_pose(world: World, time: float) -> None:
+    """The same for a world with posed meshes. Others are spared the compilation."""
+    animate_world(world, time)
+    pose_bodies(world, time)
+
+
+@kernel
+def _pose(world: World, time: float) -> None:
+    pose_bodies(world, time)
 
 
 @kernel
@@ -90,6 +103,11 @@ class LiveWorld:
     def world(self) -> World:
         return self.packed.value
 
+    @property
+    def animator(self) -> Callable[[World, float], None]:
+        """What a host's kernel calls once a picture."""
+        return animate_and_pose if self.bodies.rigs else animate_world
+
     def derived(self, make: Callable[["LiveWorld"], T]) -> T:
         """What is built on this world, such as its trees or an engine's stage, once for all."""
         if make not in self._derived:
@@ -107,9 +125,15 @@ class LiveWorld:
             lights = self._take_in(scene, edited)
             for thing in filter(rows.__contains__, moved):
                 self.bodies.move(thing)
+            self.bodies.rigs.read_poses(self._changes.take(POSE))
             self._settle(scene, list(filter(rows.__contains__, transformed)), lights)
-        if self.is_animated and time != self.time:
-            _animate(self.packed, time)
+        if self.time is None or (self.is_animated and time != self.time):
+            if len(self.world.atlas.flips):
+                _animate(self.packed, time)
+            if self.bodies.rigs:
+                _pose(self.packed, time)
+                self.bodies.version += 1
+                self.version += 1
             self.time = time
 
     def _take_in(self, scene: Any, edited: list[Any]) -> list[Light]:
@@ -192,11 +216,15 @@ class LiveWorld:
             up=self._up,
             grid=self._packed_grid,
             bsp=self._bsp,
+            rigs=self.bodies.rigs.rigs(),
         )
         before, self.packed = self.packed, repacked(self.packed, world)
         self.layout += self.packed is not before
         self.version += 1
-        self.is_animated, self.time = len(world.atlas.flips) > 0, None
+        self.is_animated, self.time = (
+            len(world.atlas.flips) > 0 or self.bodies.rigs.is_playing,
+            None,
+        )
 
     def _settle_lights(self, scene: BaseScene, edited: list[Light], may_have_moved: bool) -> None:
         if len(self._lights) != len(self._light_rows) or any(self._lights[k] < 0 for k in edited):

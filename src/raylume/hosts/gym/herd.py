@@ -15,7 +15,6 @@ from raylume.rendering.painter import Painter, begin_picture
 from raylume.rendering.threads import helping, thread_count
 from raylume.scenes.frame import Canvas
 from raylume.simd import Array, Packed, inline, kernel, load, store_rgb, take_next
-from raylume.world.live import animate_world
 
 RESET, REST = -1, -2
 """Orders besides the actions, which count from 0."""
@@ -49,6 +48,7 @@ class Lane(NamedTuple):
     stage: Any
     canvas: Canvas
     worker: Any
+    animate: Any
 
 
 @kernel
@@ -85,7 +85,7 @@ def _obey(lane: Lane, index: int) -> None:
 def _observe(lane: Lane, index: int) -> None:
     games, stage, worker, canvas = lane.games, lane.stage, lane.worker, lane.canvas
     lane.rules.pose(games.states[index], stage.world, worker.cameras[0])
-    animate_world(stage.world, worker.order.time)
+    lane.animate(stage.world, worker.order.time)
     stage.update(stage)
     begin_picture(stage, worker, worker.cameras[0], 0)
     for part in range(worker.view.parts):
@@ -148,7 +148,8 @@ class Herd:
             painter.set_up(own.live, scene.camera.record, width, height)
             canvas = Canvas.blank(pixels, ("color", *self.pictures))
             shared = rules, games, self._next_game, self.actions, self.frame_skip
-            return Packed(Lane(*shared, Controls.zeros(1), own.packed, canvas, painter.workers[0]))
+            drawing = own.packed, canvas, painter.workers[0], own.live.animator
+            return Packed(Lane(*shared, Controls.zeros(1), *drawing))
 
         first = OwnWorld(scene, engine)
         helpers = (

@@ -24,6 +24,7 @@ from raylume.world.packing.materials import MaterialPacker, look_of
 from raylume.world.packing.meshes import MeshPacker
 from raylume.world.packing.pools import Pool, row
 from raylume.world.packing.poses import Poses
+from raylume.world.packing.rigs import RigPacker
 from raylume.world.packing.textures import AtlasPacker, Look, Run
 
 _KINDS: dict[type, int] = {
@@ -67,6 +68,7 @@ class BodyPacker:
         self.bodies, self.slots = Pool(Body.zeros, len(things)), Pool(Slot.zeros, 1)
         self.sprites = Pool(Billboard.zeros, sum(isinstance(thing, Sprite) for thing in things))
         self.materials, self.meshes = MaterialPacker(atlas, encoding), MeshPacker()
+        self.rigs = RigPacker()
         self.rows: dict[Thing, int] = {}
         self.overlaid_count = 0
         """Of all bodies but terrain, groups and sprites with no material of their own."""
@@ -86,6 +88,8 @@ class BodyPacker:
         number, held = self.rows[thing], self._holdings[thing]
         kind = next(_KINDS[base] for base in type(thing).__mro__ if base in _KINDS)
         geometry, materials, textures = self._needs(thing)
+        self._poses.parents[number] = NONE if parent is None else self.rows[parent]
+        geometry = self.rigs.put(thing, number, self._poses.outermost(number), geometry)
         model = self.meshes.swap(held.geometry, geometry)
         held.geometry, held.id = geometry, id
         self._hold_materials(held, number, materials)
@@ -109,12 +113,12 @@ class BodyPacker:
             half_length=thing.length / 2 / thing.radius if kind == data.CAPSULE else 0,
             is_terrain=isinstance(thing, Terrain),
         )
-        self._poses.parents[number] = NONE if parent is None else self.rows[parent]
         self._placed[thing] = None
 
     def drop(self, thing: Thing) -> None:
         number, held = self.rows.pop(thing), self._holdings.pop(thing)
         self.meshes.swap(held.geometry, None)
+        self.rigs.drop(thing)
         self._hold_materials(held, number, ())
         self._hold_textures(held, ())
         self._set_overlaid(held, False)
@@ -142,6 +146,7 @@ class BodyPacker:
             things = list(dict.fromkeys([*things, *filter(self.rows.__contains__, held)]))  # type: ignore[list-item]
             rows, kinds = self._rows_of(things), set(map(type, things))
         matrices = self._poses.write(self.bodies.array, rows)
+        self.rigs.note_placed(things)
         if any(issubclass(kind, Sprite) for kind in kinds):
             sprites = [n for n, thing in enumerate(things) if isinstance(thing, Sprite)]
             self._place_sprites([things[n] for n in sprites], rows[sprites], matrices[sprites])

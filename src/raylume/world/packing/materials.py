@@ -8,6 +8,7 @@ import numpy as np
 from raylume.scenes.materials import Checker, Material
 from raylume.world.data import NONE, PERIOD, MaterialRecord
 from raylume.world.encoding import light_of
+from raylume.world.packing.approximation import approximated
 from raylume.world.packing.pools import Pool, Shared, row
 from raylume.world.packing.textures import AtlasPacker, Look, Run
 
@@ -39,7 +40,7 @@ class MaterialPacker:
 
     def _make(self, _: int) -> _Held:
         held = _Held(self._arriving, self.pool.take(1), [])
-        self.pool.array[held.number] = self._row(held.material, held.runs)
+        self.pool.array[held.number] = self._row(approximated(held.material), held.runs)
         self.traits.update(_traits(held.material))
         return held
 
@@ -105,7 +106,9 @@ def _mean_and_swing(value: Any, convert: Any) -> Any:
 
 
 def _traits(material: Material) -> list[str]:
-    is_clear = material.glass or material.opacity < 1 or material.alpha == "blend"
+    is_clear = (
+        material.glass or material.transmission or material.opacity < 1 or material.alpha == "blend"
+    )
     found = {
         TEXTURED: material.texture is not None,
         LIT: not material.unlit or any(material.emission.rgb),

@@ -71,7 +71,7 @@ class MeshPacker:
         for name in ("points", "normals"):
             if (rows := getattr(geometry, name)) is not None:
                 self._pools[name].array[model[name] :][: len(rows)] = rows
-        model["half_size"] = geometry.half_size
+        model["half_size"], model["bends"] = geometry.half_size, 0
         model["thickness"] = geometry.thickness / geometry.radius
         self._note(number, geometry)
         return number

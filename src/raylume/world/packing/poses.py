@@ -35,6 +35,12 @@ class Poses:
                 for matrices in (self._after, self._before, self._local)
             )
 
+    def outermost(self, row: int) -> int:
+        """The largest group that a body is in, or else the body."""
+        while self.parents[row] != NONE:
+            row = int(self.parents[row])
+        return row
+
     def read_places(self, things: list[Thing], rows: np.ndarray) -> None:
         """Take in all but their `transform`s, which `read_transforms` must follow with."""
         numbers = chain.from_iterable(chain.from_iterable(thing.factors() for thing in things))

@@ -1,0 +1,135 @@
+"""A glTF file as a scene."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from raylume.errors import located, warn
+from raylume.formats.gltf import schema
+from raylume.formats.gltf.buffers import Buffers
+from raylume.formats.gltf.document import item, open_document
+from raylume.formats.gltf.lights import camera_at, lights_of
+from raylume.formats.gltf.materials import as_ours, maps_of
+from raylume.formats.gltf.nodes import Tree
+from raylume.formats.gltf.pictures import decoding
+from raylume.formats.gltf.things import ThingMaker, material_of, uses_of
+from raylume.formats.models import not_empty
+from raylume.reading import read_unmarked
+from raylume.scenes.materials import Material
+from raylume.scenes.meshes import Mesh, Modelled
+from raylume.scenes.posable import number_of
+from raylume.scenes.rigs import WEIGHTS
+from raylume.scenes.scene import Scene, framing
+
+Choice = str | int | None
+_FRAMED_MOMENTS = 16
+
+
+def read(
+    path: Path,
+    *,
+    animation: Choice = None,
+    variant: Choice = None,
+    scene: Choice = None,
+    camera: Choice = None,
+    lights: bool = True,
+) -> Scene:
+    data = read_unmarked(path)
+    with located(path), np.errstate(all="ignore"):  # What overflows is refused where it is used.
+        document, binary = open_document(path, data)
+        buffers = Buffers(path, document, binary)
+        chosen = _chosen(scene, document.scenes, "scene")
+        tree = Tree(document, buffers, document.scene if chosen is None else chosen)
+        variant = _chosen(variant, document.extensions.variants.variants, "variant")
+        model = Scene(not_empty(_things(path, document, buffers, tree, variant)))
+        bounds = model.bounds if animation is None else _played(model, animation)
+        node = _camera_node(document, tree, camera)
+        view = (
+            framing(bounds, model.up)
+            if node is None
+            else camera_at(document, tree, node, bounds.mean(axis=0))
+        )
+        own_lights = lights_of(document, tree, bounds) if lights else []
+        if animation is not None:
+            _name_what_stays_still(path, tree, node, bool(own_lights))
+        model.camera = view
+        return model.replace(lights=own_lights) if own_lights else model
+
+
+def _chosen(choice: Choice, parts: Sequence[schema.Named], what: str) -> int | None:
+    names = [part.name or str(index) for index, part in enumerate(parts)]
+    return None if choice is None else number_of(choice, names, what)
+
+
+def _things(
+    path: Path, document: schema.Document, buffers: Buffers, tree: Tree, variant: int | None
+) -> list[Modelled]:
+    uses, maker = uses_of(document, tree, variant), ThingMaker(path, document, buffers, tree)
+    given = {use.material: material_of(document, use.material) for use in uses}
+    wanted = {each.index for material in given.values() for each in maps_of(material).values()}
+    with decoding(path, document, buffers, wanted) as textures:
+        made = [(thing, use.material) for use in uses for thing in maker.things(use)]
+    materials = {}
+    for index, theirs in given.items():
+        with located(f"material {index}"):
+            materials[index] = as_ours(document, theirs, textures)
+    for thing, index in made:
+        _paint(thing, materials[index])
+    return sorted([thing for thing, _ in made], key=_comes_last)
+
+
+def _paint(thing: Modelled, material: Material) -> None:
+    if material.alpha == "cutout" and material.opacity == 0:
+        thing.visible = False
+    if not isinstance(thing, Mesh):  # Points and lines have no side to light.
+        kept = {name: getattr(material, name) for name in ("name", "color", "opacity", "emission")}
+        material = thing.material.replace(**kept)
+    thing.material = material
+
+
+def _comes_last(thing: Modelled) -> bool:
+    """Programs rely on the ids of the meshes that show at rest."""
+    return not isinstance(thing, Mesh) or thing.current_pose is not None
+
+
+def _played(model: Scene, animation: str | int) -> np.ndarray:
+    """Start an animation, and return bounds that hold the model throughout it."""
+    duration = model.animations[number_of(animation, model.animations, "animation")].duration
+    corners = []
+    for time in np.linspace(0, duration, _FRAMED_MOMENTS):
+        model.pose(animation, time)
+        corners += list(model.bounds)
+    model.play(animation)
+    return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+
+
+def _camera_node(document: schema.Document, tree: Tree, choice: Choice) -> int | None:
+    """The node of the camera that is asked for or, by default, of the first that is found."""
+    by_camera = {tree.nodes[node].camera: node for node in tree.shown}
+    cameras = sorted(index for index in by_camera if index is not None)
+    if choice is None:  # An orthographic one is rarely meant as the main view.
+        lenses = [
+            n
+            for n in tree.shown
+            if (index := tree.nodes[n].camera) is not None
+            and item(document.cameras, index, "camera").perspective
+        ]
+        return lenses[0] if lenses else by_camera[cameras[0]] if cameras else None
+    names = [
+        tree.nodes[by_camera[index]].name
+        or item(document.cameras, index, "camera").name
+        or str(number)
+        for number, index in enumerate(cameras)
+    ]
+    return by_camera[cameras[number_of(choice, names, "camera")]]
+
+
+def _name_what_stays_still(path: Path, tree: Tree, camera: int | None, has_lights: bool) -> None:
+    lit = [node for node in tree.shown if tree.nodes[node].extensions.lights.light is not None]
+    for what, nodes in (
+        ("camera", [] if camera is None else [camera]),
+        ("lights", lit * has_lights),
+    ):
+        if any(tree.rig.paths_of(node) - {WEIGHTS} for node in tree.rig.with_ancestors(nodes)):
+            warn(f"{path}: animations move its meshes, but not its {what}")
