@@ -26,6 +26,8 @@ def room(
     panel=None,
     entities="",
     bspx=None,
+    world="",
+    panel_keys="",
 ):
     """A cube from -64 to 64 about (at, 0, 0), whose side n has texture n, if there are that many.
 
@@ -89,9 +91,9 @@ def room(
         [len(blobs), *np.where(list(map(len, blobs)), starts, -1)]
     ).tobytes() + b"".join(blobs)
     lumps["entities"] = (
-        '{"classname" "worldspawn" "wad" "C:\\art\\Own.wad"}'
+        f'{{"classname" "worldspawn" "wad" "C:\\art\\Own.wad" {world}}}'
         f'{{"classname" "info_player_start" "origin" "{at} 0 -22"}}'
-        + '{"classname" "func_wall" "model" "*1"}' * (panel is not None)
+        + f'{{"classname" "func_wall" "model" "*1" {panel_keys}}}' * (panel is not None)
         + entities
     ).encode() + b"\0"
 
@@ -125,27 +127,31 @@ def wad(name, pixels):
     return b"WAD2" + struct.pack("<2i", 1, 12 + len(lump)) + lump + entry
 
 
-def mdl():
-    """One triangle, 40 units high, that looks along +x, all of palette colour 200."""
-    header = b"IDPO" + struct.pack(
-        "<i10f8if", 6, 1, 1, 1, 0, -20, -20, 0, 0, 0, 0, 1, 8, 8, 3, 1, 1, 0, 0, 0
-    )
-    seams, triangle = struct.pack("<9i", 0, 0, 0, 0, 3, 0, 0, 0, 3), struct.pack("<4i", 1, 0, 1, 2)
-    return (
-        header
-        + bytes(4)
-        + bytes([200]) * 64
-        + seams
-        + triangle
-        + bytes(28)
-        + bytes([0, 0, 0, 0, 0, 20, 40, 0, 0, 40, 0, 0])
-    )
+def mdl(frames=("frame1",), skins=(200,), flags=0):
+    """One triangle, 40 units high, that looks along +x. Pose n lies at x = n.
+
+    A frame is a name, or a list of them for a group. A skin is 8x8 palette colours, or one for all.
+    """
+    sizes = len(skins), 8, 8, 3, 1, len(frames), 0, flags, 0
+    parts = [b"IDPO", struct.pack("<i10f8if", 6, 1, 1, 1, 0, -20, -20, 0, 0, 0, 0, *sizes)]
+    parts += [bytes(4) + np.full((8, 8), skin, np.uint8).tobytes() for skin in skins]
+    parts += [struct.pack("<9i", 0, 0, 7, 0, 3, 0, 0, 7, 7), struct.pack("<4i", 1, 0, 1, 2)]
+    x = 0
+    for frame in frames:
+        names = [frame] if isinstance(frame, str) else frame
+        ends = (np.arange(1, len(names) + 1, dtype="<f4") / 10).tobytes()
+        parts.append(bytes(4) if names != frame else struct.pack("<2i8x", 1, len(names)) + ends)
+        for name in names:
+            parts.append(struct.pack("8x16s", name.encode()))
+            parts.append(bytes([x, 0, 0, 0, x, 20, 40, 0, x, 40, 0, 0]))
+            x += 1
+    return b"".join(parts)
 
 
-def spr():
-    return (
-        b"IDSP"
-        + struct.pack("<2if3ifi", 1, 2, 0, 8, 8, 1, 0, 0)
-        + struct.pack("<5i", 0, -4, 4, 8, 8)
-        + bytes([210]) * 64
+def spr(frames=((-4, 4, 8, 8, 210),)):
+    """A frame is its left, top, width, height and palette colour."""
+    header = b"IDSP" + struct.pack("<2if3ifi", 1, 2, 0, 8, 8, len(frames), 0, 0)
+    return header + b"".join(
+        struct.pack("<5i", 0, left, top, width, height) + bytes([color]) * width * height
+        for left, top, width, height, color in frames
     )

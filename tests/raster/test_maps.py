@@ -175,7 +175,7 @@ def test_a_lone_map_has_the_standard_palette(write):
         (("leaves", 28 + 22, "<H", 7), "leaves lump"),
         (("edges", 4, "<H", 999), "edges lump"),
         (("surfedges", 4, "<i", -(1 << 31)), "surfedges lump"),
-        (("texinfo", 32, "<i", 1), "texinfo lump"),
+        (("texinfo", 0, "<f", np.inf), "texinfo lump"),
         (("vertices", 0, "<f", np.nan), "vertices lump"),
         (("textures", 4, "<i", 9999), "textures lump"),
         (("models", 60, "<i", 7), "models lump"),

@@ -65,6 +65,8 @@ WorldOnly = Annotated[
 ]
 Grey = Annotated[bool, option("Light a map without colour.", None, "--grey")]
 Steady = Annotated[bool, option("Hold every light of a map steady and on.", None, "--steady")]
+NoFog = Annotated[bool, option("Leave out the fog that a map asks for.", None, "--no-fog")]
+Brightness = Annotated[float | None, option("Above 1, a dark map is lifted; try 1.5.", "N")]
 Step = Annotated[
     str | None,
     option("Pixels between divisions: auto, exact, 8 or 16.", "STEP", offers="auto exact 8 16"),
@@ -113,6 +115,8 @@ class Opening:
     grey: Grey = False
     steady: Steady = False
     step: Step = None
+    brightness: Brightness = None
+    no_fog: NoFog = False
     root: Root = None
 
     def scene(self, most_views: int = 1) -> Any:
@@ -129,6 +133,8 @@ class Opening:
             if value
         }
         given |= {"entities": False} if self.world_only else {}
+        given |= {"fog": False} if self.no_fog else {}
+        given |= {} if self.brightness is None else {"brightness": self.brightness}
         scene = load(self.file, root=self.root, **given)
         if (self.up or self.transparent) and not isinstance(scene, Scene):
             raise RaylumeError("--up and --transparent apply only to models and scenes")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.simd import Array, Record, Vec3, Vec3d, dot, f32, i32, i64, inline
+from raylume.simd import Array, Record, Vec3, Vec3d, dot, f32, f64, i32, i64, inline
 
 ROW_PADDING = 8
 """Each row of a texture goes on past its end with its first texels again."""
@@ -18,6 +18,9 @@ class Face(Record):
     s_offset: f32
     t_axis: Vec3
     t_offset: f32
+    center: Vec3  # of a ball that holds it
+    radius: f32
+    alpha: f32
     first_corner: i32
     corners: i32
     kind: i32
@@ -39,6 +42,7 @@ class Picture(Record):
     height: i32
     first_frame: i32  # in `frames`
     frame_count: i32
+    alternate: i32  # the picture that a mover shows instead, if it is told to
 
 
 class Node(Record):
@@ -72,6 +76,12 @@ class BspSettings(Record):
     root: i64
     visible_leaves: i64
     step: i64  # pixels between divisions for perspective: 0 for automatic
+    sky: i64  # the picture that stands for the whole sky, or -1
+    skybox: i64  # where its six sides begin in `texels`, one below another
+    skybox_side: i64  # 0 if the map has none
+    sky_fog: f64  # how much of the map's own sky a fog with a density hides
+    gamma: f64  # of its light; `texels` have been through it already
+    time: f64  # for the engines that draw a map's triangles
 
 
 class Bsp(NamedTuple):

@@ -191,7 +191,7 @@ class LiveWorld:
         self._air.update(scene)
         if names & {LAYOUT, "side_shade", "ceiling_height"}:
             self._tell_grid("lay_out", scene)
-        if names & {"steady", "step"}:
+        if names & {"steady", "step", "brightness"}:
             relight(self._bsp.value, scene)
         if "steady" in names and self._map_terrain:
             self._map_terrain.relight(scene)

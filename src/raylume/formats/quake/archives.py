@@ -2,7 +2,6 @@
 
 import os
 import struct
-from functools import cached_property
 from pathlib import Path
 
 from raylume.errors import RaylumeError, warn
@@ -31,24 +30,39 @@ class Pak:
 
 
 class GameFolder:
-    """The folder that a map lies in or, if that is called maps, the one above."""
+    """Where the files that go with one are found: in its game's folder and then, for a mod, id1."""
 
     def __init__(self, file: Path, pak: Pak | None) -> None:
-        self.file, self._own = file.absolute(), [pak] if pak else []
-        self._root = self.file.parent if self.file.parent.name.lower() == "maps" else self.file
+        self.file, self._own = file.absolute(), pak
+        is_within = self.file.parent.name.lower() in ("maps", "progs")
+        self._folders = [self.file.parents[1] if is_within else self.file.parent]
+        if (is_within or pak) and self._folders[0].name.lower() != "id1":
+            self._folders.append(beside(self._folders[0], "id1"))
+        self._paks: dict[Path, list[Pak]] = {}
 
-    @cached_property
-    def _paks(self) -> list[Pak]:
-        """Later ones override earlier ones."""
-        paths = sorted(self._root.parent.glob("[pP][aA][kK]*.[pP][aA][kK]"), reverse=True)
-        return [*self._own, *map(Pak, filter(_is_usable, paths))]
-
-    def get(self, name: str) -> bytes | None:
-        for path in (beside(self._root, name), beside(self.file, name.rpartition("/")[2])):
-            if _is_usable(path):
+    def get(self, name: str, *, from_id1: bool = True) -> bytes | None:
+        """As in the game, a PAK comes before a loose file, and pak10 before pak9."""
+        if self._own and name in self._own.places:
+            return self._own.get(name)
+        for number, folder in enumerate(self._folders[: 1 + from_id1]):
+            if pak := next((pak for pak in self._paks_in(folder) if name in pak.places), None):
+                return pak.get(name)
+            nearby = [] if number else [beside(self.file, name.rpartition("/")[2])]
+            for path in filter(_is_usable, [beside(folder / "_", name), *nearby]):
                 is_raw = name.endswith(".lmp")  # Any 768 bytes pass for a palette.
-                return read_raw(path, self._root.parent) if is_raw else read_bytes(path)
-        return next((found for pak in self._paks if (found := pak.get(name)) is not None), None)
+                return read_raw(path, folder) if is_raw else read_bytes(path)
+        return None
+
+    def _paks_in(self, folder: Path) -> list[Pak]:
+        if folder not in self._paks:
+            paths = sorted(folder.glob("[pP][aA][kK]*.[pP][aA][kK]"), key=_rank, reverse=True)
+            self._paks[folder] = list(map(Pak, filter(_is_usable, paths)))
+        return self._paks[folder]
+
+
+def _rank(path: Path) -> tuple[int, str]:
+    digits = path.stem[3:]
+    return int(digits) if digits.isdecimal() else -1, path.name.lower()
 
 
 def _is_usable(path: Path) -> bool:

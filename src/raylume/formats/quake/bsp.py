@@ -136,6 +136,10 @@ def parse_bsp(content: bytes) -> BspFile:
     if not textures:  # Built with no textures at all, yet its faces still name them by number.
         count = min(int(lumps.texinfo["texture"].max(initial=0)), len(lumps.texinfo)) + 1
         textures = [MapTexture(f"#{number}") for number in range(count)]
+    numbers = lumps.texinfo["texture"]
+    if (is_lacking := (numbers < 0) | (numbers >= len(textures))).any():
+        textures.append(MapTexture(f"#{numbers[is_lacking][0]}"))
+        numbers[is_lacking] = len(textures) - 1
     end = max(start + size for start, size in places)
     return BspFile(lumps, textures, text_of(raw["entities"]), _extras(data, (end + 3) & -4))
 

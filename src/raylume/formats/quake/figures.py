@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from raylume import checks
+from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.formats.quake.bsp import parse_bsp
+from raylume.formats.quake.bsp import parse_bsp, text_of
 from raylume.scenes.meshes import fans
+from raylume.scenes.quake.figures import FRAME_RATE, LOOP, Figure
 from raylume.scenes.quake.lumps import check, texel_coordinates
-from raylume.scenes.quake.pictures import Figure
+from raylume.scenes.quake.pictures import TEXTURE_RATE, animation_of
 
-_MOST_POSES = 64
+_MOST_POSES, _MOST_POINTS = 2048, 1 << 23
 
 
 class Cursor:
@@ -31,78 +32,98 @@ class Cursor:
     def ints(self, count: int) -> list[int]:
         return self.array("<i4", count).tolist()
 
-    def group(self, header_bytes: int = 0) -> int:
-        """How many pictures or poses follow: one, or a group with a time for each."""
+    def loop(self, first: int, header_bytes: int = 0) -> tuple[int, int, float]:
+        """The pictures or poses that follow: one, or a group with the time that each ends."""
         if not self.ints(1)[0]:
-            return 1
-        (count,) = self.ints(1)
-        self.array("u1", header_bytes + 4 * checks.whole(count, "the size of a group", 1, 1024))
-        return count
+            return first, 1, FRAME_RATE
+        count = checks.whole(self.ints(1)[0], "the size of a group", 1, 1024)
+        self.array("u1", header_bytes)
+        interval = float(self.array("<f4", count)[0])
+        return first, count, round(1 / interval, 3) if 1e-3 <= interval < 1e3 else FRAME_RATE
 
 
-def parse_figure(content: bytes, skin: int = 0, frame: int = 0) -> Figure:
-    if content.startswith(b"IDPO\6"):
-        return checked(_model(Cursor(content), skin, frame))
-    return checked(_sprite(Cursor(content)) if content.startswith(b"IDSP\1") else _box(content))
+def parse_figure(content: bytes) -> Figure:
+    readers = {b"IDPO": (6, _model), b"IDSP": (1, _sprite)}
+    if content[:4] not in readers:
+        return checked(_box(content))
+    file, (known, read) = Cursor(content), readers[content[:4]]
+    if (version := file.ints(2)[1]) != known:
+        raise RaylumeError(f"it is of version {version}, and only Quake's own, {known}, is read")
+    return checked(read(file))
 
 
 def checked(figure: Figure) -> Figure:
-    pictures, poses, uvs, faces = figure
+    pictures, skins, poses, names, frames, uvs, faces, _ = figure
     if not pictures or not all(p.ndim == 2 and p.size for p in pictures) or not poses.size:
         raise RaylumeError("it has no pictures or no frames")
-    if (
-        poses.shape[1:] != (len(uvs), 3)
-        or uvs.shape[1:] != (2,)
-        or faces.shape[1:] != (4,)
-        or len(poses) > _MOST_POSES
-    ):
+    limits.enforce(len(poses), _MOST_POSES, "frames")
+    fits: Any = poses.shape == (len(names), len(uvs), 3) and uvs.shape[1:] == (2,)
+    fits &= not figure.is_sprite or len(pictures) == len(poses)
+    for loops, total in ((skins, len(pictures)), (frames, len(poses))):
+        first, count = loops["first"].astype(int), loops["count"]
+        fits &= len(loops) > 0 and ((first >= 0) & (count > 0) & (first + count <= total)).all()
+        fits &= ((loops["fps"] > 0) & (loops["fps"] <= 1000)).all()
+    if not fits:
         raise RaylumeError("its parts do not fit together")
     if not ((np.abs(poses) < 1e6).all() and (np.abs(uvs) < 1e9).all()):
         raise RaylumeError("a number is not finite")
     checks.index_array(faces[:, :3], "its triangles", len(uvs) - 1)
-    checks.index_array(faces[:, 3], "its triangles' pictures", len(pictures) - 1)
+    checks.index_array(faces[:, 3], "its triangles' skins", len(skins) - 1)
     return figure
 
 
-def _model(file: Cursor, skin: int, frame: int) -> Figure:
-    scale, origin = file.array("<f4", 12)[2:8].reshape(2, 3)
-    skin_count, width, height, vertex_count, face_count, frame_count = file.ints(9)[:6]
-    for count, name in (
-        (skin_count, "skins"),
-        (frame_count, "frames"),
-        (vertex_count, "vertices"),
-        (face_count, "triangles"),
-    ):
-        checks.whole(count, f"the number of {name}", 1, 1 << 20)
-    skins = [file.array("u1", file.group(), height, width)[0] for _ in range(skin_count)]
+def _model(file: Cursor) -> Figure:
+    scale, origin = file.array("<f4", 10)[:6].reshape(2, 3)
+    skin_count, width, height, vertex_count, face_count, frame_count, _, flags, _ = file.ints(9)
+    checks.whole(skin_count, "the number of skins", 1, 1024)
+    checks.whole(frame_count, "the number of frames", 1, _MOST_POSES)
+    checks.whole(vertex_count, "the number of vertices", 1, 1 << 20)
+    checks.whole(face_count, "the number of triangles", 1, 1 << 20)
+    pictures, skins, frames = list[np.ndarray](), [], []
+    for _ in range(skin_count):
+        skins.append(file.loop(len(pictures)))
+        pictures += list(file.array("u1", skins[-1][1], height, width))
     seams, faces = file.array("<i4", vertex_count, 3), file.array("<i4", face_count, 4)
-    for _ in range(min(frame, frame_count - 1) + 1):
-        poses = file.array("u1", file.group(8), 6 + vertex_count, 4)[:_MOST_POSES, 6:, :3]
+    rows: list[np.ndarray] = []  # A pose is its bounds, its name and its vertices.
+    for _ in range(frame_count):
+        frames.append(file.loop(len(rows), 8))
+        rows += list(file.array("u1", frames[-1][1], 6 + vertex_count, 4))
+        limits.enforce(len(rows) * vertex_count, _MOST_POINTS, "vertices times frames")
     # The back half of the skin is used by faces that look backward, along the seam.
     corners = checks.index_array(faces[:, :0:-1], "its triangles", vertex_count - 1)
     is_behind = (seams[corners, 0] != 0) & (faces[:, :1] == 0)
     used, corners = np.unique(corners * 2 + is_behind, return_inverse=True)
     uvs = seams[used // 2, 1:] + 0.5 + (used % 2)[:, None] * (width // 2, 0)
     with np.errstate(all="ignore"):
-        points = poses[:, used // 2] * scale + origin
+        poses = np.array(rows)[:, 6 + used // 2, :3] * scale + origin
     return Figure(
-        (skins[min(skin, skin_count - 1)],),
-        points,
+        tuple(pictures),
+        np.array(skins, LOOP),
+        poses,
+        tuple(text_of(row[2:6].tobytes()) for row in rows),
+        np.array(frames, LOOP),
         uvs.astype(np.float32),
         np.pad(corners.reshape(-1, 3), ((0, 0), (0, 1))).astype(np.int32),
+        flags & 0x7FFFFFFF,
     )
 
 
 def _sprite(file: Cursor) -> Figure:
-    file.ints(9)
-    pictures, bottom = [], 0
-    for _ in range(file.group()):
-        _, top, width, height = file.ints(4)
-        pictures.append(file.array("u1", height, width))
-        bottom = top - height
+    frame_count = checks.whole(file.ints(7)[4], "the number of frames", 1, _MOST_POSES)
+    pictures, feet, names, frames = list[np.ndarray](), [], [], []
+    for _ in range(frame_count):
+        frames.append(file.loop(len(pictures)))
+        for _ in range(frames[-1][1]):
+            left, top, width, height = file.ints(4)
+            pictures.append(file.array("u1", height, width))
+            feet.append([(left + width / 2, 0, top - height)])
+            names.append("group" if frames[-1][1] > 1 else "frame")
     return Figure(
         tuple(pictures),
-        np.array([[(0, 0, bottom)]], np.float32),
+        np.array([(0, 1, FRAME_RATE)], LOOP),
+        np.array(feet, np.float32),
+        tuple(names),
+        np.array(frames, LOOP),
         np.zeros((1, 2), np.float32),
         np.zeros((0, 4), np.int32),
     )
@@ -112,12 +133,17 @@ def _box(content: bytes) -> Figure:
     lumps, textures, *_ = parse_bsp(content)
     check(lumps, len(textures))
     triangles, owner = fans(lumps.faces["corners"])
-    used, pictures = np.unique(
-        lumps.texinfo["texture"][lumps.faces["texinfo"]][owner], return_inverse=True
-    )
+    face_textures = lumps.texinfo["texture"][lumps.faces["texinfo"]]
+    used, skins = np.unique(face_textures[owner], return_inverse=True)
+    every_loop = animation_of(textures)
+    loops = [every_loop[number] for number in used]
+    starts = np.cumsum([0, *map(len, loops)])
     return Figure(
-        tuple(textures[number].levels_or_placeholder()[0] for number in used),
+        tuple(textures[frame].levels_or_placeholder()[0] for loop in loops for frame in loop),
+        np.array([(starts[n], len(loop), TEXTURE_RATE) for n, loop in enumerate(loops)], LOOP),
         lumps.vertices[None, lumps.corners],
+        ("box",),
+        np.array([(0, 1, FRAME_RATE)], LOOP),
         texel_coordinates(lumps).T,
-        np.column_stack([triangles[:, ::-1], pictures]).astype(np.int32),
+        np.column_stack([triangles[:, ::-1], skins]).astype(np.int32),
     )

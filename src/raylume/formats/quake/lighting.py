@@ -17,6 +17,7 @@ from raylume.scenes.quake.lumps import (
 
 _DECOUPLED = np.dtype([("size", "<u2", 2), ("light", "<i4"), ("axes", "<f4", (2, 4))])
 _MOST_LUXELS = 1 << 25
+_USUAL_SHIFT = 4
 
 
 def lit_lumps(bsp: BspFile, lit: bytes | None, lit_name: str) -> Lumps:
@@ -38,11 +39,35 @@ def lit_lumps(bsp: BspFile, lit: bytes | None, lit_name: str) -> Lumps:
     if "DECOUPLED_LM" in bsp.extras and len(lighting):
         check(lumps, len(bsp.textures))
         return _resampled(lumps, rows_of(bsp.extras["DECOUPLED_LM"], _DECOUPLED, "DECOUPLED_LM"))
+    if any(shift != _USUAL_SHIFT for shift in bsp.extras.get("LMSHIFT", b"")) and len(lighting):
+        warn(f"its lightmaps have a scale of their own (LMSHIFT), and are drawn at {LUXEL} texels")
+        check(lumps, len(bsp.textures))
+        return _rescaled(lumps, bsp.extras)
     return lumps
 
 
 def greyed(lighting: np.ndarray) -> np.ndarray:
     return lighting.mean(axis=1, keepdims=True).astype(np.uint8)
+
+
+def _rescaled(lumps: Lumps, extras: dict[str, memoryview]) -> Lumps:
+    """Lightmaps of another scale, put onto the usual grid. If they do not fit, they are on it."""
+    faces, shifts = lumps.faces.copy(), np.frombuffer(extras["LMSHIFT"], np.uint8)
+    require(len(shifts) == len(faces), "LMSHIFT", "it needs one entry a face")
+    for lump, field in (("LMOFFSET", "light"), ("LMSTYLE", "styles")):
+        if len(extras.get(lump, b"")) == faces[field].nbytes:
+            faces[field] = np.frombuffer(extras[lump], faces.dtype[field])
+    spacing = 2.0 ** shifts.clip(0, 8)
+    starts, extents = lightmap_frames(lumps, spacing.repeat(faces["corners"]))
+    sizes, layers = extents + 1.0, style_counts(faces)
+    ends = (faces["light"] + layers * sizes.prod(axis=1)) * (layers > 0)
+    if ends.max() > len(lumps.lighting):
+        return lumps
+    own = np.zeros(len(faces), _DECOUPLED)
+    own["size"], own["light"] = sizes.clip(0, 65_535), faces["light"]
+    own["axes"] = lumps.texinfo["axes"][faces["texinfo"]] / spacing[:, None, None]
+    own["axes"][..., 3] -= starts
+    return _resampled(lumps._replace(faces=faces), own)
 
 
 def _resampled(lumps: Lumps, own: np.ndarray) -> Lumps:

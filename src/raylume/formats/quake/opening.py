@@ -13,10 +13,14 @@ from raylume.formats.quake.figures import parse_figure
 from raylume.formats.quake.lighting import greyed, lit_lumps
 from raylume.formats.quake.packed import MAGIC, MapParts, unpack
 from raylume.formats.quake.palette import STANDARD_PALETTE
+from raylume.formats.quake.skyboxes import read_skybox
 from raylume.reading import read_bytes
 from raylume.scenes.quake import QuakeMap
-from raylume.scenes.quake.entities import Entity, figure_name, parse_entities, spawned
-from raylume.scenes.quake.pictures import Figure, MapTexture
+from raylume.scenes.quake.air import settings_of, skybox_name
+from raylume.scenes.quake.entities import Entity, parse_entities, spawned
+from raylume.scenes.quake.figures import Figure
+from raylume.scenes.quake.pictures import MapTexture
+from raylume.scenes.quake.roles import role_of
 
 File = str | os.PathLike[str] | None
 
@@ -31,24 +35,31 @@ def read(
     grey: bool = False,
     steady: bool = False,
     step: Any = "auto",
+    brightness: float = 1.0,
+    fog: bool = True,
 ) -> QuakeMap:
     pak = Pak(path) if read_bytes(path, first=4) == b"PACK" else None
     if map is not None and not pak:
         raise RaylumeError(f"{path}: the option 'map' applies only to a PAK archive")
     name = _map_in(pak, map) if pak else f"maps/{path.name}"
     content = (pak.get(name) or b"") if pak else read_bytes(path)
+    game = GameFolder(path, pak)
     with located(f"{path}: {name}" if pak else path):
         if content.startswith(MAGIC):
             parts = unpack(content)
         else:
-            parts = _gather(content, name, GameFolder(path, pak), wad, entities, grey)
+            parts = _gather(content, name, game, wad, entities, grey)
         if palette is not None:
-            parts = parts._replace(palette=_palette(read_bytes(Path(palette)), palette))
+            parts = parts._replace(palette=palette_of(game, palette))
         if grey:
             parts = parts._replace(
                 lumps=parts.lumps._replace(lighting=greyed(parts.lumps.lighting))
             )
-        world = QuakeMap(*parts, world_only=not entities, steady=steady, step=step)
+        world = QuakeMap(
+            *parts, world_only=not entities, steady=steady, step=step, brightness=brightness
+        )
+    if not fog:
+        world.fog = None
     if missing := world.missing_textures:
         warn(f"{path}: missing textures: {', '.join(missing[:12])}{'...' * (len(missing) > 12)}")
     return world
@@ -74,15 +85,16 @@ def _gather(
         extras = {name: lump for name, lump in bsp.extras.items() if "LIGHTING" not in name}
         lumps = lit_lumps(bsp._replace(extras=extras), None, "")
     else:
-        lumps = lit_lumps(bsp, game.get(lit_name.lower()), lit_name)
-    palette = _palette(game.get("gfx/palette.lmp") or STANDARD_PALETTE, "gfx/palette.lmp")
+        lumps = lit_lumps(bsp, game.get(lit_name.lower(), from_id1=False), lit_name)
     textures = _with_wads(bsp.textures, entities[0].get("wad", "") if entities else "", game, wad)
-    return MapParts(
-        lumps, textures, palette, entities, _figures(entities, game) if has_entities else {}
-    )
+    figures = _figures(entities, game) if has_entities else {}
+    skybox = read_skybox(skybox_name(settings_of(entities)), game)
+    return MapParts(lumps, textures, palette_of(game, None), entities, figures, skybox)
 
 
-def _palette(content: bytes, name: object) -> np.ndarray:
+def palette_of(game: GameFolder, given: File) -> np.ndarray:
+    name = given or "gfx/palette.lmp"
+    content = read_bytes(Path(given)) if given else game.get(str(name)) or STANDARD_PALETTE
     if len(content) != 768:
         raise RaylumeError(f"{name}: a palette is 768 bytes, and this is {len(content):,}")
     return np.frombuffer(content, np.uint8).reshape(256, 3)
@@ -109,10 +121,9 @@ def _with_wads(
 
 
 def _figures(entities: list[Entity], game: GameFolder) -> dict[str, Figure]:
-    figures = {}
-    for name in sorted({name for entity in spawned(entities) if (name := figure_name(entity))}):
-        file, *choices = name.split()
+    figures, roles = {}, (role_of(entity, entities[0]) for entity in spawned(entities))
+    for file in sorted({role.file for role in roles if role}):
         if content := game.get(f"{'maps' if file.endswith('.bsp') else 'progs'}/{file}"):
             with located(file):
-                figures[name] = parse_figure(content, *map(int, choices))
+                figures[file] = parse_figure(content)
     return figures

@@ -20,54 +20,8 @@ _VIEWPOINTS = (
     "info_player_deathmatch",
     "info_player_coop",
 )
-
-_FIGURES = {
-    "item_armor1": "armor.mdl 0",
-    "item_armor2": "armor.mdl 1",
-    "item_armorInv": "armor.mdl 2",
-    "item_artifact_envirosuit": "suit.mdl",
-    "item_artifact_invisibility": "invisibl.mdl",
-    "item_artifact_invulnerability": "invulner.mdl",
-    "item_artifact_super_damage": "quaddama.mdl",
-    "item_key1": "w_s_key.mdl",
-    "item_key2": "w_g_key.mdl",
-    "item_sigil": "end1.mdl",
-    "weapon_supershotgun": "g_shot.mdl",
-    "weapon_nailgun": "g_nail.mdl",
-    "weapon_supernailgun": "g_nail2.mdl",
-    "weapon_grenadelauncher": "g_rock.mdl",
-    "weapon_rocketlauncher": "g_rock2.mdl",
-    "weapon_lightning": "g_light.mdl",
-    "monster_army": "soldier.mdl",
-    "monster_dog": "dog.mdl",
-    "monster_ogre": "ogre.mdl",
-    "monster_knight": "knight.mdl",
-    "monster_hell_knight": "hknight.mdl",
-    "monster_zombie": "zombie.mdl",
-    "monster_wizard": "wizard.mdl",
-    "monster_demon1": "demon.mdl",
-    "monster_shambler": "shambler.mdl",
-    "monster_enforcer": "enforcer.mdl",
-    "monster_shalrath": "shalrath.mdl",
-    "monster_tarbaby": "tarbaby.mdl",
-    "monster_fish": "fish.mdl",
-    "monster_oldone": "oldone.mdl",
-    "light_torch_small_walltorch": "flame.mdl",
-    "light_flame_small_yellow": "flame2.mdl",
-    "light_flame_small_white": "flame2.mdl",
-    "light_flame_large_yellow": "flame2.mdl 0 1",
-    "light_globe": "s_light.spr",
-    "misc_explobox": "b_explob.bsp",
-    "misc_explobox2": "b_exbox2.bsp",
-}
-"""The file, and then its skin and its frame if those are not the first."""
-_BOXES = {
-    "item_health": ("b_bh25", "b_bh10", "b_bh100"),
-    "item_shells": ("b_shell0", "b_shell1"),
-    "item_spikes": ("b_nail0", "b_nail1"),
-    "item_rockets": ("b_rock0", "b_rock1"),
-    "item_cells": ("b_batt0", "b_batt1"),
-}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_FAR = 1e7
 
 
 def parse_entities(text: str) -> list[Entity]:
@@ -79,29 +33,47 @@ def parse_entities(text: str) -> list[Entity]:
         if brace or not entities:
             key = None
         elif key is None:
-            key = quoted or None
+            key = quoted.rstrip(" ") or None
         else:
             entities[-1][key], key = quoted, None
     return entities
 
 
+def numbers(text: str) -> list[float]:
+    """Up to four. As in the game, whatever is not a number counts as 0."""
+    found = map(_NUMBER.match, text.split(maxsplit=4)[:4])
+    return [min(max(float(match[0]), -_FAR), _FAR) if match else 0.0 for match in found]
+
+
 def vector(entity: Entity, key: str) -> np.ndarray:
-    """Three numbers. As in the game, whatever is not a number counts as 0."""
-    words = [*entity.get(key, "").split(), "", "", ""][:3]
-    found = (re.match(r"[-+]?(\d+\.?\d*|\.\d+)", word) for word in words)
-    return np.clip([float(match[0]) if match else 0.0 for match in found], -1e7, 1e7)
+    return np.array([*numbers(entity.get(key, "")), 0.0, 0.0, 0.0][:3])
 
 
 def number(entity: Entity, key: str, default: float = 0) -> float:
-    return float(vector(entity, key)[0]) or default
+    return float([*numbers(entity.get(key, "")), 0][0] or default)
+
+
+def angles(entity: Entity) -> np.ndarray:
+    """Pitch, yaw and roll. "angle" is short for a yaw alone, and the later of the two keys wins."""
+    key = next((key for key in reversed(list(entity)) if key in ("angle", "angles")), "angle")
+    return vector(entity, key) if key == "angles" else np.array([0, number(entity, key), 0])
+
+
+def alpha(entity: Entity) -> float:
+    """0, which a missing key also gives, stands for opaque."""
+    return min(max(number(entity, "alpha", 1), 0.0), 1.0)
 
 
 def flags(entity: Entity) -> int:
     return int(number(entity, "spawnflags")) if "spawnflags" in entity else 0
 
 
+def is_spawned(entity: Entity) -> bool:
+    return not flags(entity) & _NOT_ON_NORMAL
+
+
 def spawned(entities: Iterable[Entity]) -> list[Entity]:
-    return [entity for entity in entities if not flags(entity) & _NOT_ON_NORMAL]
+    return list(filter(is_spawned, entities))
 
 
 def viewpoints(entities: list[Entity]) -> dict[str, Camera]:
@@ -109,9 +81,9 @@ def viewpoints(entities: list[Entity]) -> dict[str, Camera]:
     cameras = {}
     for kind in _VIEWPOINTS:
         for count, entity in enumerate((e for e in entities if e.get("classname") == kind), 1):
-            eye, (pitch, yaw, _) = vector(entity, "origin"), vector(entity, "mangle")
+            eye = vector(entity, "origin")
             eye[2] += 0 if kind == "info_intermission" else _EYE_HEIGHT
-            yaw = yaw if "mangle" in entity else number(entity, "angle")
+            pitch, yaw, _ = vector(entity, "mangle") if "mangle" in entity else angles(entity)
             pitch = np.clip((180 - pitch) % 360 - 180, -90, 90)  # The game's is positive downward.
             cameras[f"{kind.rpartition('_')[2]}{count}"] = Camera.from_angles(
                 eye, yaw, pitch, fov=_FOV
@@ -128,6 +100,7 @@ class Brush(NamedTuple):
     speed: float
     is_solid: bool
     is_lift: bool
+    entity: Entity
 
 
 def brushes(entities: list[Entity], models: np.ndarray) -> list[Brush]:
@@ -144,7 +117,7 @@ def brushes(entities: list[Entity], models: np.ndarray) -> list[Brush]:
         low, high = (models[int(model[1])][side].astype(float) for side in ("low", "high"))
         origin, travel, size = vector(entity, "origin"), np.zeros(3), high - low + 2
         if kind in ("func_door", "func_door_secret"):
-            way = _direction(number(entity, "angle"))
+            way = direction(entity)
             travel = way * (abs(way @ size) - number(entity, "lip", 8))
             if kind == "func_door" and flags(entity) & 1:  # It starts open.
                 origin, travel = origin + travel, np.zeros(3)
@@ -163,19 +136,17 @@ def brushes(entities: list[Entity], models: np.ndarray) -> list[Brush]:
                 speed,
                 kind != "func_illusionary",
                 kind == "func_plat",
+                entity,
             )
         )
     return found
 
 
-def _direction(angle: float) -> np.ndarray:
-    if angle in (-1, -2):
-        return np.array([0, 0, 1.0 if angle == -1 else -1.0])
-    return np.round([math.cos(math.radians(angle)), math.sin(math.radians(angle)), 0], 12)
-
-
-def figure_name(entity: Entity) -> str | None:
-    kind = entity.get("classname", "")
-    if kind in _BOXES:
-        return f"{_BOXES[kind][min(flags(entity) & 3, len(_BOXES[kind]) - 1)]}.bsp"
-    return _FIGURES.get(kind)
+def direction(entity: Entity) -> np.ndarray:
+    """The way that a door or a button moves. A yaw of -1 is up, and -2 down."""
+    pitch, yaw, roll = angles(entity)
+    if yaw in (-1, -2) and not pitch and not roll:
+        return np.array([0, 0, 1.0 if yaw == -1 else -1.0])
+    pitch, yaw = math.radians(pitch), math.radians(yaw)
+    level = math.cos(pitch)
+    return np.round([level * math.cos(yaw), level * math.sin(yaw), -math.sin(pitch)], 12)

@@ -6,12 +6,12 @@ import numpy as np
 
 from raylume.errors import RaylumeError
 
-EMPTY, SOLID = -1, -2
+EMPTY, SOLID, WATER, SLIME, LAVA = -1, -2, -3, -4, -5
 TREE_DEPTH = 1024
 LUXEL = 16
 """Texels from one lightmap sample to the next."""
 NO_STYLE = 255
-_LARGEST_FACE = 8192
+LARGEST_FACE = 8192
 _FAR = 1e7
 
 PLANE = np.dtype([("normal", "<f4", 3), ("distance", "<f4")])
@@ -167,9 +167,10 @@ def texel_coordinates(lumps: Lumps) -> np.ndarray:
     )
 
 
-def lightmap_frames(lumps: Lumps) -> tuple[np.ndarray, np.ndarray]:
+def lightmap_frames(lumps: Lumps, spacing: Any = LUXEL) -> tuple[np.ndarray, np.ndarray]:
     """For each face, in luxels: where its lightmap begins in texture space, and its extent."""
-    places, starts = texel_coordinates(lumps).clip(-1e9, 1e9) / LUXEL, first_corners(lumps.faces)
+    places = texel_coordinates(lumps).clip(-1e9, 1e9) / spacing
+    starts = first_corners(lumps.faces)
     low = np.floor(np.minimum.reduceat(places, starts, axis=1)).T
     high = np.ceil(np.maximum.reduceat(places, starts, axis=1)).T
     return low.astype(np.int32), (high - low).astype(np.int32)
@@ -182,11 +183,11 @@ def style_counts(faces: np.ndarray) -> np.ndarray:
 
 def check_lighting(lumps: Lumps, extents: np.ndarray, is_ordinary: np.ndarray) -> None:
     counts = style_counts(lumps.faces) * (len(lumps.lighting) > 0)
-    is_small = (extents * LUXEL <= _LARGEST_FACE).all(axis=1)
+    is_small = (extents * LUXEL <= LARGEST_FACE).all(axis=1)
     require(
         is_small | ~(is_ordinary | (counts > 0)),
         "faces",
-        f"it is over {_LARGEST_FACE} texels across",
+        f"it is over {LARGEST_FACE} texels across",
     )
     sizes = counts * (extents + 1).prod(axis=1, dtype=np.int64)
     require(

@@ -1,6 +1,7 @@
 """`QuakeMap`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,24 @@ from raylume.scenes.camera import Camera
 from raylume.scenes.editable import Setting, flag, optional
 from raylume.scenes.frozen import FrozenDict, freeze
 from raylume.scenes.materials import Sky
+from raylume.scenes.quake import air
 from raylume.scenes.quake import entities as meaning
+from raylume.scenes.quake.figures import Figure
 from raylume.scenes.quake.lumps import Lumps, check, check_lighting, lightmap_frames
-from raylume.scenes.quake.pictures import FENCE, Figure, MapTexture
-from raylume.scenes.quake.props import props_of
+from raylume.scenes.quake.pictures import FENCE, NO_SKYBOX, MapTexture, brightened
+from raylume.scenes.quake.props import Props
 from raylume.scenes.quake.styles import FIRST_SWITCHED, STYLE_COUNT, Switch
 from raylume.scenes.scene import framing
+from raylume.scenes.things import Thing
 
 STEPS = {"auto": 0, "exact": 1, "8": 8, "16": 16}
+
+
+class _Brightness(Setting[float]):
+    def write(self, owner: Any, value: float) -> None:
+        super().write(owner, value)
+        if props := vars(owner).get("_props"):
+            props.repaint(brightened(owner.palette, value))
 
 
 class QuakeMap(BaseScene):
@@ -27,6 +38,7 @@ class QuakeMap(BaseScene):
     `viewpoints` are cameras by name, and `switches` the switchable lights by their targetname.
     In `frame.ids` a face is its number, and `things`, which begin as the map's items and monsters,
     follow the last face. `ambient` multiplies the map's own light. `sky` is None for the map's own.
+    `fog` begins as the map asks. A `brightness` above 1 lifts what is dark, as Quake's gamma does.
     """
 
     up = (0.0, 0.0, 1.0)
@@ -36,6 +48,9 @@ class QuakeMap(BaseScene):
     entities: tuple[meaning.Entity, ...]
     face_textures: np.ndarray
     face_kinds: np.ndarray
+    face_alphas: np.ndarray
+    skybox: np.ndarray
+    sky_fog: float
     lightmap_starts: np.ndarray
     lightmap_extents: np.ndarray
     brushes: tuple[meaning.Brush, ...]
@@ -43,6 +58,7 @@ class QuakeMap(BaseScene):
     switches: Mapping[str, Switch]
     viewpoints: dict[str, Camera]
     sky = Setting(optional(lambda value, _: value if isinstance(value, Sky) else Sky(value)))
+    brightness = _Brightness(partial(checks.number, low=0.25, high=4))
     steady = Setting(flag)
     step = Setting(lambda value, name: checks.one_of(str(value), name, STEPS))
 
@@ -53,37 +69,52 @@ class QuakeMap(BaseScene):
         palette: np.ndarray,
         entities: list[meaning.Entity],
         figures: dict[str, Figure],
+        skybox: np.ndarray = NO_SKYBOX,
         *,
         world_only: bool = False,
         steady: bool = False,
         step: Any = "auto",
+        brightness: float = 1.0,
     ) -> None:
-        super().__init__(len(lumps.faces), 1.0, None, ())
+        settings = air.settings_of(entities)
+        super().__init__(len(lumps.faces), 1.0, air.fog_of(settings), ())
         check(lumps, len(textures))
         face_textures = lumps.texinfo["texture"][lumps.faces["texinfo"]].astype(np.int32)
         face_kinds = np.array([texture.kind for texture in textures], np.int32)[face_textures]
         lightmap_starts, lightmap_extents = lightmap_frames(lumps)
         check_lighting(lumps, lightmap_extents, face_kinds <= FENCE)
+        entities = [FrozenDict(entity) for entity in entities]
         present = meaning.spawned(entities)
+        brushes = () if world_only else tuple(meaning.brushes(present, lumps.models))
+        alphas = air.texture_alphas(settings, textures, lumps)
         fixed = {
             "lumps": lumps,
             "textures": tuple(textures),
             "palette": palette,
-            "entities": tuple(map(FrozenDict, entities)),
+            "entities": tuple(entities),
             "face_textures": face_textures,
             "face_kinds": face_kinds,
+            "face_alphas": _face_alphas(lumps, brushes, *(each[face_textures] for each in alphas)),
+            "skybox": skybox,
+            "sky_fog": air.sky_fog_of(settings),
             "lightmap_starts": lightmap_starts,
             "lightmap_extents": lightmap_extents,
-            "brushes": () if world_only else tuple(meaning.brushes(present, lumps.models)),
+            "brushes": brushes,
             "figures": FrozenDict({} if world_only else figures),
             "switches": _switches(present),
             "viewpoints": meaning.viewpoints(entities),
         }
         freeze(fixed)
         vars(self).update(fixed)
-        self.sky, self.steady, self.step = None, steady, step
+        self.sky, self.steady, self.step, self.brightness = None, steady, step, brightness
         self.camera = next(iter(self.viewpoints.values()), None) or framing(self.bounds, self.up)
-        self._add_all(props_of(self))
+        self._props = Props(self)
+        self._add_all(self.props.values())
+
+    @property
+    def props(self) -> Mapping[int, Thing]:
+        """The items, torches and monsters that it began with, by their places in `entities`."""
+        return FrozenDict(self._props.by_entity)
 
     @property
     def title(self) -> str:
@@ -106,6 +137,18 @@ class QuakeMap(BaseScene):
         planes = self.lumps.planes[self.lumps.faces["plane"]]
         sign = np.where(self.lumps.faces["side"], -1, 1)
         return planes["normal"] * sign[:, None], planes["distance"] * sign
+
+
+def _face_alphas(
+    lumps: Lumps, brushes: tuple[meaning.Brush, ...], on_brush: np.ndarray, in_world: np.ndarray
+) -> np.ndarray:
+    """A brush entity's own alpha, which its mover holds, replaces that of its liquids."""
+    alphas = in_world.copy()
+    for brush in brushes:
+        first, count = lumps.models[["first_face", "faces"]][brush.model].item()
+        faces = slice(first, first + count)
+        alphas[faces] = 1 if meaning.number(brush.entity, "alpha") else on_brush[faces]
+    return alphas
 
 
 def _switches(entities: list[meaning.Entity]) -> FrozenDict[str, Switch]:

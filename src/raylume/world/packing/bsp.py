@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from raylume.scenes.quake import entities as meaning
 from raylume.scenes.quake.lumps import LUXEL, Lumps, first_corners, style_counts
 from raylume.scenes.quake.map import STEPS, QuakeMap
 from raylume.scenes.quake.pictures import (
@@ -10,7 +11,9 @@ from raylume.scenes.quake.pictures import (
     FIRST_FULLBRIGHT,
     SKY,
     MapTexture,
+    alternates_of,
     animation_of,
+    brightened,
     opaque_colors,
 )
 from raylume.scenes.quake.styles import style_table
@@ -24,6 +27,7 @@ from raylume.world.bsp import (
     Node,
     Picture,
 )
+from raylume.world.data import NONE
 
 _NO_INTS = np.zeros(0, np.int32)
 NO_BSP = Bsp(
@@ -48,13 +52,15 @@ def packed_bsp(source: QuakeMap) -> Bsp:
     lumps, movers = source.lumps, Mover.zeros(len(source.brushes))
     models = lumps.models[[brush.model for brush in source.brushes]]
     movers["origin"] = np.reshape([brush.origin for brush in source.brushes], (-1, 3))
-    movers["alpha"] = 1
+    movers["alpha"] = [meaning.alpha(brush.entity) for brush in source.brushes]
+    movers["shows_alternate"] = [meaning.number(b.entity, "frame") != 0 for b in source.brushes]
     for name in ("low", "high", "first_face", "faces"):
         movers[name] = models[name]
     lighting = np.zeros((len(lumps.lighting), 4), np.uint8)
     lighting[:, :3] = lumps.lighting
     nodes, leaves = _tree(lumps)
     pictures, frames, texels = _pictures(source)
+    skies = source.face_textures[source.face_kinds == SKY]
     return Bsp(
         faces=_faces(source),
         corners=lumps.corners,
@@ -73,6 +79,11 @@ def packed_bsp(source: QuakeMap) -> Bsp:
             root=lumps.models[0]["node"],
             visible_leaves=min(int(lumps.models[0]["leaves"]), len(leaves) - 1),
             step=STEPS[source.step],
+            sky=np.bincount(skies).argmax() if len(skies) else NONE,
+            skybox=len(texels) - source.skybox.size // 3,
+            skybox_side=source.skybox.shape[1],
+            sky_fog=source.sky_fog,
+            gamma=1 / source.brightness,
         ),
     )
 
@@ -81,6 +92,8 @@ def relight(bsp: Bsp, source: QuakeMap) -> None:
     """Take in the map's switches and settings."""
     bsp.styles[:] = style_table(source.switches.values(), source.steady)
     bsp.settings["step"] = STEPS[source.step]
+    if bsp.settings["gamma"] != 1 / source.brightness:
+        bsp.settings["gamma"], bsp.texels[:] = 1 / source.brightness, _pictures(source)[2]
 
 
 def _tree(lumps: Lumps) -> tuple[np.ndarray, np.ndarray]:
@@ -111,6 +124,10 @@ def _faces(source: QuakeMap) -> np.ndarray:
     faces["s_start"], faces["t_start"] = starts.T
     faces["width"], faces["height"] = np.maximum(source.lightmap_extents, 0).T
     faces["first_corner"], faces["corners"] = first_corners(given), given["corners"]
+    points = np.take(source.lumps.vertices.T, source.lumps.corners, axis=1)
+    low, high = (f.reduceat(points, faces["first_corner"], 1).T for f in (np.minimum, np.maximum))
+    faces["center"], faces["radius"] = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
+    faces["alpha"] = source.face_alphas
     faces["kind"], faces["texture"] = source.face_kinds, source.face_textures
     faces["light"], faces["styles"] = given["light"], given["styles"]
     faces["layers"] = (
@@ -120,13 +137,14 @@ def _faces(source: QuakeMap) -> np.ndarray:
 
 
 def _pictures(source: QuakeMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The textures' records, their frames and their texels."""
+    """The textures' records, their frames, and their texels followed by the skybox's."""
     pictures, loops = Picture.zeros(len(source.textures)), animation_of(list(source.textures))
     pictures["frame_count"] = [len(loop) for loop in loops]
     pictures["first_frame"] = np.cumsum(pictures["frame_count"]) - pictures["frame_count"]
-    parts, start = [], 0
+    pictures["alternate"] = alternates_of(list(source.textures))
+    parts, start, palette = [], 0, brightened(source.palette, source.brightness)
     for picture, texture in zip(pictures, source.textures, strict=True):
-        colors = opaque_colors(source.palette)
+        colors = opaque_colors(palette)
         if texture.kind <= FENCE:
             colors[FIRST_FULLBRIGHT:, 3] = FULLBRIGHT_ALPHA
         if texture.kind in (FENCE, SKY):
@@ -137,6 +155,8 @@ def _pictures(source: QuakeMap) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             rows = level.take(np.arange(level.shape[1] + ROW_PADDING), axis=1, mode="wrap")
             parts.append(colors.view(np.int32).take(rows.ravel()))
             picture["starts"][number], start = start, start + rows.size
+    skybox = brightened(source.skybox, source.brightness).reshape(-1, 3)
+    parts.append(np.ascontiguousarray(opaque_colors(skybox)).view(np.int32).ravel())
     return pictures, np.concatenate(loops).astype(np.int32), np.concatenate(parts)
 
 
