@@ -11,15 +11,14 @@ from numpy.typing import ArrayLike
 from raylume import checks, limits
 from raylume.errors import NotFound, RaylumeError
 from raylume.scenes.camera import Camera
-from raylume.scenes.editable import TRANSFORM, Editable, Setting, optional, set_each
+from raylume.scenes.editable import Editable, Setting, optional
 from raylume.scenes.frozen import freeze
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light
 from raylume.scenes.materials import Fog
 from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import Color, as_color
-from raylume.scenes.things import Group, Part, Thing, named
-from raylume.scenes.transforms import checked_matrices
+from raylume.scenes.things import Group, Part, Thing, named, set_transforms
 
 P = TypeVar("P", bound=Part)
 NO_ID = -1
@@ -213,5 +212,4 @@ class BaseScene(Editable):
             checks.instances(things, "things", Thing)
         if not all(map(self._entries.__contains__, things)):
             raise NotFound("one of the things is not a part of the scene")
-        checked = checked_matrices(matrices, "matrices", (len(things),))
-        set_each(things, "transform", checked, TRANSFORM)
+        set_transforms(things, matrices)

@@ -2,8 +2,9 @@
 
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable
-from itertools import repeat
+from collections.abc import Callable
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import Any, Generic, Self, TypeVar, overload
 
 T = TypeVar("T")
@@ -113,13 +114,16 @@ def settings_of(kind: type) -> dict[str, Setting[Any]]:
     return {name: value for name, value in found.items() if isinstance(value, Setting)}
 
 
-def set_each(subjects: Iterable[Editable], name: str, values: Iterable[Any], extent: int) -> None:
-    """Store values that are already checked, several times faster than assigning them."""
-    for subject, value in zip(subjects, values, strict=True):
-        subject._state[name] = value
-        for watcher in subject._watchers:
-            if (changes := watcher()) is not None:
-                changes.pending[extent][subject] = None
+def report_each(subjects: list[Any], extent: int) -> None:
+    """Report the same edit of many subjects, which mostly have the same followers."""
+    audiences = set(map(attrgetter("_watchers"), subjects))
+    if len(audiences) > 1:
+        for subject in subjects:
+            subject._report(subject, extent)
+        return
+    for watcher in chain.from_iterable(audiences):
+        if (changes := watcher()) is not None:
+            changes.pending[extent].update(dict.fromkeys(subjects))
 
 
 def flag(value: Any, name: str) -> bool:

@@ -11,7 +11,16 @@ from numpy.typing import ArrayLike
 from raylume import checks, limits
 from raylume.checks import Point
 from raylume.errors import NotFound, RaylumeError
-from raylume.scenes.editable import PLACE, TRANSFORM, Editable, Setting, flag, optional, settings_of
+from raylume.scenes.editable import (
+    PLACE,
+    TRANSFORM,
+    Editable,
+    Setting,
+    flag,
+    optional,
+    report_each,
+    settings_of,
+)
 from raylume.scenes.materials import as_material
 from raylume.scenes.posable import Posable
 from raylume.scenes.transforms import (
@@ -69,18 +78,21 @@ class _Transform(Setting[Any]):
     """Kept as bytes, a thousand of which are split off or joined in microseconds."""
 
     def read(self, owner: Any) -> np.ndarray | None:
-        data = owner._state["transform"]
-        return None if data is IDENTITY_BYTES else np.frombuffer(data).reshape(4, 4)
+        data = owner._transform
+        return None if data is None else np.frombuffer(data).reshape(4, 4)
+
+    def write(self, owner: Any, value: bytes | None) -> None:
+        owner._transform = value
 
 
-def _checked_transform(value: Any, name: str) -> bytes:
-    return IDENTITY_BYTES if value is None else checked_matrices(value, name, ())[0]
+def _checked_transform(value: Any, name: str) -> bytes | None:
+    return None if value is None else checked_matrices(value, name, ())[0]
 
 
 class Thing(Part):
     """A shape, mesh, group, sprite, point cloud or set of lines."""
 
-    __slots__ = ()
+    __slots__ = ("_transform",)
     position: Setting[Any] = Setting(checks.numbers, PLACE)
     rotation: Setting[Point] = Setting(checks.numbers, PLACE)
     scale = Setting(checked_scale, PLACE)
@@ -88,6 +100,7 @@ class Thing(Part):
 
     def __init__(self, **placing: Unpack[Placing]) -> None:
         self._state |= _UNPLACED
+        self._transform: bytes | None = None
         self._assign(placing)
 
     def factors(self) -> tuple[Affine, Affine, Affine]:
@@ -98,7 +111,7 @@ class Thing(Part):
     def matrix(self) -> np.ndarray:
         """3x4: `position`, `rotation`, `scale` and `transform` together."""
         after, before, _ = map(matrix_of, self.factors())
-        return (after @ np.frombuffer(self._state["transform"]).reshape(4, 4) @ before)[:3]
+        return (after @ np.frombuffer(transform_bytes([self])).reshape(4, 4) @ before)[:3]
 
     def own_corners(self) -> np.ndarray:
         """Points, in its own axes, whose bounds hold it."""
@@ -116,13 +129,19 @@ _UNPLACED = {
     "position": (0.0, 0.0, 0.0),
     "rotation": (0.0, 0.0, 0.0),
     "scale": (1.0, 1.0, 1.0),
-    "transform": IDENTITY_BYTES,
 }
 
 
 def transform_bytes(things: Iterable[Thing]) -> bytes:
     """Their `transform`s, as 4x4 matrices of float64, end to end."""
-    return b"".join([thing._state["transform"] for thing in things])
+    return b"".join([thing._transform or IDENTITY_BYTES for thing in things])
+
+
+def set_transforms(things: list[Thing], matrices: ArrayLike) -> None:
+    checked = checked_matrices(matrices, "matrices", (len(things),))
+    for thing, matrix in zip(things, checked, strict=True):
+        thing._transform = matrix
+    report_each(things, TRANSFORM)
 
 
 def corners_of(parts: Iterable[Part]) -> np.ndarray:

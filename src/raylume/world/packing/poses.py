@@ -11,6 +11,7 @@ from raylume.world.data import NONE
 from raylume.world.packing.pools import grown
 
 _AFTER, _BEFORE, _OWN = range(3)
+_IDENTITY = np.eye(4)
 
 
 def _matrices(shape: tuple[int, ...], count: int) -> np.ndarray:
@@ -25,6 +26,7 @@ class Poses:
     def __init__(self) -> None:
         self.parents, self._is_visible = np.zeros(0, int), np.zeros(0, bool)
         self._after, self._before, self._local = (_matrices((), 0) for _ in range(3))
+        self._is_any_after = False
 
     def make_room(self, count: int) -> None:
         if count > len(self.parents):
@@ -47,12 +49,15 @@ class Poses:
         factors = _matrices((3,), len(things))
         factors[:, :, :3] = np.fromiter(numbers, float, 36 * len(things)).reshape(-1, 3, 3, 4)
         self._after[rows] = factors[:, _AFTER]
+        self._is_any_after = self._is_any_after or bool((factors[:, _AFTER] != _IDENTITY).any())
         self._before[rows] = factors[:, _BEFORE] @ factors[:, _OWN]
         self._is_visible[rows] = [thing.visible for thing in things]
 
     def read_transforms(self, things: list[Thing], rows: np.ndarray) -> None:
         transforms = np.frombuffer(transform_bytes(things)).reshape(-1, 4, 4)
-        self._local[rows] = self._after.take(rows, 0) @ transforms @ self._before.take(rows, 0)
+        if self._is_any_after:
+            transforms = self._after.take(rows, 0) @ transforms
+        self._local[rows] = transforms @ self._before.take(rows, 0)
 
     def write(self, bodies: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Place some bodies in the world. Returns the 3x4 matrix of each."""

@@ -1,19 +1,17 @@
 """Textures and their mipmaps, into the atlas."""
 
-import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from raylume import limits
 from raylume.scenes.sprites import Flipbook
 from raylume.scenes.textures import Texture
 from raylume.world.atlas import LEVELS, OPAQUE, Atlas, Flip, Mip
+from raylume.world.packing.mipmaps import fill_mips, mip_layout
 from raylume.world.packing.pools import Pool, Shared, row
 
-_GOLDEN_STEP = round(2**32 * (5**0.5 - 1) / 2)
+_START = np.array([1, 0, 0, 0], np.int32)
 _SPARED = 8
 
 
@@ -109,15 +107,11 @@ class AtlasPacker:
         )
         if look.brightness != 1:
             return self._dimmed_chain(look)
-        levels = list(_levels(look))
-        count = sum(level.size for level in levels)
-        start = at = self._texels.take(count)
-        mips = []
-        for level in levels:
-            self._texels.array[at : at + level.size] = level.ravel()
-            mips.append((at, *level.shape, round(math.log2(max(level.shape)))))
-            at += level.size
-        return _Chain(start, count, np.array(mips + mips[-1:] * (LEVELS - len(mips)), np.int32))
+        texture = look.texture
+        mips, length = mip_layout(texture.width, texture.height)
+        start, has_holes = self._texels.take(length), look.keeps_holes and texture.has_holes
+        fill_mips(self._texels.array[start:][:length], texture.pixels, has_holes, look.keeps_alpha)
+        return _Chain(start, length, mips + _START * start)
 
     def _dimmed_chain(self, look: Look) -> _Chain:
         bright = self._chains.acquire(look._replace(brightness=1.0))
@@ -126,9 +120,7 @@ class AtlasPacker:
         dimmed = np.frombuffer(texels.tobytes().translate(table), np.int32)
         start = self._texels.put(dimmed & ~OPAQUE | texels & OPAQUE)
         self._chains.release(look._replace(brightness=1.0))
-        return _Chain(
-            start, bright.length, bright.mips + np.array([start - bright.start, 0, 0, 0], np.int32)
-        )
+        return _Chain(start, bright.length, bright.mips + _START * (start - bright.start))
 
     def _free_chain(self, look: Look, chain: _Chain) -> None:
         self._pixel_count -= look.texture.width * look.texture.height
@@ -138,34 +130,3 @@ class AtlasPacker:
 def _frames(look: Look) -> Run:
     assert isinstance(look.texture, Flipbook)
     return tuple([look._replace(texture=frame) for frame in look.texture.frames])
-
-
-def _levels(look: Look) -> Iterator[np.ndarray]:
-    """Packed texels, column by column, at half the size each time, down to one."""
-    pixels = look.texture.pixels
-    has_holes = look.keeps_holes and look.texture.has_holes
-    coverage = float((pixels[..., 3] >= 128).mean()) if has_holes else 1.0
-    image = Image.fromarray(pixels).transpose(Image.Transpose.TRANSPOSE)
-    image = image if has_holes or look.keeps_alpha else image.convert("RGB")
-    while True:
-        data = image.tobytes("raw", "RGBA" if image.mode == "RGBA" else "RGBX")
-        texels = np.frombuffer(data, np.int32).reshape(image.height, image.width)
-        if has_holes:
-            is_full = texels.size == pixels[..., 3].size
-            solid = texels < 0 if is_full else _most_opaque(texels.view(np.uint32), coverage)
-            texels = np.where(solid, texels | OPAQUE, texels & ~OPAQUE)
-        yield texels if image.mode == "RGBA" else texels | OPAQUE
-        if image.size == (1, 1):
-            return
-        if image.width % 2 or image.height % 2:
-            image = image.resize([max(1, side // 2) for side in image.size], Image.Resampling.BOX)
-        else:
-            image = image.reduce(2)
-
-
-def _most_opaque(texels: np.ndarray, share: float) -> np.ndarray:
-    """The same share of texels stays solid at every level, or far fences would vanish or close."""
-    tie_breaks = np.arange(texels.size, dtype=np.uint32) * np.uint32(_GOLDEN_STEP) >> 8
-    rank = texels & 0xFF000000 | tie_breaks.reshape(texels.shape)
-    holes = round(texels.size * (1 - share))
-    return rank >= np.partition(rank.ravel(), holes)[holes] if holes < rank.size else rank < 0
