@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import corners  # noqa: F401
+import edits  # noqa: F401
 import grid  # noqa: F401
 import hosts  # noqa: F401
 import interfaces  # noqa: F401

@@ -28,7 +28,7 @@ def shown(scene, **options):
 
 
 def flat(color):
-    return rl.Material(color, unlit=True)
+    return rl.Material(color, shadeless=True)
 
 
 def test_ids_never_move_and_are_never_reused():
@@ -233,9 +233,10 @@ def test_walls_loop_and_a_sprites_animation_can_play_once(engine):
 @pytest.mark.parametrize("engine", ["raster", "trace"])
 def test_a_quake_switch_takes_effect_after_a_first_picture(engine):
     world = rl.load("example:keep")
-    lit = draw(world, world.viewpoints["start1"], engine=engine).rgb.mean()
+    hall = rl.Camera((0, 200, 60), (0, 380, 100))
+    lit = draw(world, hall, engine=engine).rgb.mean()
     world.switches["hall"].on = False
-    assert draw(world, world.viewpoints["start1"], engine=engine).rgb.mean() < lit - 0.5
+    assert draw(world, hall, engine=engine).rgb.mean() < lit - 0.5
 
 
 def test_render_follows_the_keys_and_leaves_the_scene_as_it_was():

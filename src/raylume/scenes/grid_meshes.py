@@ -1,6 +1,7 @@
 """A grid level as triangles, for the engines that draw those. An edit remakes a chunk or a few."""
 
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -79,16 +80,16 @@ class GridMesher:
     """Its meshes share their materials."""
 
     def __init__(self) -> None:
-        self._materials: dict[tuple[Any, ...], Material] = {}
+        self._materials = WeakValueDictionary[tuple[Any, ...], Material]()
 
     def _material(self, texture: Texture, shade: float, is_flat: bool = False) -> Material:
         key = texture, shade, is_flat
-        if key not in self._materials:
+        if (material := self._materials.get(key)) is None:
             alpha = "ignore" if is_flat else "cutout"
-            self._materials[key] = Material(
+            material = self._materials[key] = Material(
                 (shade,) * 3, texture=texture, alpha=alpha, pixelated=True, one_sided=True
             )
-        return self._materials[key]
+        return material
 
     def chunk(self, level: GridLevel, column: int, row: int) -> Terrain | None:
         """The cells from (column, row) * CHUNK on; None if they hold nothing."""

@@ -35,6 +35,7 @@ class Flipbook(Texture):
 
     frames: tuple[Texture, ...] = field(repr=False)
     fps: float
+    __hash__ = Texture.__hash__
 
     def __init__(self, frames: Any, fps: float = 8.0) -> None:
         textures = texture_list(frames)

@@ -79,6 +79,9 @@ class Texture:
     height: int
     data: bytes = field(repr=False)
 
+    def __hash__(self) -> int:
+        return hash(self.data)  # Bytes remember theirs.
+
     @property
     def pixels(self) -> np.ndarray:
         return np.frombuffer(self.data, np.uint8).reshape(self.height, self.width, 4)
@@ -86,7 +89,7 @@ class Texture:
     @cached_property
     def has_holes(self) -> bool:
         """Wherever alpha is under one half, there is a hole."""
-        return bool(self.pixels[..., 3].min() < 128)
+        return bool(np.frombuffer(self.data, "<u4").min() < 128 << 24)
 
 
 _by_pixels = WeakValueDictionary[tuple[int, int, int], Texture]()
@@ -204,10 +207,11 @@ def as_rgba(array: np.ndarray) -> np.ndarray:
     """Bytes, from colours of one, three or four channels along the last axis."""
     if array.dtype.kind in "bf":
         array = _levels_of_floats(array.astype(np.float32) if array.itemsize < 4 else array)
-    if not 0 <= array.min() <= array.max() <= 255:
+    if array.dtype != np.uint8 and not 0 <= array.min() <= array.max() <= 255:
         raise RaylumeError("colours must be from 0 to 255, or fractions up to 1")
     rgba = np.full((*array.shape[:-1], 4), 255, np.uint8)
-    rgba[..., : max(3, array.shape[-1])] = array
+    for channel in range(max(3, array.shape[-1])):  # NumPy is slow along a short last axis.
+        rgba[..., channel] = array[..., channel % array.shape[-1]]
     return rgba
 
 

@@ -35,6 +35,16 @@ def fill_mips(texels: np.ndarray, pixels: np.ndarray, has_holes: bool, keeps_alp
         _cut(full, is_solid)
 
 
+def dim(texels: np.ndarray, bright: np.ndarray, brightness: float) -> None:
+    texels[:] = np.frombuffer(bright.tobytes().translate(_dimmed_levels(brightness)), np.int32)
+    texels.view(np.uint8)[3::4] = bright.view(np.uint8)[3::4]
+
+
+@lru_cache(8)
+def _dimmed_levels(brightness: float) -> bytes:
+    return bytes(int(level * brightness) for level in range(256))
+
+
 def _cut(texels: np.ndarray, is_solid: np.ndarray) -> None:
     texels[:] = np.where(is_solid, texels | OPAQUE, texels & ~OPAQUE)
 

@@ -20,7 +20,7 @@ class GridTerrain:
 
     def __init__(self, bodies: BodyPacker, level: GridLevel) -> None:
         limits.enforce(4 * level.cells.size, limits.TRIANGLES, "triangles to draw this level with")
-        self._bodies = bodies
+        self._bodies, self._mesher = bodies, GridMesher()
         self._meshes: dict[Cell | Fixture, Terrain] = {}
         self._stale: dict[Cell | Fixture, None] = {}
         self.lay_out(level)
@@ -51,7 +51,7 @@ class GridTerrain:
 
     def settle(self, level: GridLevel) -> None:
         stale, self._stale = self._stale, {}
-        mesher, (rows, columns) = GridMesher(), level.cells.shape
+        mesher, (rows, columns) = self._mesher, level.cells.shape
         for key in stale:
             old, mesh, id = self._meshes.pop(key, None), None, NONE
             if isinstance(key, Fixture):

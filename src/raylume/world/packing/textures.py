@@ -7,8 +7,8 @@ import numpy as np
 from raylume import limits
 from raylume.scenes.sprites import Flipbook
 from raylume.scenes.textures import Texture
-from raylume.world.atlas import LEVELS, OPAQUE, Atlas, Flip, Mip
-from raylume.world.packing.mipmaps import fill_mips, mip_layout
+from raylume.world.atlas import LEVELS, Atlas, Flip, Mip
+from raylume.world.packing.mipmaps import dim, fill_mips, mip_layout
 from raylume.world.packing.pools import Pool, Shared, row
 
 _START = np.array([1, 0, 0, 0], np.int32)
@@ -105,22 +105,22 @@ class AtlasPacker:
         limits.enforce(
             self._pixel_count, limits.SCENE_TEXELS, "texels in all of a scene's textures"
         )
-        if look.brightness != 1:
-            return self._dimmed_chain(look)
         texture = look.texture
         mips, length = mip_layout(texture.width, texture.height)
         start, has_holes = self._texels.take(length), look.keeps_holes and texture.has_holes
-        fill_mips(self._texels.array[start:][:length], texture.pixels, has_holes, look.keeps_alpha)
+        texels = self._texels.array[start : start + length]
+        if look.brightness == 1:
+            fill_mips(texels, texture.pixels, has_holes, look.keeps_alpha)
+        else:
+            self._copy_dimmed(look, start, length)
         return _Chain(start, length, mips + _START * start)
 
-    def _dimmed_chain(self, look: Look) -> _Chain:
-        bright = self._chains.acquire(look._replace(brightness=1.0))
-        texels = self._texels.array[bright.start : bright.start + bright.length]
-        table = (np.arange(256) * look.brightness).astype(np.uint8).tobytes()
-        dimmed = np.frombuffer(texels.tobytes().translate(table), np.int32)
-        start = self._texels.put(dimmed & ~OPAQUE | texels & OPAQUE)
-        self._chains.release(look._replace(brightness=1.0))
-        return _Chain(start, bright.length, bright.mips + _START * (start - bright.start))
+    def _copy_dimmed(self, look: Look, start: int, length: int) -> None:
+        plain = look._replace(brightness=1.0)
+        source = self._chains.acquire(plain).start
+        texels = self._texels.array
+        dim(texels[start : start + length], texels[source : source + length], look.brightness)
+        self._chains.release(plain)
 
     def _free_chain(self, look: Look, chain: _Chain) -> None:
         self._pixel_count -= look.texture.width * look.texture.height
