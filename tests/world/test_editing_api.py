@@ -251,7 +251,7 @@ def test_render_follows_the_keys_and_leaves_the_scene_as_it_was():
 
 def test_a_frame_that_is_being_drawn_sees_none_of_the_edits_made_meanwhile():
     ball = rl.Sphere((0, 0, 0), 2.5, flat("red"))
-    scene, later = rl.Scene([ball]), []
+    scene, later = rl.Scene([ball], []), []
 
     def edit_and_draw():
         ball.material = flat("blue")

@@ -1,10 +1,11 @@
 """Things, into bodies."""
 
 import math
+import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
-
-import numpy as np
 
 from raylume import limits
 from raylume.scenes.camera import level_axes
@@ -39,6 +40,7 @@ _KINDS: dict[type, int] = {
     Lines: data.LINES,
     Group: data.HIDDEN,
 }
+_PLACEMENT = struct.Struct("12d")
 _HOLE = Texture(1, 1, bytes(4))
 
 
@@ -74,7 +76,7 @@ class BodyPacker:
         """Of all bodies but terrain, groups and sprites with no material of their own."""
         self.version = 0
         """It grows whenever a body comes, goes or moves."""
-        self._atlas, self._poses, self._axes = atlas, Poses(), level_axes(up)
+        self._atlas, self._poses, self._axes = atlas, Poses(), level_axes(up).tolist()
         self._holdings: dict[Thing, _Holdings] = {}
         self._placed: dict[Thing, None] = {}
         self._plain_material = Material("white", pixelated=True, shadeless=not has_terrain)
@@ -84,11 +86,11 @@ class BodyPacker:
         """Add a thing, or take in every change to it."""
         if thing not in self.rows:
             self.rows[thing], self._holdings[thing] = self.bodies.take(1), _Holdings()
-            self._poses.make_room(len(self.bodies.array))
+            self._poses.make_room(self.bodies.array)
         number, held = self.rows[thing], self._holdings[thing]
         kind = next(_KINDS[base] for base in type(thing).__mro__ if base in _KINDS)
         geometry, materials, textures = self._needs(thing)
-        self._poses.parents[number] = NONE if parent is None else self.rows[parent]
+        self._poses.set_parent(number, NONE if parent is None else self.rows[parent])
         geometry = self.rigs.put(thing, number, self._poses.outermost(number), geometry)
         model = self.meshes.swap(held.geometry, geometry)
         held.geometry, held.id = geometry, id
@@ -133,27 +135,25 @@ class BodyPacker:
 
     def settle(self, transformed: list[Thing]) -> None:
         """Work out the places of all that was put or moved, and of what has a new `transform`."""
-        placed, self._placed = list(self._placed), {}
-        if placed:
-            self._poses.read_places(placed, self._rows_of(placed))
-        things = placed + transformed
+        placed, self._placed = self._placed, {}
+        for thing in placed:
+            self._poses.read_place(thing, self.rows[thing])
+        things = list(placed | dict.fromkeys(transformed)) if placed else transformed
         if not things:
             return
-        rows, kinds = self._rows_of(things), set(map(type, things))
-        self._poses.read_transforms(things, rows)
+        kinds = set(map(type, things))
         if any(issubclass(kind, Group) for kind in kinds):
-            held = (part for g in things if isinstance(g, Group) for part in g.descendants())
-            things = list(dict.fromkeys([*things, *filter(self.rows.__contains__, held)]))  # type: ignore[list-item]
-            rows, kinds = self._rows_of(things), set(map(type, things))
-        matrices = self._poses.write(self.bodies.array, rows)
+            groups = [thing for thing in things if isinstance(thing, Group)]
+            held: Any = (part for group in groups for part in group.descendants())
+            things = list(dict.fromkeys([*things, *filter(self.rows.__contains__, held)]))
+            kinds = set(map(type, things))
+        self._poses.place(things, list(map(self.rows.__getitem__, things)))
         self.rigs.note_placed(things)
         if any(issubclass(kind, Sprite) for kind in kinds):
-            sprites = [n for n, thing in enumerate(things) if isinstance(thing, Sprite)]
-            self._place_sprites([things[n] for n in sprites], rows[sprites], matrices[sprites])
+            for thing in things:
+                if isinstance(thing, Sprite):
+                    self._place_sprite(thing)
         self.version += 1
-
-    def _rows_of(self, things: list[Thing]) -> np.ndarray:
-        return np.fromiter(map(self.rows.__getitem__, things), int, len(things))
 
     def _needs(self, thing: Any) -> tuple[Geometry | None, tuple[Material, ...], Run]:
         if isinstance(thing, Sprite):
@@ -190,35 +190,41 @@ class BodyPacker:
         self.overlaid_count += is_overlaid - held.is_overlaid
         held.is_overlaid = is_overlaid
 
-    def _place_sprites(self, sprites: list[Any], rows: np.ndarray, matrices: np.ndarray) -> None:
-        """A sprite stays upright: its matrix moves it, resizes it and turns it about the up."""
-        level = self._axes @ matrices[:, :, :3] @ self._axes.T
-        columns = level.tolist(), matrices[:, :, 3].tolist(), self.bodies.array["is_hidden"][rows]
-        up = self._axes[2].tolist()
-        for sprite, (x, y, z), foot, is_hidden in zip(sprites, *columns, strict=True):
-            held, (name, start, plays_once) = self._holdings[sprite], sprite.playing
-            textures, animations = [look.texture for look in held.textures], sprite.animations
-            earlier = [len(animations[n]) for n in list(animations)[: list(animations).index(name)]]
-            wider, taller = math.hypot(x[0], y[0], z[0]), math.hypot(x[2], y[2], z[2])
-            scale, rise = sprite.height / textures[0].height, sprite.elevation * taller
-            stretch = (
-                (sprite.width / textures[0].width / scale if sprite.width else 1) * wider / taller
-            )
-            self.sprites.array[held.sprite] = row(
-                Billboard,
-                position=[at + axis * rise for at, axis in zip(foot, up, strict=True)],
-                start=start,
-                facing=math.radians(sprite.facing % 360) + math.atan2(y[0], x[0]),
-                scale=0 if is_hidden else scale * taller,
-                stretch=stretch,
-                reach=max(texture.width for texture in textures) * stretch / 2,
-                rise=max(texture.height for texture in textures) / 2,
-                texture=held.first_texture + sum(earlier),
-                directions=sprite.directions,
-                frames=len(animations[name]) // sprite.directions,
-                frame=sprite.frame,
-                fps=sprite.fps,
-                plays_once=plays_once,
-                id=held.id,
-                is_plain=not held.is_overlaid,
-            )
+    def _place_sprite(self, sprite: Sprite) -> None:
+        """It stays upright: its body's axes only resize it, and turn it about the up."""
+        held, (name, start, plays_once) = self._holdings[sprite], sprite.playing
+        body, (east, north, up) = self.bodies.array[self.rows[sprite]], self._axes
+        placement = _PLACEMENT.unpack_from(body.tobytes())
+        across, upward = (_turned(placement, axis) for axis in (east, up))
+        wider, taller = math.hypot(*across), math.hypot(*upward)
+        textures, animations = [look.texture for look in held.textures], sprite.animations
+        earlier = takewhile(lambda other: other != name, animations)
+        scale, rise = sprite.height / textures[0].height, sprite.elevation * taller
+        stretch = (sprite.width / textures[0].width / scale if sprite.width else 1) * wider / taller
+        yaw = math.atan2(_dot(across, north), _dot(across, east))
+        self.sprites.array[held.sprite] = row(
+            Billboard,
+            position=[at + axis * rise for at, axis in zip(placement[9:], up, strict=True)],
+            start=start,
+            facing=math.radians(sprite.facing % 360) + yaw,
+            scale=0 if body["is_hidden"] else scale * taller,
+            stretch=stretch,
+            reach=max([texture.width for texture in textures]) * stretch / 2,
+            rise=max([texture.height for texture in textures]) / 2,
+            texture=held.first_texture + sum(len(animations[other]) for other in earlier),
+            directions=sprite.directions,
+            frames=len(animations[name]) // sprite.directions,
+            frame=sprite.frame,
+            fps=sprite.fps,
+            plays_once=plays_once,
+            id=held.id,
+            is_plain=not held.is_overlaid,
+        )
+
+
+def _dot(a: Sequence[float], b: Sequence[float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def _turned(placement: Sequence[float], vector: Sequence[float]) -> list[float]:
+    return [_dot(placement[axis::3], vector) for axis in range(3)]

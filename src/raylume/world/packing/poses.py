@@ -1,78 +1,127 @@
 """Where bodies stand: their own transforms, and those of the groups that hold them."""
 
-from functools import partial
-from itertools import chain
+import struct
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from raylume import limits
+from raylume.errors import RaylumeError
 from raylume.scenes.things import Thing, transform_bytes
+from raylume.simd import (
+    Array,
+    Packed,
+    Record,
+    Vec3,
+    column_of,
+    greater,
+    i64,
+    inline,
+    kernel,
+    largest,
+    routine,
+)
 from raylume.world.data import NONE
 from raylume.world.packing.pools import grown
 
-_AFTER, _BEFORE, _OWN = range(3)
-_IDENTITY = np.eye(4)
+Matrix = Annotated[Array, np.float64, 3, 4]
+Axes = tuple[Vec3, Vec3, Vec3, Vec3]
+"""Where the three axes and the origin land."""
+_FURTHEST = 4 * limits.COORDINATE
 
 
-def _matrices(shape: tuple[int, ...], count: int) -> np.ndarray:
-    matrices = np.zeros((count, *shape, 4, 4))
-    matrices[..., 3, 3] = 1
-    return matrices
+class Factors(Record):
+    """As `Thing.factors` gives them."""
+
+    after: Matrix
+    before: Matrix
+    own: Matrix
+    is_visible: i64
+    parent: i64  # the row of the group that holds it, or NONE
+
+
+_POSE = struct.Struct("36dq")
+
+
+class _Posing(NamedTuple):
+    bodies: Array
+    poses: Array
+    transforms: Array  # float64 (bodies, 4, 4)
+    due: Array  # int64: how many bodies are to be placed, and then their rows
 
 
 class Poses:
-    """Arrays with a row for each body, so that any number are posed in a few calls to NumPy."""
+    """It has a row for each body."""
 
     def __init__(self) -> None:
-        self.parents, self._is_visible = np.zeros(0, int), np.zeros(0, bool)
-        self._after, self._before, self._local = (_matrices((), 0) for _ in range(3))
-        self._is_any_after = False
+        self._poses, self._transforms = Factors.zeros(0), np.zeros((0, 4, 4))
+        self._bytes, self._due = memoryview(b""), np.zeros(1, np.int64)
+        self._packed: Any = None
 
-    def make_room(self, count: int) -> None:
-        if count > len(self.parents):
-            self.parents = grown(self.parents, count, partial(np.zeros, dtype=int))
-            self._is_visible = grown(self._is_visible, count, partial(np.zeros, dtype=bool))
-            self._after, self._before, self._local = (
-                grown(matrices, count, partial(_matrices, ()))
-                for matrices in (self._after, self._before, self._local)
-            )
+    def make_room(self, bodies: np.ndarray) -> None:
+        if self._packed is None or self._packed.value.bodies is not bodies:
+            self._poses = grown(self._poses, len(bodies), Factors.zeros)
+            self._transforms = grown(self._transforms, len(bodies), lambda n: np.zeros((n, 4, 4)))
+            self._bytes = memoryview(self._poses.view(np.uint8))
+            self._due = np.zeros(len(bodies) + 1, np.int64)
+            self._packed = Packed(_Posing(bodies, self._poses, self._transforms, self._due))
+
+    def set_parent(self, row: int, parent: int) -> None:
+        struct.pack_into("q", self._bytes, row * Factors.dtype.itemsize + _POSE.size, parent)
 
     def outermost(self, row: int) -> int:
         """The largest group that a body is in, or else the body."""
-        while self.parents[row] != NONE:
-            row = int(self.parents[row])
+        while (parent := self._poses["parent"].item(row)) != NONE:
+            row = parent
         return row
 
-    def read_places(self, things: list[Thing], rows: np.ndarray) -> None:
-        """Take in all but their `transform`s, which `read_transforms` must follow with."""
-        numbers = chain.from_iterable(chain.from_iterable(thing.factors() for thing in things))
-        factors = _matrices((3,), len(things))
-        factors[:, :, :3] = np.fromiter(numbers, float, 36 * len(things)).reshape(-1, 3, 3, 4)
-        self._after[rows] = factors[:, _AFTER]
-        self._is_any_after = self._is_any_after or bool((factors[:, _AFTER] != _IDENTITY).any())
-        self._before[rows] = factors[:, _BEFORE] @ factors[:, _OWN]
-        self._is_visible[rows] = [thing.visible for thing in things]
+    def read_place(self, thing: Thing, row: int) -> None:
+        """Take in all but its `transform`."""
+        after, before, own = thing.factors()
+        _POSE.pack_into(
+            self._bytes, row * Factors.dtype.itemsize, *after, *before, *own, thing.visible
+        )
 
-    def read_transforms(self, things: list[Thing], rows: np.ndarray) -> None:
+    def place(self, things: list[Thing], rows: list[int]) -> None:
+        """Take in the `transform`s of some things, each listed once, and place their bodies."""
+        self._due[0], self._due[1 : 1 + len(rows)] = len(rows), rows
         transforms = np.frombuffer(transform_bytes(things)).reshape(-1, 4, 4)
-        if self._is_any_after:
-            transforms = self._after.take(rows, 0) @ transforms
-        self._local[rows] = transforms @ self._before.take(rows, 0)
+        self._transforms[self._due[1 : 1 + len(rows)]] = transforms
+        if _place(self._packed):
+            raise RaylumeError(f"an object's size or position is past the limit of {_FURTHEST:g}")
 
-    def write(self, bodies: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Place some bodies in the world. Returns the 3x4 matrix of each."""
-        matrices, is_visible = self._local.take(rows, 0), self._is_visible[rows]
-        above = self.parents[rows]
-        while len(held := np.flatnonzero(above != NONE)):
-            groups = above[held]
-            matrices[held] = self._local[groups] @ matrices[held]
-            is_visible[held] &= self._is_visible[groups]
-            above[held] = self.parents[groups]
-        columns = matrices[:, :3].transpose(0, 2, 1).reshape(-1, 12)
-        limits.enforce(abs(columns).max(), 4 * limits.COORDINATE, "an object's size or position")
-        placements(bodies)[rows] = columns
-        bodies["is_hidden"][rows] = ~is_visible
-        return matrices[:, :3]
+
+@kernel
+def _place(posing: _Posing) -> int:
+    """Returns 1 if some body is too large or too far away."""
+    is_too_far = False
+    for row in posing.due[1 : 1 + posing.due[0]]:
+        body, own, holder = posing.bodies[row], posing.poses[row].own, row
+        axes = column_of(own, 0), column_of(own, 1), column_of(own, 2), column_of(own, 3)
+        body.is_hidden = False
+        while holder != NONE:
+            pose = posing.poses[holder]
+            axes = _moved(pose.after, _moved(posing.transforms[holder], _moved(pose.before, axes)))
+            body.is_hidden |= not pose.is_visible
+            holder = pose.parent
+        x, y, z, position = axes
+        body.axis_x, body.axis_y, body.axis_z, body.position = x, y, z, position
+        reach = greater(greater(abs(x), abs(y)), greater(abs(z), abs(position)))
+        is_too_far |= not largest(reach) <= _FURTHEST
+    return int(is_too_far)
+
+
+@routine
+def _moved(matrix: Array, axes: Axes) -> Axes:
+    x, y, z, origin = axes
+    origin = _turned(matrix, origin) + column_of(matrix, 3)
+    return _turned(matrix, x), _turned(matrix, y), _turned(matrix, z), origin
+
+
+@inline
+def _turned(matrix: Array, vector: Vec3) -> Vec3:
+    x, y, z = column_of(matrix, 0), column_of(matrix, 1), column_of(matrix, 2)
+    return x * vector.x + y * vector.y + z * vector.z
 
 
 def placements(bodies: np.ndarray) -> np.ndarray:
