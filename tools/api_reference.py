@@ -6,6 +6,9 @@ from pathlib import Path
 
 import raylume as rl
 from raylume import limits
+from raylume.scenes.base import BaseScene
+from raylume.scenes.editable import Setting
+from raylume.scenes.things import Thing
 
 INTRODUCTION = """# API reference
 
@@ -13,7 +16,10 @@ Everything here is in `raylume`. Bad input raises `RaylumeError`. A colour is a 
 three levels up to 255, or three fractions up to 1. A texture is a path, an image or an array.
 [Games](games.md) has the interface for games, and `raylume COMMAND --help` the command line."""
 
-FOR_ENGINES = {"stored_layers", "placement", "corners"}
+FOR_ENGINES = {
+    *("factors", "corners", "own_corners", "unit_to_size", "slot_count", "geometry"),
+    *("entries", "layers", "as_parts", "descendants"),
+}
 
 
 def call(name, function):
@@ -25,8 +31,14 @@ def call(name, function):
     return f"`{name}{inspect.Signature(parameters)}`"
 
 
-def members(kind):
-    for name, member in vars(kind).items():
+def members(kind, shared=()):
+    """Its own and those that it inherits, less any that are listed under one of `shared`."""
+    listed = [base for base in shared if base is not kind and issubclass(kind, base)]
+    bases = [b for b in kind.__mro__[-2::-1] if not any(issubclass(s, b) for s in listed)]
+    found = {name: member for base in bases for name, member in vars(base).items()}
+    if settings := [f"`.{name}`" for name, member in found.items() if isinstance(member, Setting)]:
+        yield f"- Settable: {', '.join(settings)}"
+    for name, member in found.items():
         is_method = inspect.isfunction(member) or isinstance(member, classmethod)
         if (
             not name.startswith("_")
@@ -38,7 +50,11 @@ def members(kind):
             yield f"- {label}: {about}" if about else f"- {label}"
 
 
+SHARED = {BaseScene: "Every scene, level and map", Thing: "Every thing"}
 print(INTRODUCTION)
+for kind, title in SHARED.items():
+    print(f"\n## {title}\n\n" + "\n".join(members(kind)))
+print("\nA thing's constructor takes its settable attributes as keywords: `**placing`.")
 for name in sorted(rl.__all__, key=lambda name: (name[0].isupper(), name)):
     value = getattr(rl, name)
     is_class = inspect.isclass(value)
@@ -50,7 +66,7 @@ for name in sorted(rl.__all__, key=lambda name: (name[0].isupper(), name)):
     )
     about = inspect.cleandoc(value.__doc__ or "")
     parts = [f"## {name}", call(name, value) if is_made_by_users else ""]
-    parts += [about * (not about.startswith(name + "(")), "\n".join(members(value)) * is_class]
+    parts += [about * (not about.startswith(name + "(")), "\n".join(members(value, SHARED)) if is_class else ""]
     print("\n" + "\n\n".join(filter(None, parts)))
 
 print("\n## Limits\n\n| what | at most | |\n|---|---|---|")

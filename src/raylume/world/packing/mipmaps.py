@@ -16,7 +16,7 @@ _EVEN_BYTES = 0x00FF00FF
 @lru_cache(64)
 def mip_layout(width: int, height: int) -> tuple[np.ndarray, int]:
     """Each level's `Mip` as four int32, with the first starting at 0, and the texels in all."""
-    mips, start = [], 0
+    mips, start = list[tuple[int, ...]](), 0
     while not mips or mips[-1][1:3] != (1, 1):
         mips.append((start, width, height, round(math.log2(max(width, height)))))
         start, width, height = start + width * height, max(width // 2, 1), max(height // 2, 1)
