@@ -18,7 +18,7 @@ three levels up to 255, or three fractions up to 1. A texture is a path, an imag
 
 FOR_ENGINES = {
     *("factors", "corners", "own_corners", "unit_to_size", "slot_count", "geometry"),
-    *("entries", "layers", "as_parts", "descendants"),
+    *("entries", "stored_layers", "as_parts", "descendants"),
 }
 
 
@@ -66,7 +66,10 @@ for name in sorted(rl.__all__, key=lambda name: (name[0].isupper(), name)):
     )
     about = inspect.cleandoc(value.__doc__ or "")
     parts = [f"## {name}", call(name, value) if is_made_by_users else ""]
-    parts += [about * (not about.startswith(name + "(")), "\n".join(members(value, SHARED)) if is_class else ""]
+    parts += [
+        about * (not about.startswith(name + "(")),
+        "\n".join(members(value, SHARED)) if is_class else "",
+    ]
     print("\n" + "\n\n".join(filter(None, parts)))
 
 print("\n## Limits\n\n| what | at most | |\n|---|---|---|")

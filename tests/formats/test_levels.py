@@ -105,3 +105,20 @@ def test_a_bad_grid_names_the_cause(content, message, write):
 def test_bad_cells_are_refused(cells):
     with pytest.raises(rl.RaylumeError, match="cells"):
         rl.GridLevel(cells)
+
+
+def test_a_level_can_have_lights_and_walls_that_slide_or_animate(write):
+    text = """map = "####\\n#.dS\\n#W##"
+ambient = 0.5
+lights = [{ position = [1.5, 1.5, 0.5], falloff = 2, name = "torch" }]
+[legend]
+W = { wall = ["red", "blue"], fps = 4 }
+S = { wall = [10, 20, 30], slides = [0, -1] }
+d = { light = 0.25 }"""
+    level = rl.load(write("level.toml", text))
+    (secret,), flicker = level.sliding_walls, level.walls[level.wall_at(1, 0)].texture
+    assert (secret.cell, secret.direction, level.wall_at(3, 1)) == ((3, 1), (0, -1), 0)
+    assert (len(flicker.frames), flicker.fps, level["torch"].falloff) == (2, 4, 2)
+    assert level.light_levels[1].tolist() == [1, 1, 0.25, 1] and level.ambient.rgb == (0.5,) * 3
+    with pytest.raises(rl.RaylumeError, match=r"legend.*needs `fps`"):
+        rl.load(write("level.toml", text.replace(", fps = 4", "")))

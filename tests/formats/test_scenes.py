@@ -118,3 +118,14 @@ def test_amiga_pictures_match_the_references(pair, data, tmp_path):
         Image.open(folder / f"reference/{name.split('/')[1]}_{view}.png").convert("RGB")
     )
     assert share_within(ours, reference[: len(ours), : ours.shape[1]], 2) > 0.99
+
+
+def test_any_object_can_be_named_and_turned(write):
+    text = """objects = [
+{ type = "capsule", start = [0, 0, 0], end = [0, 2, 0], radius = 1, name = "arm", rotation = [0, 0, 90] },
+{ type = "cylinder", start = [0, 0, 0], end = [0, 1, 0], radius = 9, visible = false },
+]"""
+    scene = rl.load(write("scene.toml", text))
+    assert [type(shape) for shape in scene.objects] == [rl.Capsule, rl.Cylinder]
+    assert scene["arm"] is scene.objects[0]
+    assert np.allclose(scene.bounds, [(-2, 0, -1), (2, 2, 1)])

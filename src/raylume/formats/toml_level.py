@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from raylume import limits
+from raylume import checks, limits
 from raylume.errors import RaylumeError, located
 from raylume.formats.text_grid import Symbols, parse_map, plain_walls
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.scenes.grid import CLASSIC_CEILING, CLASSIC_FLOOR, GridLevel
-from raylume.scenes.grid_parts import Door, Tiles, Wall
+from raylume.scenes.grid_parts import Door, SlidingWall, Tiles, Wall
+from raylume.scenes.lights import PointLight
 from raylume.scenes.materials import Fog
 from raylume.scenes.sprites import Sprite
 from raylume.scenes.textures import is_color
@@ -24,11 +25,25 @@ class SpriteTable(Table):
     facing: float | None = None
     directions: int | None = None
     fps: float | None = None
+    width: float | None = None
+    name: str | None = None
+
+
+class LampTable(Table):
+    position: tuple[float, float, float]
+    color: Paint | None = None
+    intensity: float | None = None
+    falloff: float | None = None
+    shadows: bool | None = None
+    name: str | None = None
 
 
 class SymbolTable(Table):
-    wall: Paint | None = None
+    wall: str | list[str | float] | None = None
     height: float = 1.0
+    fps: float | None = None
+    slides: tuple[int, int] | None = None
+    light: float = 1.0
     door: Paint | None = None
     open: float = 0.0
     floor: Paint | bool | None = None
@@ -48,6 +63,8 @@ class LevelTable(Table):
     ceiling: Paint | None = None
     sky: Paint | None = None
     sprites: tuple[SpriteTable, ...] = ()
+    lights: tuple[LampTable, ...] = ()
+    ambient: Paint | float | None = None
     start: StartTable | None = None
     fog: FogTable | None = None
     side_shade: float | None = None
@@ -67,17 +84,29 @@ def build_level(file: TomlFile) -> GridLevel:
         starts_below = bool(re.search(r"""map\s*=\s*["']{3}\r?\n""", file.text))
         symbols = parse_map(table.map, legend, file.line_of("map") + starts_below)
 
-    wall_symbols = [name for name, entry in legend.items() if entry.wall is not None]
+    wall_symbols = [
+        name for name, entry in legend.items() if entry.wall is not None and not entry.slides
+    ]
     numbers = symbols.wall_numbers(
         [*wall_symbols, *(n for n in plain_walls(symbols) if n not in legend)]
     )
-    walls, doors, sprites = {}, [], []
+    walls, doors, sprites, lights = {}, list[Door | SlidingWall](), [], []
+    light_levels = np.ones(symbols.cells.shape, np.float32)
     for symbol, entry in legend.items():
         with file.at("legend", symbol):
-            if entry.wall is not None:
+            if entry.wall is None and (entry.slides or entry.fps is not None):
+                raise RaylumeError("`slides` and `fps` need a `wall`")
+            if entry.light != 1:
+                light_levels[symbols.mapped({symbol: 1}) > 0] = checks.number(
+                    entry.light, "light", 0, 2
+                )
+            if entry.slides:
+                wall = _wall(file, entry)
+                doors += [SlidingWall(wall, cell, entry.slides) for cell in _cells(symbols, symbol)]
+            elif entry.wall is not None:
                 if not numbers[symbol]:
                     raise RaylumeError("0 is always an empty cell")
-                walls[numbers[symbol]] = Wall(file.texture(entry.wall), entry.height)
+                walls[numbers[symbol]] = _wall(file, entry)
             if entry.door is not None:
                 doors += [
                     Door(file.texture(entry.door), c, entry.open) for c in _cells(symbols, symbol)
@@ -90,8 +119,11 @@ def build_level(file: TomlFile) -> GridLevel:
     for index, sprite in enumerate(table.sprites):
         with file.at("sprites", index):
             sprites.append(_sprite(file, sprite, sprite.position))
+    for index, lamp in enumerate(table.lights):
+        with file.at("lights", index):
+            lights.append(PointLight(**lamp.given()))
 
-    settings = table.given("map", "legend", "floor", "ceiling", "sprites")
+    settings = table.given("map", "legend", "floor", "ceiling", "sprites", "lights")
     with file.at("sky"):
         settings["sky"] = None if table.sky is None else file.texture(table.sky)
     with file.at("fog"):
@@ -104,7 +136,15 @@ def build_level(file: TomlFile) -> GridLevel:
     ceiling = _tiles(file, "ceiling", roof, legend, symbols)
     with file.at_whichever(settings):
         return GridLevel(
-            symbols.mapped(numbers), walls, floor, ceiling, sprites, doors=doors, **settings
+            symbols.mapped(numbers),
+            walls,
+            floor,
+            ceiling,
+            sprites,
+            doors=doors,
+            lights=lights,
+            light_levels=light_levels,
+            **settings,
         )
 
 
@@ -115,10 +155,19 @@ def _cells(symbols: Symbols, symbol: str) -> list[tuple[int, int]]:
     return list(zip(columns.tolist(), (len(symbols.cells) - 1 - rows).tolist(), strict=True))
 
 
+def _textures(file: TomlFile, paints: Any) -> list[Any]:
+    is_one = isinstance(paints, str) or is_color(paints)
+    return [file.texture(paint) for paint in ([paints] if is_one else paints)]
+
+
+def _wall(file: TomlFile, entry: SymbolTable) -> Wall:
+    textures = _textures(file, entry.wall)
+    is_still = len(textures) == 1 and entry.fps is None
+    return Wall(textures[0] if is_still else textures, entry.height, entry.fps)
+
+
 def _sprite(file: TomlFile, table: SpriteTable, position: Any) -> Sprite:
-    is_one = isinstance(table.texture, str) or is_color(table.texture)
-    paints: Any = [table.texture] if is_one else table.texture
-    return Sprite([file.texture(p) for p in paints], position, **table.given("texture", "position"))
+    return Sprite(_textures(file, table.texture), position, **table.given("texture", "position"))
 
 
 def _tiles(

@@ -15,7 +15,7 @@ from raylume.scenes.lights import PointLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sky
 from raylume.scenes.meshes import Mesh, Modelled
 from raylume.scenes.scene import Scene
-from raylume.scenes.shapes import Box, Plane, Shape, Sphere
+from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere
 from raylume.scenes.textures import is_color
 
 Point = tuple[float, float, float]
@@ -44,6 +44,8 @@ class MaterialTable(Table):
     one_sided: bool | None = None
     mirror_adds: bool | None = None
     casts_shadow: bool | None = None
+    shadeless: bool | None = None
+    additive: bool | None = None
 
 
 class KeyedTable(Table, kw_only=True):
@@ -55,6 +57,11 @@ class KeyedTable(Table, kw_only=True):
 
 class ObjectTable(KeyedTable, tag_field="type"):
     material: Any = None
+    name: str | None = None
+    visible: bool | None = None
+    position: Point | None = None
+    rotation: Point | None = None
+    scale: float | Point | None = None
 
 
 class SphereTable(ObjectTable, tag="sphere", kw_only=True):
@@ -72,14 +79,21 @@ class BoxTable(ObjectTable, tag="box", kw_only=True):
     high: Point
 
 
+class CylinderTable(ObjectTable, tag="cylinder", kw_only=True):
+    start: Point
+    end: Point
+    radius: float
+
+
+class CapsuleTable(CylinderTable, tag="capsule", kw_only=True):
+    pass
+
+
 class MeshTable(ObjectTable, tag="mesh"):
     file: str | None = None
     vertices: list[Point] | None = None
     faces: list[tuple[int, int, int]] | None = None
     smooth: bool = False
-    position: Point | None = None
-    rotation: Point | None = None
-    scale: float | Point | None = None
 
 
 class LightTable(KeyedTable, tag_field="type"):
@@ -87,6 +101,8 @@ class LightTable(KeyedTable, tag_field="type"):
     intensity: float | None = None
     shadows: bool | None = None
     follows_camera: bool | None = None
+    name: str | None = None
+    visible: bool | None = None
 
 
 class PointLightTable(LightTable, tag="point", kw_only=True):
@@ -118,7 +134,7 @@ class SkyTable(Table):
 
 
 class SceneTable(Table):
-    objects: list[SphereTable | PlaneTable | BoxTable | MeshTable]
+    objects: list[SphereTable | PlaneTable | BoxTable | CylinderTable | CapsuleTable | MeshTable]
     lights: list[PointLightTable | SunTable] | None = None
     materials: dict[str, Any] | None = None
     camera: CameraTable | None = None
@@ -137,6 +153,8 @@ _CLASSES: dict[type, Any] = {
     SphereTable: Sphere,
     PlaneTable: Plane,
     BoxTable: Box,
+    CylinderTable: Cylinder,
+    CapsuleTable: Capsule,
     PointLightTable: PointLight,
     SunTable: Sun,
     CameraTable: Camera,
