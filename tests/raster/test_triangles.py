@@ -54,12 +54,6 @@ def test_it_looks_like_the_tracer_without_shadows():
     assert share_within(ours, traced, 10) > 0.97
 
 
-def test_what_it_cannot_draw_points_to_the_tracer():
-    for scene, camera in ((rl.Scene([ball()]), rl.Camera.orthographic((0, 0, 5), (0, 0, 0), 2)),):
-        with pytest.raises(rl.RaylumeError, match='engine="trace"'):
-            rl.render(scene, camera, size=(9, 9), engine="raster")
-
-
 @pytest.mark.parametrize("dither", ["ordered", "blue"])
 def test_dither_keeps_each_grey_is_fixed_to_the_screen_and_lifts_the_dark(dither):
     def bits(level, size=(128, 64), **options):

@@ -99,6 +99,13 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
 
 
 @inline
+def is_see_through(material: MaterialRecord) -> bool:
+    """Points and lines may be so with any material, by the alpha of their colours."""
+    is_clear = material.glass > 0 or material.opacity < 1
+    return is_clear or material.blends | material.is_additive != 0
+
+
+@inline
 def checkered(material: MaterialRecord, wave: Floats) -> tuple[Vec3, Floats]:
     """A material's colour and how much it mirrors, where its checker has this value."""
     color = material.color + material.color_swing * wave

@@ -8,6 +8,8 @@ from raylume.world.atlas import Atlas
 HIDDEN, SPHERE, BOX, PLANE, CYLINDER, CAPSULE, MESH, POINTS, LINES, SPRITE = range(10)
 """Kinds of body. A vacant row, which is all zeros, and a group have nothing to draw: HIDDEN."""
 NONE = -1
+POINT_PIXELS, LINE_PIXELS = 0.71, 0.51
+"""The least radius, in pixels, that holds a pixel's centre wherever it lies."""
 PERIOD = 4
 """A checker's own units to a pair of squares."""
 

@@ -37,6 +37,7 @@ class Placed(Record):
     model: i32
     first_slot: i32
     texture: i32  # a billboard's, else NONE
+    thickness: f32  # of points or lines, in world units
 
 
 @inline

@@ -1,11 +1,36 @@
 """Once a picture: objects and lights, put about the eye."""
 
-from raylume.simd import Array, Vec3, cross, dot, floor, greater, inline, routine, sqrt, unit
+from raylume.simd import (
+    Array,
+    Vec3,
+    cross,
+    dot,
+    floor,
+    greater,
+    inline,
+    largest,
+    length,
+    routine,
+    sqrt,
+    unit,
+)
 from raylume.world.attributes import material_of
 from raylume.world.billboards import billboard_texture
-from raylume.world.data import BOX, CAPSULE, HIDDEN, MESH, NONE, SPRITE, Body, World
-from raylume.world.placed import set_frame
+from raylume.world.data import BOX, CAPSULE, HIDDEN, LINES, MESH, NONE, POINTS, SPRITE, Body, World
+from raylume.world.placed import Placed, set_frame
 from raylume.world.view import View
+
+_CORNER = 0.71
+"""From the middle of a point's square to its corner, as a share of its side."""
+
+
+@inline
+def thickness_of(world: World, body: Body) -> float:
+    """Of points or lines, in world units. It grows with the longest of the body's axes."""
+    if body.kind != POINTS and body.kind != LINES:
+        return 0.0
+    scale = largest(Vec3(length(body.axis_x), length(body.axis_y), length(body.axis_z)))
+    return world.meshes.models[body.model].thickness * scale
 
 
 @inline
@@ -25,7 +50,7 @@ def bounds_of(world: World, body: Body) -> tuple[Vec3, Vec3]:
         return sprite.position + rise, abs(rise) + sqrt(greater(1 - up * up, 0.0)) * reach
     own = own_extents(world, body)
     half = abs(body.axis_x) * own.x + abs(body.axis_y) * own.y + abs(body.axis_z) * own.z
-    return body.position, half
+    return body.position, half + thickness_of(world, body) * _CORNER
 
 
 @inline
@@ -59,14 +84,21 @@ def axes_of(world: World, view: View, body: Body) -> tuple[Vec3, Vec3, Vec3, int
 def place(world: World, view: View, placed: Array) -> None:
     for index in range(len(placed)):
         body, out = world.bodies[index], placed[index]
-        if not is_shown(body, view):
+        if is_shown(body, view):
+            place_body(world, view, body, out)
+        else:
             out.kind = HIDDEN
-            continue
-        x, y, z, out.texture = axes_of(world, view, body)
-        out.model, out.first_slot = body.model, body.first_slot
-        out.kind = MESH if body.kind == SPRITE else body.kind
-        set_frame(out, x, y, z, center_of(world, body, y) - view.eye, own_extents(world, body))
-        out.has_holes = body.kind < MESH and has_holes(world, body)
+
+
+@inline
+def place_body(world: World, view: View, body: Body, out: Placed) -> None:
+    x, y, z, out.texture = axes_of(world, view, body)
+    out.model, out.first_slot = body.model, body.first_slot
+    out.kind = MESH if body.kind == SPRITE else body.kind
+    set_frame(out, x, y, z, center_of(world, body, y) - view.eye, own_extents(world, body))
+    out.thickness = thickness_of(world, body)
+    out.radius += out.thickness
+    out.has_holes = body.kind < MESH and has_holes(world, body)
 
 
 @inline

@@ -5,7 +5,6 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.engines.raster.band import WIDTH
-from raylume.engines.raster.batch import MeshScratch
 from raylume.simd import Array, Record, Vec3d, f64, i64
 
 TILE = 256
@@ -87,4 +86,4 @@ class Scratch(NamedTuple):
     tiles: Array  # int32 (5, texels): a liquid at each mip level, and the sky
     luxels: Array
     nearness: Array
-    props: MeshScratch
+    things: Any

@@ -1,151 +1,151 @@
-"""The pixels of one triangle of a batch."""
+"""One triangle of any size, set up in float64 and filled row by row.
 
-from raylume.engines.raster.band import WIDTH, Band, mark_geometry
-from raylume.engines.raster.batch import OVERLAP, MeshScratch, materials_of
+The three planes through the eye and its edges give each pixel three weights. All are positive
+inside, their sum is 1 / depth, and they blend the corners with perspective. Nothing needs
+clipping, even behind the eye (Olano and Greer, 1997).
+"""
+
+from raylume.engines.raster.buffers import LANES, Region, ThingScratch
+from raylume.engines.raster.fragments import is_in_front, keep_or_blend, packet_start
+from raylume.engines.raster.projecting import divisor, near_depth, pixels_between, projected
+from raylume.engines.raster.shades import Fragments, add_flat, next_flat_tag
 from raylume.simd import (
     INF,
     Floats,
-    Ints,
-    Mask,
     Vec3,
     any_of,
-    clamp,
-    column_of,
+    cross,
     dot,
-    greater,
     inline,
     largest,
-    lesser,
-    load,
     maximum,
     minimum,
     ramp,
     routine,
-    scale_bytes,
-    select,
+    row_of,
     smallest,
     splat,
-    sqrt,
-    store,
-    store_some_where,
-    truncate,
+    with_sign,
 )
-from raylume.world.atlas import OPAQUE
-from raylume.world.attributes import corners_of, uv_at
-from raylume.world.data import NONE, World
-from raylume.world.encoding import packed
-from raylume.world.sampling import sample
+from raylume.world.attributes import corners_of, is_solid_at, material_of
+from raylume.world.data import World
 from raylume.world.view import View
 
+OVERLAP = 1 / 512
+"""Pixels by which solid neighbours overlap, so that rounding opens no crack between them."""
+_NUDGE = Vec3(1.3e-5, 0.7e-5, 0)
+"""See-through ones must not overlap. This takes pixels' centres off the edges that they share."""
 
-@inline
-def draw_triangle(world: World, view: View, band: Band, scratch: MeshScratch, lane: int) -> None:
-    batch, meshes, body = scratch.batch, world.meshes, world.bodies[scratch.stance.body]
-    model, face = meshes.models[body.model], batch.faces[lane]
-    material = materials_of(world, body, face)
-    texture = material.texture if scratch.stance.texture == NONE else scratch.stance.texture
-    id = body.id if model.face_ids == NONE else meshes.face_ids[model.face_ids + face]
-    if texture != NONE and model.uvs != NONE:
-        _fill_textured(world, view, band, scratch, lane, id, texture)
-    else:
-        _fill(world, view, band, scratch, lane, id, NONE)
+SOLID, FLAT, BLENDED = range(3)
 
 
 @routine
-def _fill_textured(
-    world: World, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
+def fill_triangle(
+    world: World, view: View, scratch: ThingScratch, region: Region, slot: int, face: int, way: int
 ) -> None:
-    _fill(world, view, band, scratch, lane, id, maximum(texture, 0))
+    body, material = world.slots[slot].body, material_of(world, slot)
+    placed, axes = scratch.placed[body], scratch.projections[body]
+    model = world.meshes.models[placed.model]
+    at, points = (
+        corners_of(world.meshes, model, face, 0.0, 0.0),
+        world.meshes.points[model.points :],
+    )
+    a = projected(placed, axes, row_of(points, at.a))
+    b = projected(placed, axes, row_of(points, at.b))
+    c = projected(placed, axes, row_of(points, at.c))
+    depths = Vec3(a.z, b.z, c.z)
+    a, b, c = _homogeneous(view, a), _homogeneous(view, b), _homogeneous(view, c)
+    volume = dot(a, cross(b - a, c - a))
+    is_back = volume * dot(axes.x, cross(axes.y, axes.z)) > 0
+    if volume == 0 or (is_back and material.is_one_sided) or _is_aside(region, a, b, c):
+        return
 
+    # Each of these is a plane over the picture: its change across, its change down, its value.
+    of_a, of_b, of_c = cross(b, c) / volume, cross(c, a) / volume, cross(a, b) / volume
+    level = of_a + of_b + of_c
+    if view.is_orthographic:
+        level = of_a * depths.x + of_b * depths.y + of_c * depths.z
+    blends = way == BLENDED
+    edge_a, edge_b, edge_c = _edge(of_a, blends), _edge(of_b, blends), _edge(of_c, blends)
+    slopes = Vec3(edge_a.x, edge_b.x, edge_c.x)
+    lefts, rights = Vec3(edge_a.y, edge_b.y, edge_c.y), Vec3(edge_a.z, edge_b.z, edge_c.z)
 
-@inline
-def _fill(
-    world: World, view: View, band: Band, scratch: MeshScratch, lane: int, id: int, texture: int
-) -> None:
-    batch = scratch.batch
-    left = batch.box[0, lane]
-    right = batch.box[1, lane]
-    top = batch.box[2, lane]
-    bottom = batch.box[3, lane]
-    a = column_of(batch.weights[0], lane)
-    b = column_of(batch.weights[1], lane)
-    c = column_of(batch.weights[2], lane)
-    across, down, start = Vec3(a.x, b.x, c.x), Vec3(a.y, b.y, c.y), Vec3(a.z, b.z, c.z)
-    color_a = column_of(batch.colors[0], lane)
-    color_b = column_of(batch.colors[1], lane)
-    color_c = column_of(batch.colors[2], lane)
-    is_even = largest(abs(color_a - color_b) + abs(color_a - color_c)) < 0.5
-    even, slack = packed(splat(color_a, WIDTH)), (abs(across) + abs(down)) * -OVERLAP
-    nearest, has_geometry = 1 / view.near, len(band.ids) + len(band.normals) > 0
-
-    for row in range(maximum(top, band.top), bottom):
-        at_left = start + down * (row - top)
-        first, stop = 0, right - left
-        if stop > 2 * WIDTH:
-            first, stop = _columns_inside(at_left - slack, across, stop)
-        base = row * view.width + left
-        for column in range(first & -WIDTH, stop, WIDTH):
-            weights, at = at_left + across * (ramp(WIDTH) + column), base + column
-            nearness, behind = weights.x + weights.y + weights.z, load(band.nearness, at, WIDTH)
-            shows = (smallest(weights - slack) >= 0) & (ramp(WIDTH) < stop - column)
-            shows &= (nearness > abs(behind)) & (nearness <= nearest)
+    tag = next_flat_tag(scratch) if way == FLAT else slot + 1
+    is_unlisted, has_holes = way == FLAT, material.has_holes
+    nearest = 1 / maximum(near_depth(view), smallest(depths))
+    is_cut = smallest(depths) <= near_depth(view)
+    top, bottom = _rows(region, a, b, c)
+    for row in range(top, bottom):
+        y = row + 0.5
+        low, high = largest(lefts + slopes * y), smallest(rights + slopes * y)
+        first, stop = pixels_between(low, high, region.left, region.right)
+        for x in range(packet_start(scratch, first), stop if first < stop else 0, LANES):
+            nearness = _along(level, x, y)
+            if view.is_orthographic:
+                nearness = 1 / nearness
+            shows = (ramp(LANES) >= first - x) & (ramp(LANES) < stop - x)
+            if is_cut:
+                shows &= nearness <= nearest
+            nearness = minimum(nearness, nearest)
+            shows &= is_in_front(region, x, row, nearness)
             if not any_of(shows):
                 continue
-            pixel = even
-            if not is_even or texture != NONE:
-                shares = weights * (1 / nearness)
-                if not is_even:
-                    color = color_a * shares.x + color_b * shares.y + color_c * shares.z
-                    pixel = packed(greater(lesser(color, 255.0), 0.0))
-                if texture != NONE:
-                    texel = _texels(
-                        world, scratch, lane, texture, shares, nearness, across, down, shows
-                    )
-                    shows &= texel < 0
-                    in_128ths = (pixel >> 1 & 0x7F7F7F7F) + (pixel & 0x01010101)
-                    pixel = scale_bytes(texel, in_128ths) | OPAQUE
-            store(band.nearness, at, select(shows, nearness, behind))
-            store_some_where(band.pixels, at, shows, pixel)
-            if has_geometry:
-                mark_geometry(band, at, base + stop, shows, id, column_of(batch.normal, lane))
+            u, v = _along(of_b, x, y), _along(of_c, x, y)
+            if has_holes:
+                scale = divisor(view, 1 / nearness)
+                shows &= is_solid_at(world, placed, slot, face, u * scale, v * scale)
+            found = Fragments(shows, nearness, splat(face, LANES), u, v)
+            keep_or_blend(world, view, scratch, region, tag, blends, x, row, found)
+            if is_unlisted:
+                add_flat(scratch, slot, face, (first + stop) / 2, y)
+                is_unlisted = False
 
 
 @inline
-def _columns_inside(at_left: Vec3, across: Vec3, width: int) -> tuple[int, int]:
-    """Where along a row all three weights are positive."""
-    edge = -at_left / across
-    first = maximum(
-        maximum(edge.x if across.x > 0 else 0.0, edge.y if across.y > 0 else 0.0),
-        edge.z if across.z > 0 else 0.0,
-    )
-    last = minimum(
-        minimum(edge.x if across.x < 0 else INF, edge.y if across.y < 0 else INF),
-        edge.z if across.z < 0 else INF,
-    )
-    return clamp(truncate(first), 0, width), clamp(truncate(last + 2), 0, width)
+def _homogeneous(view: View, at: Vec3) -> Vec3:
+    """Column, row and 1, all times the divisor."""
+    scale = divisor(view, at.z)
+    return Vec3(at.x + view.center_x * scale, at.y + view.center_y * scale, scale)
 
 
 @inline
-def _texels(
-    world: World,
-    scratch: MeshScratch,
-    lane: int,
-    texture: int,
-    shares: Vec3,
-    nearness: Floats,
-    across: Vec3,
-    down: Vec3,
-    shows: Mask,
-) -> Ints:
-    meshes = world.meshes
-    body = world.bodies[scratch.stance.body]
-    face = scratch.batch.faces[lane]
-    model = meshes.models[body.model]
-    at, uvs = corners_of(meshes, model, face, shares.y, shares.z), meshes.uvs[model.uvs :]
-    us = Vec3(uvs[at.a, 0], uvs[at.b, 0], uvs[at.c, 0])
-    vs = 1 - Vec3(uvs[at.a, 1], uvs[at.b, 1], uvs[at.c, 1])
-    u, v = uv_at(uvs, at)
-    slide = abs(dot(across, us - u) * dot(down, vs - v) - dot(down, us - u) * dot(across, vs - v))
-    footprint = select(shows, sqrt(slide) / nearness, INF)
-    is_pixelated = materials_of(world, body, face).is_pixelated != 0
-    return sample(world.atlas, texture, u * body.u_scale, v, footprint, is_pixelated)
+def _along(plane: Vec3, x: int, y: float) -> Floats:
+    return ramp(LANES) * plane.x + (plane.x * (x + 0.5) + plane.y * y + plane.z)
+
+
+@inline
+def _is_aside(region: Region, a: Vec3, b: Vec3, c: Vec3) -> bool:
+    columns, scales = Vec3(a.x, b.x, c.x), Vec3(a.z, b.z, c.z)
+    is_left = largest(columns - scales * region.left) < 0
+    return is_left or smallest(columns - scales * region.right) > 0
+
+
+@inline
+def _edge(weight: Vec3, blends: bool) -> Vec3:
+    """The columns that an edge moves in a row, and the left and right bounds it sets at row 0."""
+    slack = dot(weight, _NUDGE) if blends else (abs(weight.x) + abs(weight.y)) * OVERLAP
+    rate = -1 / with_sign(maximum(abs(weight.x), abs(weight.y) * 1e-12 + 1e-200), weight.x)
+    start = (weight.z + slack) * rate
+    return Vec3(weight.y * rate, start if rate < 0 else -INF, INF if rate < 0 else start)
+
+
+@inline
+def _rows(region: Region, a: Vec3, b: Vec3, c: Vec3) -> tuple[int, int]:
+    low_a, high_a = _reach(a, b, c)
+    low_b, high_b = _reach(b, c, a)
+    low_c, high_c = _reach(c, a, b)
+    low, high = smallest(Vec3(low_a, low_b, low_c)), largest(Vec3(high_a, high_b, high_c))
+    return pixels_between(low - OVERLAP, high + OVERLAP, region.top, region.bottom)
+
+
+@inline
+def _reach(corner: Vec3, second: Vec3, third: Vec3) -> tuple[float, float]:
+    """The rows of a corner. An edge from it that passes behind the eye leaves the picture."""
+    if corner.z <= 0:
+        return INF, -INF
+    low = high = corner.y / corner.z
+    for other in (second, third):
+        if other.z <= 0:
+            downward = other.y * corner.z - corner.y * other.z
+            low, high = -INF if downward < 0 else low, INF if downward > 0 else high
+    return low, high

@@ -6,8 +6,8 @@ import numpy as np
 
 from raylume.engines.raster import world
 from raylume.engines.raster.band import REFUSALS, WIDTH, count_parts
-from raylume.engines.raster.batch import mesh_scratch
 from raylume.engines.raster.data import TILE, Cached, MapRasteriser, Pieces, Polygon, Scratch, State
+from raylume.engines.raster.things import refitted_things, thing_scratch
 from raylume.engines.stage import Stage, nothing_to_update
 from raylume.scenes.quake.pictures import FENCE, MIP_LEVELS
 from raylume.world.bsp import ROW_PADDING
@@ -25,7 +25,7 @@ class MapStage(Stage):
         return MapRasteriser(live.packed, nothing_to_update, count_parts, world.prepare, world.draw)
 
     def refitted(self, live: LiveWorld, scratch: Scratch) -> Scratch:
-        return scratch._replace(props=mesh_scratch(live.world))
+        return scratch._replace(things=refitted_things(live.world, scratch.things))
 
     def scratch(self, live: LiveWorld, width: int, height: int) -> Scratch:
         bsp = live.world.bsp.value
@@ -52,7 +52,7 @@ class MapStage(Stage):
                 ((lit["width"] + 2) * (lit["height"] + 3)).max(initial=0) + 4 * WIDTH, np.int32
             ),
             nearness=np.zeros(width * height + WIDTH, np.float32),
-            props=mesh_scratch(live.world),
+            things=thing_scratch(live.world, width, height),
         )
 
 

@@ -1,24 +1,21 @@
-"""Depth-tested triangles, lit at their corners.
+"""A mesh's triangles: culled a packet at a time, and filled here if they are small and solid."""
 
-The three planes through the eye and a triangle's edges give each pixel three weights. All are
-positive inside, their sum is 1 / depth, and they blend the corners with perspective. Nothing
-needs clipping, even behind the eye (Olano and Greer, 1997).
-"""
-
-from raylume.engines.raster.band import WIDTH, Band, to_screen
-from raylume.engines.raster.batch import OVERLAP, MeshScratch, materials_of
-from raylume.engines.raster.filling import draw_triangle
-from raylume.shading.lighting import faded, glint, toward_light
+from raylume.engines.raster.buffers import LANES, Batch, Region, ThingScratch
+from raylume.engines.raster.filling import BLENDED, FLAT, OVERLAP, SOLID, fill_triangle
+from raylume.engines.raster.fragments import is_in_front, keep
+from raylume.engines.raster.layers import add_piece
+from raylume.engines.raster.projecting import on_screen, pixels_between
+from raylume.engines.raster.shades import Fragments, add_flat, has_room_for_flat, next_flat_tag
+from raylume.shading.evenness import is_even
+from raylume.shading.surface import is_see_through
 from raylume.simd import (
-    INF,
+    Array,
     Floats,
-    Ints,
-    Mask,
     Vec3,
     any_of,
-    clamp,
     column_of,
     cross,
+    deinterleaved,
     dot,
     greater,
     inline,
@@ -28,6 +25,7 @@ from raylume.simd import (
     lowest_bit,
     maximum,
     minimum,
+    packet_width,
     ramp,
     routine,
     row_of,
@@ -35,158 +33,172 @@ from raylume.simd import (
     splat,
     store,
     store_columns,
-    truncate,
-    unit,
     with_sign,
 )
-from raylume.world.attributes import Corners, corners_of
-from raylume.world.data import MESH, NONE, SPRITE, Body, World
-from raylume.world.encoding import channels_of, decoded, levels_of
-from raylume.world.placing import axes_of, bounds_of, center_of, is_shown
+from raylume.world.attributes import material_of
+from raylume.world.data import NONE, World
 from raylume.world.view import View
 
-
-@inline
-def body_box(world: World, body: Body) -> tuple[Vec3, Vec3]:
-    middle, half = bounds_of(world, body)
-    return middle - half, middle + half
-
-
-@inline
-def is_drawn(body: Body, view: View) -> bool:
-    return (body.kind == MESH or body.kind == SPRITE) and is_shown(body, view)
+NARROW = packet_width(1)
+_SMALL = 16
+"""The most pixels across and down of a triangle that is set up in float32."""
+_NUMBERS = 3 * LANES
 
 
 @routine
-def draw_body(world: World, view: View, band: Band, scratch: MeshScratch, index: int) -> None:
-    body, stance, meshes = world.bodies[index], scratch.stance, world.meshes
-    x, y, z, stance.texture = axes_of(world, view, body)
-    stance.axis_x, stance.axis_y, stance.axis_z, stance.body = x, y, z, index
-    stance.center = center_of(world, body, y) - view.eye
-    stance.handedness = with_sign(1.0, dot(x, cross(y, z)))
-    model = meshes.models[body.model]
-    points, faces = meshes.points[model.points :], meshes.faces[model.faces :]
+def find_mesh(world: World, view: View, scratch: ThingScratch, region: Region, body: int) -> None:
+    placed, axes, meshes = scratch.placed[body], scratch.projections[body], world.meshes
+    model, batch = meshes.models[placed.model], scratch.batch
+    for first in range(0, model.point_count, LANES):
+        points = points_from(meshes.points[model.points :], first, model.point_count)
+        store_columns(scratch.screen, first, on_screen(view, placed, axes, points))
 
-    x = to_screen(view, x)
-    y = to_screen(view, y)
-    z = to_screen(view, z)
-    origin = to_screen(view, stance.center)
-    for first in range(0, model.point_count, WIDTH):
-        point = row_of(points, minimum(ramp(WIDTH) + first, model.point_count - 1))
-        store_columns(scratch.screen, first, origin + x * point.x + y * point.y + z * point.z)
-
-    waiting, queue = 0, scratch.queue
-    for first in range(0, model.face_count, WIDTH):
-        face = minimum(ramp(WIDTH) + first, model.face_count - 1)
+    faces, backward = (
+        meshes.faces[model.faces :],
+        with_sign(1.0, dot(axes.x, cross(axes.y, axes.z))),
+    )
+    for first in range(0, model.face_count, LANES):
+        face = minimum(ramp(LANES) + first, model.face_count - 1)
         a = column_of(scratch.screen, faces[face, 0])
         b = column_of(scratch.screen, faces[face, 1])
         c = column_of(scratch.screen, faces[face, 2])
-        is_front = dot(cross(b - a, c - a), a) * stance.handedness < 0
-        is_out = _all_below(a.x, b.x, c.x)
-        is_out |= _all_below(a.z - view.near, b.z - view.near, c.z - view.near)
-        is_out |= _all_below(a.z * view.width - a.x, b.z * view.width - b.x, c.z * view.width - c.x)
-        is_out |= _all_below(a.y - a.z * band.top, b.y - b.z * band.top, c.y - c.z * band.top)
-        is_out |= _all_below(
-            a.z * band.bottom - a.y, b.z * band.bottom - b.y, c.z * band.bottom - c.y
-        )
-        shows = ~is_out & (ramp(WIDTH) + first < model.face_count)
-        if any_of(shows & ~is_front):
-            shows &= is_front | (materials_of(world, body, face).is_one_sided == 0)
-        kept = lane_bits(shows)
-        for lane in range(WIDTH):
-            queue[waiting] = first + lane
-            waiting += kept >> lane & 1
-        if waiting >= WIDTH:
-            _draw_batch(world, view, band, scratch, WIDTH)
-            waiting -= WIDTH
-            store(queue, 0, load(queue, WIDTH, WIDTH))
-    if waiting:
-        _draw_batch(world, view, band, scratch, waiting)
+        low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
+        is_cut = low.z < 0
+        left, right = pixels_between(low.x - OVERLAP, high.x + OVERLAP, region.left, region.right)
+        top, bottom = pixels_between(low.y - OVERLAP, high.y + OVERLAP, region.top, region.bottom)
+        shows = (is_cut | (left < right) & (top < bottom)) & (high.z > 0)
+        shows &= ramp(LANES) < model.face_count - first
+        if not any_of(shows):
+            continue
+        area = (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x)
+        is_back = (area * backward > 0) & ~is_cut
+        if model.face_materials == NONE:
+            slots = splat(placed.first_slot, LANES)
+            if material_of(world, placed.first_slot).is_one_sided:
+                shows &= ~is_back
+        else:
+            slots = meshes.face_materials[face + model.face_materials] + placed.first_slot
+            shows &= ~is_back | (material_of(world, slots).is_one_sided == 0)
+        if not any_of(shows):
+            continue
+        store(batch.slots, 0, slots)
+        store(batch.left, 0, left)
+        store(batch.right, 0, right)
+        store(batch.top, 0, select(is_cut, region.top, top))
+        store(batch.bottom, 0, select(is_cut, region.bottom, bottom))
+        is_small = ~is_cut & (greater(high.x - low.x, high.y - low.y) < _SMALL)
+        _set_up(view, batch, a, b, c, area)
+        _draw_batch(world, view, scratch, region, first, lane_bits(shows), lane_bits(is_small))
 
 
 @inline
-def _all_below(a: Floats, b: Floats, c: Floats) -> Mask:
-    return greater(greater(a, b), c) < 0
+def points_from(points: Array, first: int, count: int) -> Vec3:
+    """A packet of rows. Past `count`, it repeats the last."""
+    if first + LANES <= count:
+        return deinterleaved(load(points.flat, 3 * first, _NUMBERS))
+    return row_of(points, minimum(ramp(LANES) + first, count - 1))
+
+
+@inline
+def _set_up(view: View, batch: Batch, a: Vec3, b: Vec3, c: Vec3, area: Floats) -> None:
+    """The planes are about the triangle's middle, which keeps them precise."""
+    middle, rate = (a + b + c) * (1 / 3), 1 / area
+    store_columns(batch.middle, 0, middle)
+    of_b, of_c = _weight(c, a, middle, rate), _weight(a, b, middle, rate)
+    store_columns(batch.weights[0], 0, _widened(_weight(b, c, middle, rate)))
+    store_columns(batch.weights[1], 0, _widened(of_b))
+    store_columns(batch.weights[2], 0, _widened(of_c))
+    levels, scales = Vec3(a.z, b.z, c.z), Vec3(greater(greater(a.z, b.z), c.z), b.z, c.z)
+    if view.is_orthographic:
+        levels, scales = 1 / levels, Vec3(scales.x, 1.0, 1.0)
+    change = of_b * (levels.y - levels.x) + of_c * (levels.z - levels.x)
+    store_columns(batch.levels, 0, Vec3(change.x, change.y, change.z + levels.x))
+    store_columns(batch.scales, 0, scales)
+
+
+@inline
+def _weight(start: Vec3, end: Vec3, middle: Vec3, rate: Floats) -> Vec3:
+    """That of the corner which faces an edge."""
+    across, down = (start.y - end.y) * rate, (end.x - start.x) * rate
+    return Vec3(across, down, across * (middle.x - start.x) + down * (middle.y - start.y))
+
+
+@inline
+def _widened(weight: Vec3) -> Vec3:
+    return Vec3(weight.x, weight.y, weight.z + (abs(weight.x) + abs(weight.y)) * OVERLAP)
 
 
 @routine
-def _draw_batch(world: World, view: View, band: Band, scratch: MeshScratch, count: int) -> None:
-    batch, body = scratch.batch, world.bodies[scratch.stance.body]
-    face = select(ramp(WIDTH) < count, load(scratch.queue, 0, WIDTH), scratch.queue[0])
-    at = corners_of(world.meshes, world.meshes.models[body.model], face, 0.0, 0.0)
-    a = column_of(scratch.screen, at.a)
-    b = column_of(scratch.screen, at.b)
-    c = column_of(scratch.screen, at.c)
-
-    is_ahead = lesser(lesser(a.z, b.z), c.z) > 0
-    flat_a, flat_b, flat_c = a * (1 / a.z), b * (1 / b.z), c * (1 / c.z)
-    low, high = lesser(lesser(flat_a, flat_b), flat_c), greater(greater(flat_a, flat_b), flat_c)
-    low, high = select(
-        is_ahead,
-        (low + (0.5 - OVERLAP), high + (0.5 + OVERLAP)),
-        (Vec3(0, 0, 0), Vec3(INF, INF, INF)),
-    )
-    left, right = truncate(clamp(low.x, 0, view.width)), truncate(clamp(high.x, 0, view.width))
-    top, bottom = truncate(clamp(low.y, 0, view.height)), truncate(clamp(high.y, 0, band.bottom))
-    store(batch.box[0], 0, left)
-    store(batch.box[1], 0, right)
-    store(batch.box[2], 0, top)
-    store(batch.box[3], 0, bottom)
-    store(batch.faces, 0, face)
-
-    # Working about the first pixel keeps small triangles precise.
-    shift = Vec3(left + 0.5, top + 0.5, 0)
-    a, b, c = a - shift * a.z, b - shift * b.z, c - shift * c.z
-    scale = 1 / dot(a, cross(b - a, c - a))
-    store_columns(batch.weights[0], 0, cross(b, c - b) * scale)
-    store_columns(batch.weights[1], 0, cross(c, a - c) * scale)
-    store_columns(batch.weights[2], 0, cross(a, b - a) * scale)
-    shows = (left < right) & (maximum(top, band.top) < bottom) & (abs(scale) < INF)
-    lanes = lane_bits(shows) & (1 << count) - 1
-    if lanes:  # In a small picture, whole batches fall between the pixels.
-        _light_corners(world, scratch, face, at)
+def _draw_batch(
+    world: World,
+    view: View,
+    scratch: ThingScratch,
+    region: Region,
+    first: int,
+    lanes: int,
+    small_lanes: int,
+) -> None:
+    batch, known, way, has_holes = scratch.batch, NONE, SOLID, 0
     while lanes:
-        draw_triangle(world, view, band, scratch, lowest_bit(lanes))
+        lane = lowest_bit(lanes)
         lanes &= lanes - 1
+        slot, face = batch.slots[lane], first + lane
+        if slot != known:
+            known, way, has_holes = (
+                slot,
+                way_of(world, scratch, slot),
+                material_of(world, slot).has_holes,
+            )
+        if way == FLAT and not has_room_for_flat(scratch):
+            way = SOLID
+        if way == BLENDED:
+            depth = 1 / batch.middle[2, lane]
+            add_piece(scratch, slot, face, depth, batch.top[lane], batch.bottom[lane], NONE)
+        elif has_holes or not small_lanes >> lane & 1:
+            fill_triangle(world, view, scratch, region, slot, face, way)
+        elif way == SOLID:
+            _fill_small(view, scratch, region, lane, face, maximum(slot, 0) + 1)
+        elif _fill_small(view, scratch, region, lane, face, minimum(next_flat_tag(scratch), -1)):
+            add_flat(scratch, slot, face, batch.middle[0, lane], batch.middle[1, lane])
 
 
 @inline
-def _light_corners(world: World, scratch: MeshScratch, face: Ints, at: Corners) -> None:
-    meshes, stance, batch = world.meshes, scratch.stance, scratch.batch
-    body = world.bodies[stance.body]
-    model, material = meshes.models[body.model], materials_of(world, body, face)
-    x, y, z, points = stance.axis_x, stance.axis_y, stance.axis_z, meshes.points[model.points :]
-    size = 1 / (dot(x, x) + dot(y, y) + dot(z, z))
-    across_x, across_y, across_z = cross(y, z) * size, cross(z, x) * size, cross(x, y) * size
-    a, b, c = row_of(points, at.a), row_of(points, at.b), row_of(points, at.c)
-    own = unit(cross(b - a, c - a) * 1e6)
-    flat = unit(across_x * own.x + across_y * own.y + across_z * own.z)
-    flat *= with_sign(1.0, -dot(flat, stance.center + x * a.x + y * a.y + z * a.z))
-    store_columns(batch.normal, 0, flat)
-    color, emission, is_unlit = material.color, material.emission, material.is_unlit != 0
-    highlight, shininess = material.highlight, material.shininess
+def way_of(world: World, scratch: ThingScratch, slot: int) -> int:
+    """How a slot is drawn."""
+    material, placed = material_of(world, slot), scratch.placed[world.slots[slot].body]
+    if is_see_through(material):
+        return BLENDED
+    return FLAT if is_even(world, placed, material, scratch.progress.has_only_suns != 0) else SOLID
 
-    for corner in range(3):
-        vertex, own_point = (at.a, a) if corner == 0 else (at.b, b) if corner == 1 else (at.c, c)
-        point = stance.center + x * own_point.x + y * own_point.y + z * own_point.z
-        normal = flat
-        paint = color
-        if model.normals != NONE:
-            own = row_of(meshes.normals[model.normals :], vertex)
-            normal = unit(across_x * own.x + across_y * own.y + across_z * own.z)
-            normal = select(
-                dot(normal, flat) == 0, flat, normal * with_sign(1.0, dot(normal, flat))
+
+@inline
+def _fill_small(
+    view: View, scratch: ThingScratch, region: Region, lane: int, face: int, tag: int
+) -> bool:
+    """Whether any of it showed."""
+    batch, has_shown = scratch.batch, False
+    of_a = splat(column_of(batch.weights[0], lane), NARROW)
+    of_b = splat(column_of(batch.weights[1], lane), NARROW)
+    of_c = splat(column_of(batch.weights[2], lane), NARROW)
+    level = splat(column_of(batch.levels, lane), NARROW)
+    scales = splat(column_of(batch.scales, lane), NARROW)
+    middle = splat(column_of(batch.middle, lane), NARROW)
+    top, bottom, right = batch.top[lane], batch.bottom[lane], batch.right[lane]
+    for x in range(batch.left[lane], right, NARROW):
+        across, is_inside = ramp(NARROW) + x + 0.5 - middle.x, ramp(NARROW) < right - x
+        starts = Vec3(of_a.x, of_b.x, of_c.x) * across + Vec3(of_a.z, of_b.z, of_c.z)
+        start = level.x * across + level.z
+        for row in range(top, bottom):
+            down = splat(row, NARROW) + 0.5 - middle.y
+            weights, nearness = starts + Vec3(of_a.y, of_b.y, of_c.y) * down, start + level.y * down
+            if view.is_orthographic:
+                nearness = 1 / nearness
+            nearness = lesser(nearness, scales.x)
+            shows = is_inside & (weights.x >= 0) & (weights.y >= 0) & (weights.z >= 0)
+            shows &= is_in_front(region, x, row, nearness)
+            u, v = weights.y * scales.y, weights.z * scales.z
+            keep(
+                scratch, region, tag, x, row, Fragments(shows, nearness, splat(face, NARROW), u, v)
             )
-        if model.colors != NONE:
-            paint *= decoded(channels_of(meshes.colors[vertex + model.colors]), world.air.encoding)
-        diffuse, glints = splat(world.air.ambient, WIDTH), emission
-        for lamp in scratch.lights:
-            to_lamp, distance = toward_light(lamp, point)
-            share = faded(lamp, greater(dot(normal, to_lamp), 0.0), distance)
-            diffuse += lamp.color * share
-            if any_of(highlight > 0):
-                mirrored = unit(point - normal * (2 * dot(point, normal)))
-                lobe = glint(mirrored, to_lamp, shininess)
-                glints += lamp.color * (lobe * highlight * lesser(share * 8, 1.0))
-        light = greater(lesser(paint * select(is_unlit, 1.0, diffuse) + glints, 1.0), 0.0)
-        store_columns(batch.colors[corner], 0, levels_of(light, world.air.encoding) * 255)
+            has_shown |= any_of(shows)
+    return has_shown

@@ -12,14 +12,13 @@ from raylume.engines.raster.spans import (
     is_any_uncovered,
     uncover,
 )
-from raylume.engines.raster.triangles import body_box, draw_body, is_drawn
+from raylume.engines.raster.things import Region, box_of_things, draw_things, prepare_things
 from raylume.engines.raster.visibility import STACK_SIZE, is_seen, mark_visible, touches_seen_leaf
 from raylume.scenes.frame import Canvas
 from raylume.scenes.quake.pictures import FENCE
 from raylume.simd import Vec3, any_of, dot, floor, inline, load, local, minimum, routine
 from raylume.world.bsp import Bsp, Face
 from raylume.world.data import World
-from raylume.world.placing import place_lights
 from raylume.world.view import View
 
 _FACES_OF = 1 << 40
@@ -30,7 +29,9 @@ _FACES_OF = 1 << 40
 def prepare(stage: MapRasteriser, view: View, scratch: Scratch) -> int:
     bsp = stage.world.bsp
     mark_visible(bsp, scratch, view.eye)
-    place_lights(stage.world, view, scratch.props.lights)
+    count = prepare_things(stage.world, view, scratch.things, False)
+    for shown in scratch.things.shown[:count]:
+        shown.is_culled = not touches_seen_leaf(bsp, scratch, shown.low, shown.high)
     tenths = int(floor(view.time * 10))
     for style in range(len(bsp.styles)):
         values = bsp.styles[style]
@@ -42,7 +43,9 @@ def prepare(stage: MapRasteriser, view: View, scratch: Scratch) -> int:
 def draw(stage: MapRasteriser, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
     world, bsp = stage.world, stage.world.bsp
     band, state = band_of(view, canvas, scratch.nearness, part), scratch.state
-    has_things = _visit_things(world, view, band, scratch, False)
+    region = Region(0, view.width, band.top, band.bottom, scratch.nearness, 0, view.width)
+    _, _, top, bottom = box_of_things(scratch.things, region)
+    has_things = top < bottom or _visit_movers(world, view, band, scratch, False)
     has_geometry = len(canvas.depth) | len(canvas.ids) | len(canvas.normals)
     state.keeps_depth = has_things | state.sees_fences | has_geometry
     state.stamp, state.fence_count = state.stamp + 1, 0
@@ -52,7 +55,8 @@ def draw(stage: MapRasteriser, view: View, canvas: Canvas, scratch: Scratch, par
     for number in scratch.fences[: state.fence_count]:
         _draw_loose_face(bsp, view, band, scratch, number, view.eye)
     if has_things:
-        _visit_things(world, view, band, scratch, True)
+        _visit_movers(world, view, band, scratch, True)
+        draw_things(world, view, canvas, scratch.things, region)
     write_depth(view, canvas, band)
 
 
@@ -114,8 +118,8 @@ def _draw_loose_face(
 
 
 @routine
-def _visit_things(world: World, view: View, band: Band, scratch: Scratch, draws: bool) -> bool:
-    """Whether any brush entity, model or sprite may show. With `draws`, draw them too."""
+def _visit_movers(world: World, view: View, band: Band, scratch: Scratch, draws: bool) -> bool:
+    """Whether any brush entity may show. With `draws`, draw them too."""
     bsp = world.bsp
     for mover in bsp.movers:
         if _may_show(
@@ -125,15 +129,6 @@ def _visit_things(world: World, view: View, band: Band, scratch: Scratch, draws:
                 return True
             for number in range(mover.first_face, mover.first_face + mover.faces):
                 _draw_loose_face(bsp, view, band, scratch, number, view.eye - mover.origin)
-    for index in range(len(world.bodies)):
-        body = world.bodies[index]
-        if not is_drawn(body, view):
-            continue
-        low, high = body_box(world, body)
-        if _may_show(bsp, view, band, scratch, low, high, draws):
-            if not draws:
-                return True
-            draw_body(world, view, band, scratch.props, index)
     return False
 
 

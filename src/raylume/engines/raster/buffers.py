@@ -1,0 +1,196 @@
+"""The working memory for drawing things."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from raylume.film.sums import LANES, Sums
+from raylume.simd import (
+    Array,
+    Floats,
+    Ints,
+    Packed,
+    Record,
+    Vec3,
+    Vec3d,
+    f32,
+    i32,
+    i64,
+    packet_field,
+)
+from raylume.world.data import LightRecord, World
+from raylume.world.placed import Placed
+
+STRIP = 8
+"""The rows whose see-through layers are held at once."""
+LAYERS = 5
+"""Those that a pixel keeps apart. The last takes in all that is behind it."""
+_FLATS = 1 << 16
+_SPARE_PIECES = 1 << 18
+
+Lanes = Annotated[Floats, packet_field(np.float32, LANES)]
+VectorLanes = Annotated[Vec3, packet_field(np.float32, LANES, vector=True)]
+IntRow = Annotated[Array, np.int32, LANES]
+
+
+class Region(NamedTuple):
+    """A rectangle of the picture. Pixel (x, y) has `nearness[origin + y * pitch + x]`.
+
+    Nearness is 1 / depth, or 0 where nothing is. Sky that hides what is behind it has a negative
+    one. The array runs on for a packet past the last pixel.
+    """
+
+    left: int
+    right: int
+    top: int
+    bottom: int
+    nearness: Array
+    origin: int
+    pitch: int
+
+
+class Shown(Record):
+    """A body whose box is on the screen."""
+
+    low: Vec3d  # of that box, in the world
+    high: Vec3d
+    nearest: f32  # none of it has a greater nearness
+    body: i32
+    left: i32
+    right: i32
+    top: i32
+    bottom: i32
+    is_culled: i32
+
+
+class Projection(Record):
+    """A body's own axes, as `to_screen` gives them."""
+
+    x: Vec3d
+    y: Vec3d
+    z: Vec3d
+
+
+class Progress(Record):
+    shown: i64  # how many there are
+    flats: i64
+    pieces: i64  # it counts on when there is no more room
+    left: i64  # the column at which packets begin
+    origin: i64  # pixel (x, y) is at `origin + y * pitch + x` of `tags` and the like
+    pitch: i64
+    has_only_suns: i64
+
+
+class Batch(Record):
+    """A packet of small triangles, set up together and then filled one by one."""
+
+    weights: Annotated[Array, np.float32, 3, 3, LANES]  # across, down and at the first pixel
+    levels: Annotated[Array, np.float32, 3, LANES]  # likewise: nearness, or depth if orthographic
+    scales: Annotated[Array, np.float32, 3, LANES]  # the greatest nearness, and those of u and v
+    middle: Annotated[Array, np.float32, 3, LANES]  # column, row and nearness
+    left: IntRow
+    right: IntRow
+    top: IntRow
+    bottom: IntRow
+    slots: IntRow
+
+
+class Flat(Record):
+    """A face that is one colour all over, and so is shaded once."""
+
+    slot: i32
+    face: i32
+    column: f32  # of some point on it
+    row: f32
+    light: Vec3
+    normal: Vec3
+    id: i32
+    pixel: i32
+
+
+class Piece(Record):
+    """A see-through triangle, point, line or shape, which waits for all that is solid."""
+
+    slot: i32
+    face: i32  # of a shape, FRONT or BACK
+    depth: f32
+    shown: i32  # of a shape, its row of `shown`
+
+
+class Layer(Record):
+    light: VectorLanes
+    passes: VectorLanes  # the share of what is behind
+    nearness: Lanes  # 0 in an empty lane
+
+
+class Stack(Record):
+    """What can be seen through in a packet of pixels. The id and the normal are the nearest's."""
+
+    normal: VectorLanes
+    id: Annotated[Ints, packet_field(np.int32, LANES)]
+
+
+class ThingScratch(NamedTuple):
+    progress: Any
+    batch: Any
+    sums: Any
+    tags: Array  # for each pixel: 0, one more than its slot, or ~ its row of `flats`
+    faces: Array
+    us: Array  # as a `Hit` has them; on a triangle in perspective, times the nearness
+    vs: Array
+    flats: Array
+    layers: Array  # (packets of a strip, LAYERS), nearest first
+    stacks: Array
+    layer_counts: Array
+    lights: Array
+    placed: Array
+    projections: Array
+    shown: Array
+    order: Array
+    screen: Array  # float32 (3, points): column, row and nearness, which is -1 if too near
+    pieces: Array
+    piece_rows: Array  # int32 (2, pieces): top and bottom
+    piece_order: Array
+
+
+def thing_scratch(world: World, width: int, height: int) -> Packed:
+    """For one thread, and regions up to this size. Only pages that are used take up memory."""
+    packets = -(-width // LANES)
+    pixels = (packets * height + 1) * LANES
+    return Packed(
+        ThingScratch(
+            Progress.zeros(),
+            Batch.zeros(),
+            Sums.zeros(),
+            tags=np.zeros(pixels, np.int32),
+            faces=np.zeros(pixels, np.int32),
+            us=np.zeros(pixels, np.float32),
+            vs=np.zeros(pixels, np.float32),
+            flats=Flat.zeros(_FLATS),
+            layers=Layer.zeros(packets * STRIP, LAYERS),
+            stacks=Stack.zeros(packets * STRIP),
+            layer_counts=np.zeros(packets * STRIP, np.int32),
+            **_sized_by(world),
+        )
+    )
+
+
+def refitted_things(world: World, scratch: Packed) -> Packed:
+    """The same, for a world whose arrays have grown."""
+    return Packed(scratch.value._replace(**_sized_by(world)))
+
+
+def _sized_by(world: World) -> dict[str, Any]:
+    bodies = len(world.bodies)
+    pieces = len(world.meshes.faces) + 2 * bodies + _SPARE_PIECES
+    return {
+        "lights": LightRecord.zeros(len(world.lights)),
+        "placed": Placed.zeros(bodies),
+        "projections": Projection.zeros(bodies),
+        "shown": Shown.zeros(bodies),
+        "order": np.zeros(bodies, np.int64),
+        "screen": np.zeros((3, world.meshes.most_points + LANES), np.float32),
+        "pieces": Piece.zeros(pieces),
+        "piece_rows": np.zeros((2, pieces + LANES), np.int32),
+        "piece_order": np.zeros(pieces, np.int64),
+    }

@@ -1,0 +1,146 @@
+"""What a packet of pixels of one slot looks like, by the shading that all engines share."""
+
+from typing import NamedTuple
+
+from raylume.engines.raster.buffers import LANES, ThingScratch
+from raylume.engines.raster.projecting import divisor, pixel_rays
+from raylume.shading.lighting import (
+    Reflectance,
+    own_light,
+    reflectance_of,
+    reflected_light,
+    toward_light,
+)
+from raylume.shading.surface import Hit, surface_at
+from raylume.simd import (
+    INF,
+    Floats,
+    Ints,
+    Mask,
+    Vec3,
+    clamp,
+    greater,
+    inline,
+    lane_bits,
+    length,
+    lesser,
+    lowest_bit,
+    maximum,
+    minimum,
+    ramp,
+    routine,
+    select,
+    splat,
+    sqrt,
+)
+from raylume.world.attributes import material_of
+from raylume.world.data import MESH, World
+from raylume.world.encoding import encoded
+from raylume.world.view import View
+
+
+class Fragments(NamedTuple):
+    """What a body puts in a packet of pixels."""
+
+    shows: Mask
+    nearness: Floats
+    face: Ints
+    u: Floats  # as a `Hit` has them; on a triangle in perspective, times the nearness
+    v: Floats
+
+
+class Shade(NamedTuple):
+    light: Vec3
+    passes: Vec3  # the share of what is behind
+    normal: Vec3
+    id: Ints
+
+
+@routine
+def shade_of(
+    world: World,
+    view: View,
+    scratch: ThingScratch,
+    slot: int,
+    column: Floats,
+    row: Floats,
+    found: Fragments,
+) -> Shade:
+    """Without shadows, mirrors or fog."""
+    material, placed = material_of(world, slot), scratch.placed[world.slots[slot].body]
+    origin, step = pixel_rays(view, column, row)
+    depth = 1 / select(found.shows, found.nearness, 1.0)
+    scale = divisor(view, depth)
+    footprint = select(found.shows, scale * maximum(view.per_column, view.per_row), INF)
+    u, v = (found.u * scale, found.v * scale) if placed.kind == MESH else (found.u, found.v)
+    face = select(found.shows, found.face, 0)
+    point, direction = origin + step * depth, step * (1 / length(step))
+    hit = Hit(slot, face, clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0), point, direction, footprint)
+    surface = surface_at(world, view.eye, placed, hit)
+
+    stopped = surface.alpha * (1 - material.glass)
+    shown = surface.alpha if material.blends | material.is_additive else splat(1.0, LANES)
+    whole = reflectance_of(material, surface, direction)
+    reflectance = Reflectance(
+        whole.normal,
+        whole.mirrored,
+        whole.diffuse * stopped,
+        whole.highlight * shown,
+        whole.shininess,
+    )
+    light = own_light(material, surface.color, surface.ambient) * stopped
+    light += material.emission * shown
+    for lamp in scratch.lights:
+        if not lamp.is_hidden:
+            to_lamp, distance = toward_light(lamp, point)
+            light += reflected_light(lamp, to_lamp, distance, reflectance)
+
+    passes = Vec3(1, 1, 1) * (1.0 if material.is_additive else 1 - stopped)
+    if material.glass:  # Half of its colour on the way in, and half on the way out.
+        passes *= sqrt(greater(surface.color, 0.0))
+    return Shade(greater(light, 0.0), passes, whole.normal, surface.id)
+
+
+@inline
+def has_room_for_flat(scratch: ThingScratch) -> bool:
+    return scratch.progress.flats < len(scratch.flats)
+
+
+@inline
+def next_flat_tag(scratch: ThingScratch) -> int:
+    return ~scratch.progress.flats
+
+
+@inline
+def add_flat(scratch: ThingScratch, slot: int, face: int, column: float, row: float) -> None:
+    """Give the next tag to a face, which covers this place of the picture."""
+    flat = scratch.flats[scratch.progress.flats]
+    flat.slot, flat.face, flat.column, flat.row = slot, face, column, row
+    scratch.progress.flats += 1
+
+
+@routine
+def shade_flats(world: World, view: View, scratch: ThingScratch) -> None:
+    """Neighbours in the list that share a slot are shaded together."""
+    count, zero = scratch.progress.flats, splat(0.0, LANES)
+    for first in range(0, count, LANES):
+        flats = scratch.flats[minimum(ramp(LANES) + first, count - 1)]
+        waiting = lane_bits(ramp(LANES) < count - first)
+        while waiting:
+            slot = scratch.flats[first + lowest_bit(waiting)].slot
+            found = Fragments(flats.slot == slot, zero + 1, flats.face, zero, zero)
+            shade = shade_of(world, view, scratch, slot, flats.column, flats.row, found)
+            pixels = encoded(lesser(shade.light, 1.0), world.air.encoding)
+            lanes = lane_bits(found.shows) & waiting
+            waiting &= ~lanes
+            while lanes:
+                lane = lowest_bit(lanes)
+                flat = scratch.flats[first + lane]
+                flat.light, flat.normal = lane_of(shade.light, lane), lane_of(shade.normal, lane)
+                flat.id, flat.pixel = shade.id[lane], pixels[lane]
+                lanes &= lanes - 1
+
+
+@inline
+def lane_of(vectors: Vec3, lane: int) -> Vec3:
+    return Vec3(vectors.x[lane], vectors.y[lane], vectors.z[lane])
