@@ -46,8 +46,8 @@ _GOOD_SPLIT = 0.58
 """If the longest axis cuts the cost to this share, the other two are not tried."""
 _SAMPLE, _SAMPLED_SHARE = 40, 32
 """Boxes that are all small are judged by this many of them, and one in so many more."""
-_LARGE = 0.25
-"""A box is large if it is this share of the longest side of its range."""
+_LARGE = 2
+"""A box is large if it is this many times as long as its range's doubled centres lie apart."""
 _SIZE_AXIS = 3
 _TAG = 0x1000_0000
 """With this bit, an item's number reads as a float that is tiny but not slow, as denormals are."""
@@ -197,7 +197,8 @@ def _best_bounds(build: Build, part: Range) -> Floats:
     step = greater(side, 1e-30) * (1.001 / bin_count)
     per_leaf = build.leaf_size if count == len(boxes) else 1
 
-    best_cost, best_axis, best_cut = INF, 0, 0
+    # If the whole sample is in one bin, a cut in the middle parts it from the few that lie far off.
+    best_cost, best_axis, best_cut = INF, longest, bin_count // 2
     good_cost = _GOOD_SPLIT * _area(low, high) * ((count + per_leaf - 1) // per_leaf)
     for turn in range(3 + has_large):
         axis = _SIZE_AXIS if turn == 3 else (longest + turn) % 3

@@ -7,34 +7,32 @@
 Waves of a thousand rays or more are quickest. What a ray hits never depends on the other rays.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from raylume.query.bundles import BUNDLE, may_reach, run_alike, walk_together
 from raylume.query.flight import fly
-from raylume.query.lone import meet_body, walk_alone
-from raylume.query.ray_scene import FEW_BODIES, FEWEST_RAYS, Placement, RayScene, xyz
+from raylume.query.lone import meet_body, walk_bodies
+from raylume.query.ray_scene import FEW_BODIES, FEWEST_RAYS, RayScene
+from raylume.query.shape_hits import meet_shape_with
 from raylume.query.wave import Flyer, Ticket, Wave
 from raylume.simd import (
     INF,
     Array,
     Floats,
     Mask,
+    Record,
     Vec3,
     all_of,
     any_of,
     clamp,
-    cross,
-    deinterleaved,
     dot,
     fill,
     from_bits,
-    greater,
     inline,
-    largest,
-    lesser,
-    load,
     local,
+    maximum,
     ramp,
     routine,
     select,
@@ -45,14 +43,19 @@ from raylume.simd import (
     unit,
     width_of,
 )
-from raylume.world.data import NONE
+from raylume.world.data import HIDDEN, MESH, NONE
 from raylume.world.view import View
 
 FARTHEST = 1e15
 """No limit is longer: that is further than any two things can lie apart."""
-_WIDTH = 8
-_NUMBERS = 3 * _WIDTH
-_CULL_PADDING = 2e-6
+_MOST_DOUBLINGS = 7
+
+
+class _Rows(Record):
+    """Room for a wave of one packet."""
+
+    vectors: Annotated[Array, np.float32, 3, 24]
+    numbers: Annotated[Array, np.float32, 6, 8]
 
 
 class LoneHit(NamedTuple):
@@ -99,11 +102,8 @@ def find_any(scene: RayScene, wave: Wave, count: int) -> None:
 
 @routine
 def find(scene: RayScene, wave: Wave, count: int, is_any: bool) -> None:
+    """`find_any` or `find_nearest`."""
     fill(wave.slot[:count], NONE)
-    if not scene.is_wide or count < FEWEST_RAYS:
-        for ray in range(count):
-            walk_alone(scene, wave, ray, is_any)
-        return
     for body in scene.forest.planes:
         _find_in(scene, wave, count, body, is_any)
     top = scene.forest.top
@@ -116,57 +116,59 @@ def find(scene: RayScene, wave: Wave, count: int, is_any: bool) -> None:
 
 @routine
 def _find_in(scene: RayScene, wave: Wave, count: int, body: int, is_any: bool) -> None:
-    placement = scene.placements[body]
-    rays = wave.chosen[: _choose(wave, count, placement)]
-    if placement.is_plain_mesh or body == len(scene.placements) - 1:
-        fly(scene, wave, body, rays, is_any)
-    else:
-        for ray in rays:
+    """In one body or, by the last placement, in the tree of bodies."""
+    placement, is_top = scene.placements[body], body == len(scene.placements) - 1
+    if not is_top and scene.placed[body].kind < MESH:
+        if scene.placed[body].kind != HIDDEN:
+            meet_shape_with(scene.world, wave, 0, count, scene.placed[body], placement, is_any)
+        return
+    has_tree, chosen = is_top or placement.is_plain_mesh != 0, 0
+    for at in range(0, count, BUNDLE):
+        is_live = may_reach(wave, at, placement, ramp(BUNDLE) < count - at)
+        if not any_of(is_live):
+            continue
+        if has_tree and count - at >= BUNDLE and _is_worth_a_try(wave, at):
+            is_done = walk_together(scene, wave, at, is_live, body, is_any)
+            _learn(wave.patience, is_done)
+            if is_done:
+                continue
+        chosen += _list_rays(wave.chosen[chosen:], at, is_live)
+
+    if has_tree and scene.is_wide and chosen >= FEWEST_RAYS:
+        fly(scene, wave, body, wave.chosen[:chosen], is_any)
+        return
+    for ray in wave.chosen[:chosen]:
+        if is_top:
+            walk_bodies(scene, wave, ray, is_any)
+        else:
             meet_body(scene, wave, ray, body, is_any)
 
 
 @inline
-def vectors_at(numbers: Array, at: int) -> Vec3:
-    """Eight rays' worth."""
-    return deinterleaved(load(numbers, 3 * at, _NUMBERS))
+def _is_worth_a_try(wave: Wave, at: int) -> bool:
+    wave.patience[0] = maximum(wave.patience[0] - 1, 0)
+    return not wave.patience[0] and run_alike(wave, at)
 
 
 @inline
-def _choose(wave: Wave, count: int, placement: Placement) -> int:
-    """List the rays that may reach a body's box, and return how many there are."""
-    chosen, lanes = 0, local(np.int32, _WIDTH)
-    for at in range(0, count, _WIDTH):
-        rays = ramp(_WIDTH) + at
-        may_reach = _may_reach(wave, at, placement) & (rays < count)
-        if all_of(may_reach):
-            store(wave.chosen, chosen, rays)
-            chosen += _WIDTH
-        elif any_of(may_reach):
-            store(lanes, 0, select(may_reach, 1, 0))
-            for lane in range(_WIDTH):
-                wave.chosen[chosen] = at + lane
-                chosen += lanes[lane]
-    return chosen
+def _learn(patience: Array, has_paid: bool) -> None:
+    """While bundles keep having to part, twice as many are passed over each time."""
+    patience[1] = clamp(patience[1] + (-1 if has_paid else 1), 0, _MOST_DOUBLINGS)
+    patience[0] = 0 if has_paid else 1 << patience[1]
 
 
 @inline
-def _may_reach(wave: Wave, at: int, placement: Placement) -> Mask:
-    """Whether no plane parts a ray from the box, which takes no division."""
-    origin = vectors_at(wave.bases, at) - xyz(placement.center)
-    origin += vectors_at(wave.offsets, at) - xyz(placement.center_rest)
-    limit = load(wave.distance, at, _WIDTH)
-    if all_of(largest(abs(origin) - placement.reach) <= 0):
-        return limit > 0
-    reach = placement.reach + _CULL_PADDING * (largest(abs(origin)) + largest(placement.reach))
-    direction = vectors_at(wave.directions, at)
-    end, size = origin + direction * limit, abs(direction)
-    beyond = greater(lesser(origin, end), -greater(origin, end)) - reach
-    beside = abs(cross(origin, direction)) - Vec3(
-        reach.y * size.z + reach.z * size.y,
-        reach.z * size.x + reach.x * size.z,
-        reach.x * size.y + reach.y * size.x,
-    )
-    return (largest(greater(beyond, beside)) <= 0) & (limit > 0)
+def _list_rays(rays: Array, at: int, is_live: Mask) -> int:
+    """Returns how many."""
+    if all_of(is_live):
+        store(rays, 0, ramp(BUNDLE) + at)
+        return BUNDLE
+    count, lanes = 0, local(np.int32, BUNDLE)
+    store(lanes, 0, select(is_live, 1, 0))
+    for lane in range(BUNDLE):
+        rays[count] = at + lane
+        count += lanes[lane]
+    return count
 
 
 @routine
@@ -174,13 +176,29 @@ def cast_ray(
     scene: RayScene, origin: Vec3, direction: Vec3, limit: float, time: float, is_any: bool
 ) -> LoneHit:
     """One ray, given as scalars, with no wave needed. Its direction may have any length."""
-    numbers, whole = local(np.float32, 80), local(np.int32, 8)
+    rows, whole = local(_Rows, 1)[0], local(np.int32, 16)
     wave = Wave(
-        numbers[0:16], numbers[16:32], numbers[32:48], numbers[48:52], whole[0:4], whole[4:8],
-        numbers[52:56], numbers[56:60], numbers[60:64], local(View, 1)[0], whole[:0],
-        local(Flyer, 1), local(Ticket, 1), local(np.int64, 1),
-    )  # fmt: skip
+        bases=rows.vectors[0],
+        offsets=rows.vectors[1],
+        directions=rows.vectors[2],
+        distance=rows.numbers[0],
+        slot=whole[:8],
+        face=whole[8:],
+        u=rows.numbers[1],
+        v=rows.numbers[2],
+        normal_x=rows.numbers[3],
+        normal_y=rows.numbers[4],
+        normal_z=rows.numbers[5],
+        view=local(View, 1)[0],
+        chosen=whole[:0],
+        patience=local(np.int64, 1),
+        flyers=local(Flyer, 1),
+        tickets=local(Ticket, 1),
+        stacks=local(np.int64, 1),
+    )
     wave.view.time, wave.slot[0], wave.face[0], wave.u[0], wave.v[0] = time, NONE, NONE, 0.0, 0.0
-    set_rays(wave, 0, origin, splat(Vec3(0, 0, 0), 4), splat(unit(direction), 4), splat(limit, 4))
-    walk_alone(scene, wave, 0, is_any)
+    set_rays(wave, 0, origin, splat(Vec3(0, 0, 0), 8), splat(unit(direction), 8), splat(limit, 8))
+    for body in scene.forest.planes:
+        meet_body(scene, wave, 0, body, is_any)
+    walk_bodies(scene, wave, 0, is_any)
     return LoneHit(wave.distance[0], wave.slot[0], wave.face[0], wave.u[0], wave.v[0])

@@ -22,7 +22,7 @@ from raylume.query.flyers import (
     take_off,
     work_out,
 )
-from raylume.query.hits import Crossings, Triangle, keep_weights, take_triangle
+from raylume.query.hits import Crossings, Triangle, keep_weights, measure, take_triangle
 from raylume.query.lone import meet_body
 from raylume.query.ray_scene import RayScene
 from raylume.query.wave import FLIGHT, STACK_ROOM, Flyer, Wave
@@ -48,7 +48,8 @@ from raylume.simd import (
 from raylume.world.data import NONE
 
 _ROOM = FLIGHT + 4
-_FEW_LEAVES = 16
+_MOST_CROSSINGS = 4 * _ROOM
+_FEW_LEAVES = 32
 """So many are worth a pass along their queue."""
 _TOP = 0xFFFF_FFFF
 _FINISHED = 0 + LEAF
@@ -190,11 +191,8 @@ def _visit_leaves(scene: RayScene, wave: Wave, jobs: Jobs, is_any: bool) -> Jobs
     leaves, count = jobs.leaves, jobs.leaf_count
     if not count:
         return jobs
-    found, places, crossings = (
-        local(np.int64, _ROOM),
-        local(np.int32, _ROOM),
-        local(Crossings, _ROOM),
-    )
+    found, crossings = local(np.int64, _ROOM), local(Crossings, _ROOM)
+    todo = local(np.int32, _MOST_CROSSINGS)  # a place in those two, over a bit for each triangle
     job = leaves[count] = leaves[0]
     jobs, found_count = Jobs(jobs.nodes, jobs.node_count, leaves, 0), 0
     flyer, leaf = wave.flyers[_number(job)], _leaf_of(scene.words, job)
@@ -204,33 +202,38 @@ def _visit_leaves(scene: RayScene, wave: Wave, jobs: Jobs, is_any: bool) -> Jobs
         next_corners = sheared(next_flyer, next_leaf)
         is_crossed, weights = crossed(flyer, load(leaf, _SLACK_AT, 4), corners)
         keep_weights(crossings[found_count], weights)
-        found[found_count], places[found_count] = job, lane_bits(is_crossed)
+        found[found_count], todo[found_count] = job, found_count << 4 | lane_bits(is_crossed)
         found_count += any_of(is_crossed)
         jobs = _go_on(scene, wave, jobs, job & _TOP, wave.stacks[job & _TOP])
         job, flyer, leaf, corners = after, next_flyer, next_leaf, next_corners
     for i in range(found_count):
-        _take_hits(scene, wave, found[i], places[i], crossings[i], is_any)
+        ticket, leaf = wave.tickets[_number(found[i])], _leaf_of(scene.words, found[i])
+        measure(crossings[i], ticket, leaf, load(leaf, _SLACK_AT, 4), is_any)
+    taken = 0
+    while taken < found_count:
+        item, i = todo[taken], todo[taken] >> 4
+        _take_hit(scene, wave, found[i], lowest_bit(item), crossings[i], is_any)
+        todo[found_count] = rest = item & (item - 1)
+        taken, found_count = taken + 1, found_count + (rest & 15 != 0)
     return jobs
 
 
 @inline
-def _take_hits(
-    scene: RayScene, wave: Wave, job: int, places: int, crossings: Crossings, is_any: bool
+def _take_hit(
+    scene: RayScene, wave: Wave, job: int, place: int, crossings: Crossings, is_any: bool
 ) -> None:
     flyer, ticket = wave.flyers[_number(job)], wave.tickets[_number(job)]
     words, links = _leaf_of(scene.words, job), _leaf_of(scene.links, job)
     placed, placement = scene.placed[ticket.body], scene.placements[ticket.body]
-    while places:
-        place, places = lowest_bit(places), places & (places - 1)
-        slack = words[_SLACK_AT + place]
-        face, material = links[_FACES_AT + place], links[_MATERIALS_AT + place]
-        triangle = Triangle(placed, placement, words, place, slack, face, material)
-        if take_triangle(scene.world, wave, ticket, triangle, crossings, is_any):
-            if is_any:
-                ticket.sequel = NONE
-                _cut_short(wave, flyer, job & _TOP)
-            else:
-                shorten(flyer, ticket, wave.distance[ticket.ray])
+    face, material = links[_FACES_AT + place], links[_MATERIALS_AT + place]
+    triangle = Triangle(placed, placement, words, place, face, material)
+    if not take_triangle(scene.world, wave, ticket, triangle, crossings, is_any):
+        return
+    if is_any:
+        ticket.sequel = NONE
+        _cut_short(wave, flyer, job & _TOP)
+    else:
+        shorten(flyer, ticket, crossings.distance[place])
 
 
 @inline

@@ -4,16 +4,18 @@ Its axes are turned so that its longest is z, and it is measured by z rather tha
 Planes across z then need no arithmetic.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from raylume.query.data import Ray
 from raylume.query.fitting import PADDING
-from raylume.query.ray_scene import Placement
+from raylume.query.ray_scene import Placement, xyz
 from raylume.query.wave import FLIGHT, Flyer, Ticket, Wave
 from raylume.simd import (
     Array,
     Floats,
+    Ints,
     Mask,
     Record,
     Vec3,
@@ -63,6 +65,7 @@ class Queue(Record):
     greatest_z: _Numbers
     origin_z: _Numbers
     direction_z: _Numbers
+    rate_z: _Numbers
     size: _Numbers
     courses: Annotated[Array, np.int32, FLIGHT]
 
@@ -76,13 +79,23 @@ class Weights(NamedTuple):
     z: Floats
 
 
+class Shear(NamedTuple):
+    """Rays, in axes turned and sheared so that each runs along z."""
+
+    slope_x: Floats
+    slope_y: Floats
+    shift_x: Floats  # x where z is 0
+    shift_y: Floats
+    origin_z: Floats
+    direction_z: Floats
+    rate_z: Floats  # its reciprocal
+    size: Floats  # the origin's largest coordinate
+
+
 @inline
-def _in_own_axes(placement: Placement, vector: Floats) -> Floats:
-    return (
-        placement.column_x * vector[0]
-        + placement.column_y * vector[1]
-        + placement.column_z * vector[2]
-    )
+def in_own_axes(column_x: Any, column_y: Any, column_z: Any, vector: Vec3) -> Any:
+    """Either the columns are packets of three lanes, or the vector is a packet of many."""
+    return unfused(column_x * vector.x) + column_y * vector.y + column_z * vector.z
 
 
 @inline
@@ -91,7 +104,8 @@ def own_ray(wave: Wave, ray: int, placement: Placement) -> tuple[Floats, Floats]
     offset = load(wave.bases, 3 * ray, 4) - placement.center
     offset += load(wave.offsets, 3 * ray, 4) - placement.center_rest
     direction = load(wave.directions, 3 * ray, 4)
-    return _in_own_axes(placement, offset), _in_own_axes(placement, direction)
+    x, y, z = placement.column_x, placement.column_y, placement.column_z
+    return in_own_axes(x, y, z, xyz(offset)), in_own_axes(x, y, z, xyz(direction))
 
 
 @inline
@@ -104,9 +118,25 @@ def enlist(queue: Queue, place: int, wave: Wave, ray: int, placement: Placement)
 
 
 @inline
-def _turned(vector: Vec3, is_x: Mask, is_y: Mask) -> Vec3:
-    others = select(is_y, Vec3(vector.z, vector.x, vector.y), vector)
-    return select(is_x, Vec3(vector.y, vector.z, vector.x), others)
+def longest_axis(direction: Vec3) -> Ints:
+    size = abs(direction)
+    return select(size.x >= greater(size.y, size.z), 0, select(size.y >= size.z, 1, 2))
+
+
+@inline
+def _turned(vector: Vec3, axis: Ints) -> Vec3:
+    others = select(axis == 1, Vec3(vector.z, vector.x, vector.y), vector)
+    return select(axis == 0, Vec3(vector.y, vector.z, vector.x), others)
+
+
+@inline
+def shear_of(rays: Ray, axis: Ints) -> Shear:
+    origin, direction = _turned(rays.origin, axis), _turned(rays.direction, axis)
+    rate = 1 / direction.z
+    slope_x, slope_y = direction.x * rate, direction.y * rate
+    shift_x, shift_y = origin.x - slope_x * origin.z, origin.y - slope_y * origin.z
+    size = largest(abs(rays.origin))
+    return Shear(slope_x, slope_y, shift_x, shift_y, origin.z, direction.z, rate, size)
 
 
 @inline
@@ -114,29 +144,25 @@ def work_out(queue: Queue, at: int) -> None:
     """The constants of four rays."""
     origin = deinterleaved(load(queue.origins, 3 * at, 12))
     direction = deinterleaved(load(queue.directions, 3 * at, 12))
-    size = abs(direction)
-    is_x, is_y = size.x >= greater(size.y, size.z), size.y >= size.z
-    course = select(is_x, 0, select(is_y, 8, 16)) + (to_bits(direction.x) >> 31 & 1)
+    axis = longest_axis(direction)
+    course = (axis << 3) + (to_bits(direction.x) >> 31 & 1)
     course += (to_bits(direction.y) >> 31 & 2) + (to_bits(direction.z) >> 31 & 4)
     store(queue.courses, at, course)
 
-    origin, direction = _turned(origin, is_x, is_y), _turned(direction, is_x, is_y)
-    rate, reach = 1 / direction.z, largest(abs(origin))
-    _work_out_side(queue.x, at, origin.x, direction.x * rate, origin.z, reach * PADDING)
-    _work_out_side(queue.y, at, origin.y, direction.y * rate, origin.z, reach * PADDING)
-    end = origin.z + direction.z * (load(queue.limits, at, 4) * FURTHER)
-    store(queue.least_z, at, lesser(origin.z, end))
-    store(queue.greatest_z, at, greater(origin.z, end))
-    store(queue.origin_z, at, origin.z)
-    store(queue.direction_z, at, direction.z)
-    store(queue.size, at, reach)
+    shear = shear_of(Ray(origin, direction), axis)
+    _work_out_side(queue.x, at, shear.slope_x, shear.shift_x, shear.size * PADDING)
+    _work_out_side(queue.y, at, shear.slope_y, shear.shift_y, shear.size * PADDING)
+    end = shear.origin_z + shear.direction_z * (load(queue.limits, at, 4) * FURTHER)
+    store(queue.least_z, at, lesser(shear.origin_z, end))
+    store(queue.greatest_z, at, greater(shear.origin_z, end))
+    store(queue.origin_z, at, shear.origin_z)
+    store(queue.direction_z, at, shear.direction_z)
+    store(queue.rate_z, at, shear.rate_z)
+    store(queue.size, at, shear.size)
 
 
 @inline
-def _work_out_side(
-    side: Side, at: int, origin: Floats, slope: Floats, z: Floats, pad: Floats
-) -> None:
-    shift = origin - slope * z
+def _work_out_side(side: Side, at: int, slope: Floats, shift: Floats, pad: Floats) -> None:
     steepness = 1 / with_sign(greater(abs(slope), _FLATTEST), slope)
     middle, margin = shift * steepness, pad * abs(steepness)
     store(side.low, at, -margin - middle)
@@ -158,13 +184,13 @@ def take_off(flyer: Flyer, ticket: Ticket, courses: Array, queue: Queue, place: 
     slopes[2], slopes[3] = x.slope[place], y.slope[place]
     flyer.course = courses[queue.courses[place]]
     ticket.origin_z, ticket.direction_z = queue.origin_z[place], queue.direction_z[place]
-    ticket.size = queue.size[place]
+    ticket.rate_z, ticket.size = queue.rate_z[place], queue.size[place]
 
 
 @inline
 def shorten(flyer: Flyer, ticket: Ticket, distance: float) -> None:
-    end = ticket.origin_z + ticket.direction_z * FURTHER * distance
-    store(flyer.span[int(to_bits(ticket.direction_z) > 0)], 0, splat(end, 4))
+    end = splat(distance, 4) * FURTHER * ticket.direction_z + ticket.origin_z
+    store(flyer.span[int(to_bits(ticket.direction_z) > 0)], 0, end)
 
 
 @inline
@@ -196,8 +222,8 @@ def sheared(flyer: Flyer, corners: Array) -> tuple[Vec3, Vec3, Vec3]:
 
 
 @inline
-def crossed(flyer: Flyer, slack: Floats, corners: tuple[Vec3, Vec3, Vec3]) -> tuple[Mask, Weights]:
-    """The sheared triangles that the ray passes through, at a z that may be within its span.
+def weighed(corners: tuple[Vec3, Vec3, Vec3]) -> tuple[Mask, Weights]:
+    """Whether the z axis passes through sheared triangles, from either side, and where.
 
     It is watertight (Woop, Benthin and Wald, 2013): triangles that share an edge subtract the same
     two rounded products, so one of them always takes the ray.
@@ -206,12 +232,16 @@ def crossed(flyer: Flyer, slack: Floats, corners: tuple[Vec3, Vec3, Vec3]) -> tu
     by_a = unfused(b.x * c.y) - unfused(c.x * b.y)
     by_b = unfused(c.x * a.y) - unfused(a.x * c.y)
     by_c = unfused(a.x * b.y) - unfused(b.x * a.y)
-    whole, area = by_a + by_b + by_c, abs(by_a) + abs(by_b) + abs(by_c)
-    is_inside = abs(whole) >= area  # only if the three signs agree
-    z = a.z * abs(by_a) + b.z * abs(by_b) + c.z * abs(by_c)
-    above_least, above_greatest = (
-        z - load(flyer.span[0], 0, 4) * area,
-        z - load(flyer.span[1], 0, 4) * area,
-    )
-    is_in_span = (above_least > -slack) & (above_greatest < slack)
-    return is_inside & is_in_span, Weights(whole, by_b, by_c, z)
+    whole = by_a + by_b + by_c
+    is_inside = abs(whole) >= abs(by_a) + abs(by_b) + abs(by_c)  # only if the three signs agree
+    z = unfused(a.z * abs(by_a)) + b.z * abs(by_b) + c.z * abs(by_c)
+    return is_inside, Weights(whole, by_b, by_c, z)
+
+
+@inline
+def crossed(flyer: Flyer, slack: Floats, corners: tuple[Vec3, Vec3, Vec3]) -> tuple[Mask, Weights]:
+    """The sheared triangles that the ray passes through, at a z that may be within its span."""
+    is_inside, weights = weighed(corners)
+    above_least = weights.z - load(flyer.span[0], 0, 4) * abs(weights.whole)
+    above_greatest = weights.z - load(flyer.span[1], 0, 4) * abs(weights.whole)
+    return is_inside & (greater(-above_least, above_greatest) < slack), weights

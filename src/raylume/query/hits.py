@@ -1,4 +1,8 @@
-"""Whether a ray's crossing of a triangle counts as a hit, and exactly where it is."""
+"""Where exactly a ray crosses a triangle, and whether that counts as a hit.
+
+The functions on packets serve one ray against four triangles, or many rays against one. Products
+that could be fused in two ways are marked `unfused`, so that both give the same bits.
+"""
 
 from typing import Annotated, NamedTuple
 
@@ -10,19 +14,24 @@ from raylume.query.ray_scene import Placement, xyz
 from raylume.query.wave import Ticket, Wave
 from raylume.simd import (
     Array,
+    Floats,
+    Ints,
+    Mask,
     Record,
     Vec3,
+    any_of,
     cross,
     dot,
     inline,
-    local,
-    routine,
+    load,
     select,
     splat,
     store,
+    store_columns,
+    store_where,
     to_bits,
     unfused,
-    with_sign,
+    width_of,
 )
 from raylume.world.attributes import is_solid_at, material_of
 from raylume.world.data import World
@@ -37,12 +46,14 @@ _Four = Annotated[Array, np.float32, 4]
 
 
 class Crossings(Record):
-    """`Weights`, where one lane is quick to reach."""
+    """One ray's with the four triangles of a leaf, where a lane is quick to reach."""
 
-    whole: _Four
-    second: _Four
-    third: _Four
-    z: _Four
+    whole: _Four  # as in `Weights`
+    u: _Four  # These three are `Weights` too, until they have been measured.
+    v: _Four
+    distance: _Four
+    is_rough: Annotated[Array, np.int32, 4]
+    normals: Annotated[Array, np.float32, 3, 4]
 
 
 class Triangle(NamedTuple):
@@ -52,17 +63,53 @@ class Triangle(NamedTuple):
     placement: Placement
     corners: Array  # the whole leaf's, flat
     place: int
-    slack: float
     face: int
     material: int
 
 
 @inline
+def measured(
+    weights: Weights, slack: Floats, origin_z: Floats, rate_z: Floats, size: Floats
+) -> tuple[Floats, Floats, Floats, Mask]:
+    """The distance, u and v, and whether they are too rough. `size` is the origin's."""
+    area, per_whole = abs(weights.whole), 1 / weights.whole
+    distance = (weights.z * abs(per_whole) - origin_z) * rate_z
+    is_rough = slack > (size * area + abs(weights.z)) * _ROUGH
+    return distance, weights.second * per_whole, weights.third * per_whole, is_rough
+
+
+@inline
+def leaf_normals(corners: Array) -> Vec3:
+    a = four_vectors(corners, 0)
+    b, c = four_vectors(corners, 12) - a, four_vectors(corners, 24) - a
+    return unfused(Vec3(b.y, b.z, b.x) * Vec3(c.z, c.x, c.y)) - unfused(
+        Vec3(b.z, b.x, b.y) * Vec3(c.y, c.z, c.x)
+    )
+
+
+@inline
 def keep_weights(crossings: Crossings, weights: Weights) -> None:
     store(crossings.whole, 0, weights.whole)
-    store(crossings.second, 0, weights.second)
-    store(crossings.third, 0, weights.third)
-    store(crossings.z, 0, weights.z)
+    store(crossings.u, 0, weights.second)
+    store(crossings.v, 0, weights.third)
+    store(crossings.distance, 0, weights.z)
+
+
+@inline
+def measure(
+    crossings: Crossings, ticket: Ticket, corners: Array, slack: Floats, is_any: bool
+) -> None:
+    weights = Weights(
+        load(crossings.whole, 0, 4),
+        load(crossings.u, 0, 4),
+        load(crossings.v, 0, 4),
+        load(crossings.distance, 0, 4),
+    )
+    distance, u, v, is_rough = measured(weights, slack, ticket.origin_z, ticket.rate_z, ticket.size)
+    keep_weights(crossings, Weights(weights.whole, u, v, distance))
+    store(crossings.is_rough, 0, select(is_rough, -1, 0))
+    if not is_any:
+        store_columns(crossings.normals, 0, leaf_normals(corners))
 
 
 @inline
@@ -75,73 +122,86 @@ def is_nearest(wave: Wave, ray: int, distance: float, slot: int, face: int) -> b
 
 
 @inline
+def are_nearest(wave: Wave, at: int, distance: Floats, slot: Ints, face: Ints) -> Mask:
+    """As `is_nearest`, for a packet of rays."""
+    best, is_ahead = load(wave.distance, at, width_of(distance)), distance > 0
+    if not any_of(distance == best):
+        return is_ahead & (distance < best)
+    slots, faces = load(wave.slot, at, width_of(best)), load(wave.face, at, width_of(best))
+    wins_tie = (slot < slots) | (slot == slots) & (face < faces)
+    return is_ahead & ((distance < best) | (distance == best) & wins_tie)
+
+
+@inline
 def record_hit(wave: Wave, ray: int, distance: float, slot: int, face: int, is_any: bool) -> None:
     """If any hit will do, the ray's range shrinks to nothing."""
     wave.distance[ray], wave.slot[ray], wave.face[ray] = select(is_any, 0.0, distance), slot, face
 
 
 @inline
+def record_hits(
+    wave: Wave, at: int, is_hit: Mask, distance: Floats, slot: Ints, face: Ints, is_any: bool
+) -> None:
+    """As `record_hit`, for a packet of rays."""
+    store_where(wave.distance, at, is_hit, distance * select(is_any, 0.0, 1.0))
+    store_where(wave.slot, at, is_hit, slot)
+    store_where(wave.face, at, is_hit, face)
+
+
+@inline
+def count_as_hits(
+    world: World, triangle: Triangle, is_front: Mask, u: Floats, v: Floats, is_any: bool
+) -> Mask:
+    slot = triangle.placement.first_slot + triangle.material
+    material = material_of(world, slot)
+    counts = (is_front | (not material.is_one_sided)) & (not (material.is_sky and is_any))
+    if material.has_holes and any_of(counts):
+        counts &= is_solid_at(world, triangle.placed, slot, triangle.face, u, v)
+    return counts
+
+
+@inline
 def take_triangle(
     world: World, wave: Wave, ticket: Ticket, triangle: Triangle, crossings: Crossings, is_any: bool
 ) -> bool:
-    """Record a crossing, if it is a hit and the nearest yet."""
+    """Record a crossing that has been measured, if it is a hit and the nearest yet."""
     ray, place = ticket.ray, triangle.place
-    whole, z = crossings.whole[place], crossings.z[place]
-    rate = 1 / (abs(whole) * ticket.direction_z)
-    distance = (z - ticket.origin_z * abs(whole)) * rate
-    per_whole = with_sign(rate * ticket.direction_z, whole)
-    u, v = crossings.second[place] * per_whole, crossings.third[place] * per_whole
-    if triangle.slack * (1 / _ROUGH) > ticket.size * abs(whole) + abs(z) and whole != 0:
-        corners = triangle.corners[place:]
-        distance, u, v = _exactly(wave, ray, triangle.placement, corners, (distance, u, v))
-
+    if crossings.is_rough[place]:
+        refine(
+            wave,
+            ray,
+            triangle,
+            crossings.distance[place:],
+            crossings.u[place:],
+            crossings.v[place:],
+        )
+    distance, u, v = crossings.distance[place], crossings.u[place], crossings.v[place]
     slot = triangle.placement.first_slot + triangle.material
     if not is_nearest(wave, ray, distance, slot, triangle.face):
         return False
-    material = material_of(world, slot)
-    if material.is_one_sided | material.has_holes | material.is_sky:
-        is_back = whole * ticket.direction_z > 0
-        if (material.is_one_sided and is_back) or (material.is_sky and is_any):
-            return False
-        if material.has_holes and _is_hole(world, triangle.placed, slot, triangle.face, u, v):
+    if triangle.placement.is_choosy:
+        is_front = splat(crossings.whole[place] * ticket.rate_z < 0, 4)
+        if not count_as_hits(world, triangle, is_front, splat(u, 4), splat(v, 4), is_any)[0]:
             return False
     record_hit(wave, ray, distance, slot, triangle.face, is_any)
     if not is_any:
-        wave.u[ray], wave.v[ray] = u, v
-        _record_normal(wave.normals[3 * ray :], triangle)
+        wave.u[ray], wave.v[ray], normals = u, v, crossings.normals
+        wave.normal_x[ray], wave.normal_y[ray] = normals[0, place], normals[1, place]
+        wave.normal_z[ray] = normals[2, place]
     return True
 
 
 @inline
-def _is_hole(world: World, placed: Placed, slot: int, face: int, u: float, v: float) -> bool:
-    return not is_solid_at(world, placed, slot, face, splat(u, 4), splat(v, 4))[0]
-
-
-@inline
-def _record_normal(normal: Array, triangle: Triangle) -> None:
-    corners, lanes = triangle.corners, local(np.float32, 12)
-    a = four_vectors(corners, 0)
-    ab, ac = four_vectors(corners, 12) - a, four_vectors(corners, 24) - a
-    # Left to itself, LLVM might fuse these one way here and another way there.
-    store(lanes, 0, unfused(ab.y * ac.z) - unfused(ab.z * ac.y))
-    store(lanes, 4, unfused(ab.z * ac.x) - unfused(ab.x * ac.z))
-    store(lanes, 8, unfused(ab.x * ac.y) - unfused(ab.y * ac.x))
-    for axis in range(3):
-        normal[axis] = lanes[4 * axis + triangle.place]
-
-
-@routine
-def _exactly(
-    wave: Wave, ray: int, placement: Placement, corners: Array, rough: tuple[float, float, float]
-) -> tuple[float, float, float]:
-    """The distance, u and v on a triangle's plane, in float64 (Möller and Trumbore, 1997)."""
-    origin, direction = own_ray(wave, ray, placement)
+def refine(wave: Wave, ray: int, triangle: Triangle, distance: Array, u: Array, v: Array) -> None:
+    """Find the first of each array again, in float64 (Möller and Trumbore, 1997)."""
+    origin, direction = own_ray(wave, ray, triangle.placement)
+    corners = triangle.corners[triangle.place :]
     a = Vec3(corners[0], corners[4], corners[8])
     ab = Vec3(corners[12], corners[16], corners[20]) - a
     ac = Vec3(corners[24], corners[28], corners[32]) - a
     normal, to_a = cross(ab, ac), a - xyz(origin)
     moment, rate = cross(to_a, xyz(direction)), 1 / dot(normal, xyz(direction))
-    u, v = dot(ac, moment) * rate, -dot(ab, moment) * rate
+    by_b, by_c = dot(ac, moment) * rate, -dot(ab, moment) * rate
     # A ray that runs along the triangle may cross its plane anywhere.
-    is_on_it = (u > -1e-3) & (v > -1e-3) & (u + v < 1.001)
-    return select(is_on_it, (dot(normal, to_a) * rate, u, v), rough)
+    if (by_b > -1e-3) & (by_c > -1e-3) & (by_b + by_c < 1.001):
+        distance[0], u[0], v[0] = dot(normal, to_a) * rate, by_b, by_c

@@ -18,6 +18,7 @@ from raylume.simd import (
     i32,
     inline,
     kernel,
+    largest,
     ramp,
     routine,
     select,
@@ -29,12 +30,14 @@ from raylume.world.packing.pools import Pool, grown, repacked
 from raylume.world.placed import Placed, set_frame
 from raylume.world.placing import bounds_of, has_holes, own_extents
 
-FEW_BODIES = 4
+FEW_BODIES = 8
 """Up to this many, each is tried against a whole wave. More are reached through their tree."""
 FEWEST_RAYS = 12
 """Fewer than this are quicker one by one."""
 _RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.4, 3, 400
 """What widening costs, as the number of rays that save as much time by it."""
+_VAST = 256.0
+"""Within this distance of a shape's centre, float32 is good to 3e-5."""
 _WIDE_ROW = 16
 """Wide trees are pooled in rows of so many words: a cache line."""
 _NO_WORDS = np.zeros(0, np.int32)
@@ -52,7 +55,9 @@ class Placement(Record):
     model: i32
     first_slot: i32
     is_plain_mesh: i32  # and shown at all times
-    unused: Annotated[Array, np.int32, 6]
+    is_vast: i32  # a shape that float32 would place too coarsely
+    is_choosy: i32  # some crossings of its triangles may not count as hits
+    unused: Annotated[Array, np.int32, 4]
 
 
 class RayScene(NamedTuple):
@@ -95,6 +100,10 @@ def place_for_rays(scene: RayScene) -> None:
     world, crown = scene.world, scene.forest.crown
     for index in range(len(world.bodies)):
         _place(world, world.bodies[index], scene.placed[index], scene.placements[index])
+    for slot in world.slots:
+        material = world.materials[slot.material]
+        is_choosy = material.is_one_sided | material.has_holes | material.is_sky
+        scene.placements[slot.body].is_choosy |= is_choosy
     top = scene.placements[len(scene.placements) - 1]
     set_placement(top, crown.center, Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1))
     top.reach, top.model = Vec3(1, 1, 1) * crown.size, len(scene.roots) - 1
@@ -102,7 +111,8 @@ def place_for_rays(scene: RayScene) -> None:
 
 @inline
 def _place(world: World, body: Body, placed: Placed, placement: Placement) -> None:
-    placed.kind, placement.is_plain_mesh = HIDDEN if body.is_hidden else body.kind, False
+    placed.kind = HIDDEN if body.is_hidden else body.kind
+    placement.is_plain_mesh = placement.is_choosy = False
     if placed.kind == HIDDEN:
         return
     placed.model, placed.first_slot, placed.texture = body.model, body.first_slot, NONE
@@ -114,6 +124,7 @@ def _place(world: World, body: Body, placed: Placed, placement: Placement) -> No
     set_placement(placement, middle, placed.row_x, placed.row_y, placed.row_z)
     placement.reach = Vec3(INF, INF, INF) if body.kind == PLANE else half
     placement.model, placement.first_slot = body.model, body.first_slot
+    placement.is_vast = largest(abs(middle) if body.kind == PLANE else half) > _VAST
     placement.is_plain_mesh = placed.kind == MESH and body.frames <= 1
 
 

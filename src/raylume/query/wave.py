@@ -5,7 +5,22 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.query.data import FourFloats
-from raylume.simd import Array, Floats, Record, f32, i32, i64, packet_field
+from raylume.simd import (
+    Array,
+    Floats,
+    Record,
+    Vec3,
+    deinterleaved,
+    f32,
+    i32,
+    i64,
+    inline,
+    load,
+    packet_field,
+    splat,
+    width_of,
+)
+from raylume.simd.language import interleaved
 from raylume.world.view import View
 
 FLIGHT = 64
@@ -47,17 +62,18 @@ class Ticket(Record):
 
     origin_z: f32
     direction_z: f32
+    rate_z: f32  # its reciprocal
     size: f32  # the origin's largest coordinate
     ray: i32
     body: i32
     sequel: i32  # where it goes on in the tree of bodies, or NONE
-    unused: i64
+    unused: i32
 
 
 class Wave(NamedTuple):
     """Rays start at `bases + offsets`, which together are about as precise as a float64."""
 
-    bases: Array  # float32: x, y and z of each ray, as are the next two and `normals`
+    bases: Array  # float32: x, y and z of each ray, as are the next two
     offsets: Array
     directions: Array
     distance: Array  # a ray's limit, and then the distance of its nearest hit
@@ -65,9 +81,12 @@ class Wave(NamedTuple):
     face: Array  # of a model, or as `meet_shape` gives it
     u: Array  # the weights of a triangle's second and third corners
     v: Array
-    normals: Array  # a triangle's, in its mesh's own axes, and of any length
+    normal_x: Array  # a triangle's, in its mesh's own axes, and of any length
+    normal_y: Array
+    normal_z: Array
     view: Any  # only its time is read
     chosen: Array  # int32: the rays that may reach a body
+    patience: Array  # int64: bundles still to pass over, and the log of how many after a failure
     flyers: Array  # those in meshes, then those in the tree of bodies
     tickets: Array
     stacks: Array  # int64: STACK_ROOM for each flyer
@@ -85,13 +104,28 @@ def new_wave(size: int) -> Wave:
         face=np.zeros(rows, np.int32),
         u=np.zeros(rows, np.float32),
         v=np.zeros(rows, np.float32),
-        normals=np.zeros(3 * rows, np.float32),
+        normal_x=np.zeros(rows, np.float32),
+        normal_y=np.zeros(rows, np.float32),
+        normal_z=np.zeros(rows, np.float32),
         view=View.zeros(),
         chosen=np.zeros(rows, np.int32),
+        patience=np.zeros(2, np.int64),
         flyers=Flyer.zeros(2 * FLIGHT),
         tickets=Ticket.zeros(2 * FLIGHT),
         stacks=np.zeros(2 * FLIGHT * STACK_ROOM, np.int64),
     )
+
+
+@inline
+def vector_at(numbers: Array, ray: int) -> Vec3:
+    return Vec3(numbers[3 * ray], numbers[3 * ray + 1], numbers[3 * ray + 2])
+
+
+@inline
+def vectors_at(numbers: Array, at: int, like: Any) -> Vec3:
+    """Of as many rays as `like` has lanes."""
+    lanes = splat(Vec3(0, 0, 0), width_of(like))
+    return deinterleaved(load(numbers, 3 * at, width_of(interleaved(lanes))))
 
 
 def course_table() -> np.ndarray:

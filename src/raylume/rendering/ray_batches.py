@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.query.casting import FARTHEST, find, rounded, vectors_at
-from raylume.query.lone import ray_about
+from raylume.query.casting import FARTHEST, find, rounded
 from raylume.query.ray_scene import RayScene
-from raylume.query.wave import Wave
+from raylume.query.shape_hits import origins_about
+from raylume.query.wave import Wave, vectors_at
 from raylume.shading.surface import agreeing, shape_normal
 from raylume.simd import (
     INF,
@@ -18,13 +18,11 @@ from raylume.simd import (
     all_of,
     any_of,
     dot,
-    fill,
     greatest,
     inline,
     kernel,
     lane_bits,
     largest,
-    length,
     lesser,
     load,
     local,
@@ -48,7 +46,6 @@ from raylume.world.data import MESH, NONE, SPRITE, World
 
 WAVE = 2048
 _WIDTH = 8
-_NUMBERS = 3 * _WIDTH
 _WAVES_A_CALL = 256
 """Python gets a turn this often, to see if it has been interrupted."""
 
@@ -110,13 +107,20 @@ def _read_rays(batch: Batch, first: int, count: int, wave: Wave) -> int:
     _read(batch.limits, first, count, 1, wave.distance)
     _read_rests(batch.origins.double, first, count, wave.offsets)
     for at in range(0, count, _WIDTH):
-        direction, limit = vectors_at(wave.directions, at), load(wave.distance, at, _WIDTH)
-        size, reach = length(direction), dot(abs(vectors_at(wave.bases, at)), Vec3(1, 1, 1))
-        is_valid = (size > 1e-18) & (size < INF) & (reach < 1e13) & (limit >= 0)
+        direction, limit = (
+            vectors_at(wave.directions, at, ramp(_WIDTH)),
+            load(wave.distance, at, _WIDTH),
+        )
+        square = dot(direction, direction)
+        reach = dot(abs(vectors_at(wave.bases, at, limit)), Vec3(1, 1, 1))
+        is_valid = (square > 1e-36) & (square < INF) & (reach < 1e13) & (limit >= 0)
         is_invalid = ~is_valid & (ramp(_WIDTH) < count - at)
         if any_of(is_invalid):
             return at + lowest_bit(lane_bits(is_invalid))
-        store_vectors(wave.directions, at, _WIDTH, direction * (1 / size))
+        is_unit = abs(square - 1) < 3e-7
+        if not all_of(is_unit):
+            scale = select(is_unit, 1.0, 1 / sqrt(square))
+            store_vectors(wave.directions, at, _WIDTH, direction * scale)
         store(wave.distance, at, lesser(abs(limit), FARTHEST))
     return NONE
 
@@ -190,7 +194,10 @@ def _write_hits(scene: RayScene, wave: Wave, at: int, count: int, batch: Batch, 
     if highest != NONE:
         u, v = load(wave.u, at, _WIDTH), load(wave.v, at, _WIDTH)
         weights = select(details.faces == NONE, 0.0, Vec3(1 - u - v, u, v))
-        reached = vectors_at(wave.bases, at) + vectors_at(wave.directions, at) * distance
+        reached = (
+            vectors_at(wave.bases, at, ramp(_WIDTH))
+            + vectors_at(wave.directions, at, ramp(_WIDTH)) * distance
+        )
         points = select(details.is_hit, reached, points)
     store_vectors(batch.barycentric, to, count, weights)
     if len(batch.points.single):
@@ -206,7 +213,7 @@ def _details(scene: RayScene, wave: Wave, at: int, slots: Any, is_hit: Mask) -> 
     is_hit &= lanes + world.materials[slot.material].is_sky == 0
     is_mesh = is_hit & (lanes + body.kind == MESH)
     faces, ids = select(is_mesh, load(wave.face, at, _WIDTH), 0), lanes + body.id
-    normals, direction = vectors_at(wave.normals, at), vectors_at(wave.directions, at)
+    normals, direction = _own_normals(wave, at), vectors_at(wave.directions, at, ramp(_WIDTH))
     if any_of(is_mesh):
         flat = normals * (1 / largest(abs(normals)))
         normals = _to_world(placed, flat)
@@ -225,7 +232,7 @@ def _details(scene: RayScene, wave: Wave, at: int, slots: Any, is_hit: Mask) -> 
             )
         normals *= facing
     if any_of(is_hit & ~is_mesh):
-        others = _other_normals(scene, wave, at, lane_bits(is_hit & ~is_mesh))
+        others = _other_normals(scene, wave, at, is_hit & ~is_mesh)
         normals = select(is_mesh, normals, others)
     faces = select(is_mesh & (lanes + body.is_terrain == 0), faces, NONE)
     return Details(is_hit, select(is_hit, ids, NONE), faces, select(is_hit, normals, 0.0))
@@ -252,32 +259,29 @@ def _smooth_normals(
     return agreeing(a + unfused((b - a) * u) + unfused((c - a) * v), flat)[0]
 
 
+@inline
+def _own_normals(wave: Wave, at: int) -> Vec3:
+    x, y = load(wave.normal_x, at, _WIDTH), load(wave.normal_y, at, _WIDTH)
+    return Vec3(x, y, load(wave.normal_z, at, _WIDTH))
+
+
 @routine
-def _other_normals(scene: RayScene, wave: Wave, at: int, lanes: int) -> Vec3:
-    """Of shapes, sprites, points and lines, for the rays whose bits are set."""
-    world, numbers = scene.world, local(np.float32, _NUMBERS)
-    fill(numbers, 0.0)
-    while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        ray = at + lane
-        body = world.slots[wave.slot[ray]].body
-        placed, (origin, direction) = (
-            scene.placed[body],
-            ray_about(wave, ray, scene.placements[body]),
-        )
-        normal = -direction
+def _other_normals(scene: RayScene, wave: Wave, at: int, where: Mask) -> Vec3:
+    """Of shapes, sprites, points and lines, one slot at a time."""
+    world, slots = scene.world, select(where, load(wave.slot, at, _WIDTH), NONE)
+    direction = normals = vectors_at(wave.directions, at, slots)
+    while any_of(slots != NONE):
+        slot = greatest(slots)
+        body = world.slots[slot].body
+        placed, normal = scene.placed[body], direction
         if placed.kind < MESH:
-            point = origin + direction * wave.distance[ray]
-            normal = shape_normal(placed, wave.slot[ray], wave.face[ray], point)
+            point = origins_about(wave, at, scene.placements[body], slots)
+            point += direction * load(wave.distance, at, _WIDTH)
+            normal = shape_normal(placed, slot, load(wave.face, at, _WIDTH), point)
         elif placed.kind == SPRITE:
-            normal = unit(normal - world.up * dot(normal, world.up))
-        normal *= with_sign(1.0, -dot(normal, direction))
-        numbers[3 * lane], numbers[3 * lane + 1], numbers[3 * lane + 2] = (
-            normal.x,
-            normal.y,
-            normal.z,
-        )
-    return vectors_at(numbers, 0)
+            normal = unit(direction - world.up * dot(direction, world.up))
+        normals, slots = select(slots == slot, (normal, NONE), (normals, slots))
+    return normals * with_sign(1.0, -dot(normals, direction))
 
 
 @inline

@@ -114,20 +114,13 @@ def _outputs(count: int, is_any: bool, is_single: bool) -> list[np.ndarray]:
     """Flat arrays: only the booleans, or the fields of `Hits`."""
     if is_any:
         return [np.empty(count, bool)]
-    # One large block gets large pages, which halves the time to touch it. Distances stay apart,
-    # for those who keep only them.
-    width = 3 if is_single else 6
-    ends = np.cumsum([width, 3, 3, 1]) * count
-    points, normals, weights, ids, faces = np.split(np.empty((width + 8) * count, np.float32), ends)
+    # Large blocks get large pages, and the allocator hands them out again, which together halve
+    # the time to fill them. Distances stay apart, for those who keep only them.
+    first, second = np.empty(4 * count, np.float32), np.empty((7 if is_single else 10) * count, np.float32)
+    ids, normals = first[:count].view(np.int32), first[count:]
+    faces, weights, points = second[:count].view(np.int32), second[count : 4 * count], second[4 * count :]
     points = points if is_single else points.view(np.float64)
-    return [
-        np.empty(count, np.float32),
-        ids.view(np.int32),
-        normals,
-        points,
-        faces.view(np.int32),
-        weights,
-    ]
+    return [np.empty(count, np.float32), ids, normals, points, faces, weights]
 
 
 def _vectors(numbers: np.ndarray) -> Vectors:
