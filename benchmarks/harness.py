@@ -71,12 +71,22 @@ class Bench:
             raise Missing(name)
         return self._data / name
 
-    def command(self, peer, **fields):
-        """A timer for a peer that was given as a command which prints milliseconds a frame."""
+    def command(self, peer, check=None, **fields):
+        """A timer for a peer that was given as a command which prints milliseconds a frame.
+
+        `check` is called with the number that it prints before that.
+        """
         if peer not in self.commands:
             return None
         words = [word.format(**fields) for word in shlex.split(self.commands[peer])]
-        return lambda: float(subprocess.check_output(words, text=True).split()[-1])
+
+        def run():
+            printed = subprocess.check_output(words, text=True).split()
+            if check:
+                check(float(printed[-2]))
+            return float(printed[-1])
+
+        return run
 
     def report(self, name, ours, peer_name="", peer=None, target=None):
         """Time both sides in turn, several times over, so that drift favours neither."""

@@ -6,7 +6,7 @@ import time
 import tracemalloc
 
 import numpy as np
-from harness import Frames, best_ms, installed, workload
+from harness import Frames, workload
 from PIL import Image
 
 import raylume as rl
@@ -51,60 +51,8 @@ def mesh(bench):
     bench.report("mesh depth", ours, "Embree", bench.command("embree-depth", mesh=path), 2)
     assert abs(np.isfinite(ours.frame.depth).sum() - BUNNY_HITS) < 10
 
-    def build():
-        fresh = rl.Scene([rl.Mesh(vertices, faces)])
-        assert rl.cast_rays(fresh, (0, 0, 2), (0, 0, -1)).ids == 0
-
-    bench.report(
-        "BVH build", lambda: best_ms(build), "Embree", bench.command("embree-build", mesh=path), 1
-    )
     bench.report("mesh, lit, with shadows", Frames(scene, [BUNNY_VIEW], SIZE))
     bench.scaling("mesh, lit", scene, [BUNNY_VIEW], SIZE)
-
-
-def compare_rays(bench, name, vertices, faces, origins, directions, target):
-    scene, rays = rl.Scene([rl.Mesh(vertices, faces)]), np.float32(np.hstack([origins, directions]))
-    origins, directions = rays[:, :3].copy(), rays[:, 3:].copy()
-
-    def open3d():
-        import open3d
-
-        theirs = open3d.t.geometry.RaycastingScene(nthreads=1)
-        theirs.add_triangles(vertices, np.uint32(faces))
-        tensor = open3d.core.Tensor(rays)
-        expected = theirs.cast_rays(tensor, nthreads=1)["t_hit"].numpy()
-        assert (
-            np.isclose(
-                rl.cast_rays(scene, origins, directions).distance, expected, 1e-3, 1e-5
-            ).mean()
-            > 0.999
-        )
-        return best_ms(lambda: theirs.cast_rays(tensor, nthreads=1))
-
-    def ours():
-        return best_ms(lambda: rl.cast_rays(scene, origins, directions, threads=1))
-
-    bench.report(name, ours, "Open3D", installed("open3d", open3d), target)
-
-
-def unit_rows(rows):
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
-
-
-@workload
-def rays(bench):
-    row, column = np.indices(SIZE[::-1]).reshape(2, -1) + 0.5
-    focal = 360 / np.tan(np.radians(22.5))
-    directions = unit_rows(np.transpose([column - 640, 360 - row, np.full(len(row), -focal)]))
-    origins = np.broadcast_to(BUNNY_VIEW.eye, directions.shape)
-    compare_rays(bench, "rays as arrays", *bunny(bench), origins, directions, 3)
-
-    random = np.random.default_rng(1)
-    origins = random.uniform((-1.5, 0.5, 2), (2, 2.5, 7), (300_000, 3))
-    room = triangles_of(bench.data("meshes/living_room/living_room.obj"))
-    compare_rays(
-        bench, "random rays", *room, origins, unit_rows(random.normal(size=origins.shape)), 1
-    )
 
 
 BALLS = [

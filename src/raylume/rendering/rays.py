@@ -116,9 +116,16 @@ def _outputs(count: int, is_any: bool, is_single: bool) -> list[np.ndarray]:
         return [np.empty(count, bool)]
     # Large blocks get large pages, and the allocator hands them out again, which together halve
     # the time to fill them. Distances stay apart, for those who keep only them.
-    first, second = np.empty(4 * count, np.float32), np.empty((7 if is_single else 10) * count, np.float32)
+    first, second = (
+        np.empty(4 * count, np.float32),
+        np.empty((7 if is_single else 10) * count, np.float32),
+    )
     ids, normals = first[:count].view(np.int32), first[count:]
-    faces, weights, points = second[:count].view(np.int32), second[count : 4 * count], second[4 * count :]
+    faces, weights, points = (
+        second[:count].view(np.int32),
+        second[count : 4 * count],
+        second[4 * count :],
+    )
     points = points if is_single else points.view(np.float64)
     return [np.empty(count, np.float32), ids, normals, points, faces, weights]
 
