@@ -13,7 +13,7 @@ from tracer import BUNNY_HITS, BUNNY_VIEW, SIZE, bunny
 import raylume as rl
 
 warnings.simplefilter("ignore", rl.RaylumeWarning)
-BARE = {"entities": False, "grey": True, "steady": True}
+BARE = {"entities": False, "grey": True, "steady": True, "fog": False}
 
 
 def views(bench, *names):

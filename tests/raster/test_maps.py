@@ -269,7 +269,9 @@ def test_views_match_tyrquake(data):
         return picture.reshape(120, 4, 160, 4, -1).mean(axis=(1, 3))
 
     for view in json.loads((data / "quake/reference/views.json").read_text())["views"]:
-        world = rl.load(data / "quake" / view["map"], entities=False, grey=True, steady=True)
+        world = rl.load(
+            data / "quake" / view["map"], entities=False, grey=True, steady=True, fog=False
+        )
         frame = draw(
             world,
             rl.Camera.from_angles(view["eye"], view["yaw"], -view["pitch"], fov=90),

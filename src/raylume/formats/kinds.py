@@ -11,6 +11,7 @@ _HEAD_BYTES = 1 << 16
 # The first pattern that is found in the start of a file names the module that reads it.
 _READERS = {
     "quake": rb"\A([\x1d\x1e]\0\0\0|BSP2|2PSB|[IQV]BSP|PACK|RLMP)",
+    "quake.models": rb"\AID(PO|SP)[\0-\x20\x32]\0\0\0",
     "amiga": rb"\A\s*(3DG[123]|3DB1|GOUR)",
     "gltf": rb'\AglTF|\A\s*\{(?![^\0]*"(tilesets|tilewidth)")[^\0]*"(asset|accessors)"',
     "ply": rb"\Aply\s",
@@ -55,7 +56,7 @@ _OTHER_MODELS = {
     "an AMF file": (rb"\s*<[^\0]{0,999}<amf\b", ".amf"),
     "a VTK file": (rb"# vtk|\s*<[^\0]{0,999}VTKFile", ".vtk .vtp .vtu"),
     "a MagicaVoxel file": (rb"VOX ", ".vox"),
-    "a model from a Quake game": (rb"IDPO|IDP[23]", ".mdl .md2 .md3"),
+    "a model from a later game than Quake": (rb"IDST|IDP[23]", ".mdl .md2 .md3"),
     "a bare Draco file": (rb"DRACO", ".drc"),
     "an OpenCTM file": (rb"OCTM", ".ctm"),
     "a LAS point cloud": (rb"LASF", ".las .laz"),

@@ -21,7 +21,8 @@ def load(path: Any, *, root: str | os.PathLike[str] | None = None, **options: An
     A glTF file takes `animation=`, `variant=`, `scene=` and `camera=`, each a name or an index,
     and `lights=False`.
     An Amiga object takes `view=`, the path of its view file. A Quake map takes `map=` (which
-    one, in a PAK), `palette=`, `wad=`, `entities=False`, `grey=True`, `steady=True` and `step=`.
+    one, in a PAK), `palette=`, `wad=`, `entities=False`, `grey=True`, `steady=True`, `step=`,
+    `fog=False` and `brightness=`. An MDL or SPR file takes `animation=`, `skin=` and `palette=`.
     """
     if _is_trimesh(path):
         from raylume.formats.trimesh_models import scene_of

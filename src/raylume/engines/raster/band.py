@@ -2,42 +2,21 @@
 
 from typing import NamedTuple
 
+from raylume.engines.raster.projecting import screen_box
 from raylume.scenes.frame import Canvas
-from raylume.simd import (
-    Array,
-    Mask,
-    Vec3,
-    all_of,
-    any_of,
-    dot,
-    greatest,
-    inline,
-    least,
-    load,
-    maximum,
-    minimum,
-    packet_width,
-    ramp,
-    select,
-    splat,
-    store_some,
-    store_some_where,
-    truncate,
-    width_of,
-)
+from raylume.simd import Array, Vec3, inline, load, maximum, minimum, packet_width, store_some
 from raylume.world.view import View
 
 WIDTH = packet_width(2)
-ORTHOGRAPHIC = 1
-REFUSALS = {ORTHOGRAPHIC: 'the rasteriser cannot draw an orthographic view; engine="trace" can'}
 
 
 class Band(NamedTuple):
-    """Its arrays run from the picture's first pixel to the band's last."""
+    """Its arrays run from the picture's first pixel to the band's last, or are empty."""
 
     top: int
     bottom: int
     pixels: Array
+    depth: Array
     ids: Array
     normals: Array
     nearness: Array  # 1 / depth; 0 where nothing is, and negated for the sky
@@ -57,6 +36,7 @@ def band_of(view: View, canvas: Canvas, nearness: Array, part: int) -> Band:
         top,
         bottom,
         canvas.pixels[start:stop] if len(canvas.pixels) else canvas.pixels,
+        canvas.depth[start:stop] if len(canvas.depth) else canvas.depth,
         canvas.ids[start:stop] if len(canvas.ids) else canvas.ids,
         canvas.normals[start:stop] if len(canvas.normals) else canvas.normals,
         nearness,
@@ -64,53 +44,14 @@ def band_of(view: View, canvas: Canvas, nearness: Array, part: int) -> Band:
 
 
 @inline
-def to_screen(view: View, offset: Vec3) -> Vec3:
-    """From a vector in the world: column and row, both times the depth, and the depth."""
-    depth = dot(offset, view.forward)
-    column = dot(offset, view.right) * view.focal_x + depth * view.center_x
-    return Vec3(column, depth * view.center_y - dot(offset, view.up) * view.focal_y, depth)
-
-
-@inline
-def screen_box(view: View, band: Band, low: Vec3, high: Vec3) -> tuple[int, int, int, int]:
+def box_in_band(view: View, band: Band, low: Vec3, high: Vec3) -> tuple[int, int, int, int]:
     """The part of a band that a box of the world may cover: left, right, top, bottom."""
-    corner = ramp(8)
-    low, high = low - view.eye, high - view.eye
-    x, y = select(corner & 1 == 0, low.x, high.x), select(corner & 2 == 0, low.y, high.y)
-    at = to_screen(view, Vec3(x, y, select(corner & 4 == 0, low.z, high.z)))
-    is_ahead = at.z > 1e-30
-    left, right, top, bottom = 0, view.width, band.top, band.bottom
-    if all_of(is_ahead):
-        columns, rows = at.x / at.z, at.y / at.z
-        left = maximum(truncate(least(columns)), left)
-        right = minimum(truncate(greatest(columns)) + 1, right)
-        top = maximum(truncate(least(rows)), top)
-        bottom = minimum(truncate(greatest(rows)) + 1, bottom)
-    elif not (
-        any_of(is_ahead)
-        & any_of(at.x > 0)
-        & any_of(at.x < at.z * right)
-        & any_of(at.y > at.z * top)
-        & any_of(at.y < at.z * bottom)
-    ):
-        right = 0
-    return left, right, top, bottom if left < right else 0
-
-
-@inline
-def mark_geometry(band: Band, at: int, stop: int, where: Mask, id: int, normal: Vec3) -> None:
-    """Write a packet of ids and normals, if they are wanted, up to `stop`."""
-    if len(band.ids):
-        store_some_where(band.ids[:stop], at, where, splat(id, width_of(where)))
-    for lane in range(minimum(width_of(where), stop - at) if len(band.normals) else 0):
-        if where[lane]:
-            row = band.normals[at + lane]
-            row[0], row[1], row[2] = normal.x, normal.y, normal.z
+    left, right, top, bottom = screen_box(view, low, high)
+    return left, right, maximum(top, band.top), minimum(bottom, band.bottom)
 
 
 @inline
 def write_depth(view: View, canvas: Canvas, band: Band) -> None:
-    stop = band.bottom * view.width
-    for at in range(band.top * view.width, stop if len(canvas.depth) else 0, WIDTH):
+    for at in range(band.top * view.width, len(band.depth), WIDTH):
         depth = 1 / maximum(load(band.nearness, at, WIDTH), 0.0)
-        store_some(canvas.depth, view.first_pixel + at, stop - at, depth)
+        store_some(band.depth, at, len(band.depth) - at, depth)

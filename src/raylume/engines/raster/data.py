@@ -5,11 +5,13 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.engines.raster.band import WIDTH
-from raylume.simd import Array, Record, Vec3d, f64, i64
+from raylume.simd import Array, Record, Vec3d, f64, i32, i64
 
-TILE = 256
-"""The widest tile that a liquid or the sky repeats."""
 PIECES = 512
+LAYER_ROWS = 16
+"""A face that is blended or has holes is textured this many rows at a time, and then laid on."""
+SOLID = 256
+"""Full alpha."""
 
 
 class MapRasteriser(NamedTuple):
@@ -22,12 +24,16 @@ class MapRasteriser(NamedTuple):
 
 class State(Record):
     leaf: i64  # whose view is marked, plus one
-    sees_fences: i64
     stamp: i64  # counts the bands drawn
-    keeps_depth: i64
     uncovered: i64  # pixels of the band
-    fence_count: i64
+    run_count: i64
+    drawn_runs: i64
+    loose_count: i64
+    lamp_count: i64
+    thing_count: i64
+    block_shift: i64  # from a column to its bit in `depth_blocks`
     cache_head: i64  # counts every texel ever set aside
+    gamma: f64  # that the cache and the tiles were made with
     tile_keys: Annotated[Array, np.float64, 5, 2]  # the texture and the time that each tile shows
     strengths: Annotated[Array, np.int32, 256]  # of each light style, now
 
@@ -36,7 +42,7 @@ class Cached(Record):
     """Where one face's surface at one mip level lies in the cache, and what it was built from."""
 
     place: i64  # as `cache_head` was; 0 for none
-    strengths: i64
+    light: i64  # a digest
     texture: i64
     time: f64
 
@@ -44,29 +50,55 @@ class Cached(Record):
 class Polygon(Record):
     """The face being drawn. Each gradient is (change across, change down, value at pixel 0, 0)."""
 
-    nearness: Vec3d
-    s: Vec3d  # times the nearness
+    face: i64  # NONE for the void
+    kind: i64
+    origin: Vec3d  # of its mover
+    shows_alternate: i64
+    alpha: i64  # in 256ths
+    plane: Vec3d  # its nearness or, in an orthographic view, its depth; negated for the sky
+    scale: Vec3d  # its nearness, or 1
+    s: Vec3d  # times the scale
     t: Vec3d
     top: i64
     bottom: i64
-    nearest: f64
-    furthest: f64
+    largest_scale: f64
+    smallest_scale: f64
+
+
+class Run(Record):
+    """Visible pixels of one face, side by side."""
+
+    row: i32
+    left: i32
+    right: i32
+    face: i32
+    earlier: i32  # the run before it in the same row, or NONE
+
+
+class LooseFace(Record):
+    """A face that the tree cannot put in order, or that does not hide what is behind it."""
+
+    face: i32
+    mover: i32  # or NONE
+    alpha: i32  # in 256ths
 
 
 PieceInts = Annotated[Array, np.int32, PIECES + WIDTH]
 
 
 class Pieces(Record):
-    """Runs of one face's visible pixels, short enough to texture without perspective."""
+    """Parts of one face's runs, short enough to texture without perspective."""
 
-    count: i64
     row: PieceInts
     left: PieceInts
     right: PieceInts
-    s: PieceInts
+    s: PieceInts  # these are 16.16 fixed point
     t: PieceInts
     s_step: PieceInts
     t_step: PieceInts
+    haze: PieceInts
+    haze_step: PieceInts
+    turns: PieceInts  # not 0 if it goes round a corner of the skybox
 
 
 class Scratch(NamedTuple):
@@ -75,15 +107,25 @@ class Scratch(NamedTuple):
     pieces: Any
     node_seen: Array  # uint8, from the eye's leaf
     leaf_seen: Array
+    node_stamps: Array  # of the last band in which it was not yet covered
+    leaf_stamps: Array
     face_stamps: Array
-    fences: Array
+    loose: Array
+    blend_order: Array
     outline: Array  # float64 (corners, 3)
     edges: Array  # int32 (2, rows): the polygon's left and right column in each
     open_ends: Array  # int32 (2, rows): the first and after the last uncovered column
     gaps: Array  # uint16 (width + 4, rows): how many ends of uncovered runs, then those ends
+    runs: Array
+    last_runs: Array  # int32: of each row
+    planes: Array  # float64 (1 + faces, 3): the `plane` of the void and of each face drawn
+    depth_blocks: Array  # int32: for each row, a bit for each block whose nearness is written
+    nearness: Array
+    layer: Array  # int32, LAYER_ROWS rows of pixels
     cached: Array  # (faces, 4)
     cache: Array
     tiles: Array  # int32 (5, texels): a liquid at each mip level, and the sky
-    luxels: Array
-    nearness: Array
+    light_grids: Array  # int32 (2, points): a face's light, and what it has beyond twice
+    lamps: Array  # those that shine, in the world's own coordinates
+    reaching: Array  # int32: those of them that reach the face being lit
     things: Any

@@ -4,20 +4,22 @@ import numpy as np
 
 from raylume.engines.raster.data import Scratch
 from raylume.scenes.quake.lumps import TREE_DEPTH
-from raylume.scenes.quake.pictures import FENCE
 from raylume.simd import Vec3, dot, fill, inline, local, minimum, routine
 from raylume.world.bsp import Bsp, leaf_at
+from raylume.world.view import View
 
 STACK_SIZE = 2 * TREE_DEPTH + 4
+_OUTSIDE = 0
 
 
 @routine
-def mark_visible(bsp: Bsp, scratch: Scratch, eye: Vec3) -> None:
+def mark_visible(bsp: Bsp, view: View, scratch: Scratch) -> None:
     """Mark those leaves and the nodes above them. From outside the world, that is all of them."""
-    state, leaf, bits = scratch.state, leaf_at(bsp, eye), bsp.visibility
+    state, bits = scratch.state, bsp.visibility
+    leaf = _OUTSIDE if view.is_orthographic else leaf_at(bsp, view.eye)
     if state.leaf == leaf + 1:
         return
-    state.leaf, state.sees_fences = leaf + 1, False
+    state.leaf = leaf + 1
     fill(scratch.node_seen, 0)
     fill(scratch.leaf_seen, 0)
     at, number = bsp.leaves[leaf].visibility, 1
@@ -42,8 +44,6 @@ def _mark(bsp: Bsp, scratch: Scratch, number: int) -> None:
     scratch.leaf_seen[number], above = 1, leaf.parent
     while above >= 0 and not scratch.node_seen[above]:
         scratch.node_seen[above], above = 1, bsp.nodes[above].parent
-    for face in bsp.marks[leaf.first : leaf.first + leaf.count]:
-        scratch.state.sees_fences |= bsp.faces[face].kind == FENCE
 
 
 @inline
@@ -52,16 +52,21 @@ def is_seen(scratch: Scratch, child: int) -> int:
 
 
 @routine
-def touches_seen_leaf(bsp: Bsp, scratch: Scratch, low: Vec3, high: Vec3) -> bool:
+def may_show(bsp: Bsp, scratch: Scratch, low: Vec3, high: Vec3) -> bool:
+    """Whether a box touches a leaf that was still uncovered when the band's walk came to it."""
+    if scratch.state.leaf == _OUTSIDE + 1:
+        return True
     stack, top = local(np.int32, STACK_SIZE), 1
     middle, half, stack[0] = (low + high) * 0.5, (high - low) * 0.5 + 1, bsp.settings.root
     while top:
         top -= 1
-        if not is_seen(scratch, stack[top]):
+        child = stack[top]
+        stamp = scratch.node_stamps[child] if child >= 0 else scratch.leaf_stamps[~child]
+        if stamp != scratch.state.stamp:
             continue
-        if stack[top] < 0:
+        if child < 0:
             return True
-        node = bsp.nodes[stack[top]]
+        node = bsp.nodes[child]
         height, reach = dot(middle, node.normal) - node.distance, dot(half, abs(node.normal))
         stack[top] = node.children[0]
         top += height > -reach

@@ -6,9 +6,10 @@ from raylume import limits
 from raylume.scenes.materials import Material
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import entities as meaning
-from raylume.scenes.quake.figures import clip_of, materials_of, mesh_arrays, sprite_of
+from raylume.scenes.quake.figures import SPINS, clip_of, materials_of, mesh_arrays, sprite_of
 from raylume.scenes.quake.floors import Floors
 from raylume.scenes.quake.pictures import brightened
+from raylume.scenes.quake.rigging import spin
 from raylume.scenes.quake.roles import Role, role_of
 from raylume.scenes.things import Group, Thing
 
@@ -78,7 +79,7 @@ class Props:
         poses = [pose.instance(self._materials_for(outfit)) for pose in self._poses[role]]
         self._worn += [(pose, outfit) for pose in poses]
         pitch, yaw, roll = meaning.angles(entity)
-        return Group(poses, id=id, rotation=(roll, -pitch, yaw))
+        return Group(poses, id=id, rotation=(roll, -pitch, 0 if figure.flags & SPINS else yaw))
 
     def _poses_for(self, role: Role, outfit: _Outfit) -> list[Pose]:
         figure = self._figures[role.file]
@@ -88,6 +89,8 @@ class Props:
         poses = [Pose(figure.poses[number], material=materials, **arrays) for number in shown]
         for frame, pose in enumerate(poses):
             pose.loop = frame, len(poses)
+            if figure.flags & SPINS:
+                spin(pose)
         return poses
 
     def _materials_for(self, outfit: _Outfit) -> list[Material]:

@@ -1,0 +1,165 @@
+"""The pixels of one polygon's runs.
+
+Runs are cut into pieces, with a division for perspective at each end and fixed-point steps between.
+"""
+
+from raylume.engines.raster.band import WIDTH, Band
+from raylume.engines.raster.data import LAYER_ROWS, PIECES, SOLID, Pieces, Polygon, Scratch
+from raylume.engines.raster.depths import write_geometry, write_geometry_where
+from raylume.engines.raster.pieces import Target, fog_pieces, put_pieces, set_ends
+from raylume.engines.raster.polygons import depth_at, nearness_at, value_at
+from raylume.engines.raster.skies import draw_sky_pieces
+from raylume.engines.raster.surfaces import surface_of
+from raylume.engines.raster.tiles import Surface
+from raylume.engines.texels import NO_WRAP, put_texels
+from raylume.scenes.quake.pictures import FENCE, SKY
+from raylume.shading.fog import fog_share
+from raylume.simd import (
+    Array,
+    Floats,
+    Ints,
+    clamp,
+    greater,
+    inline,
+    lesser,
+    load,
+    load_some,
+    maximum,
+    minimum,
+    mix_bytes,
+    ramp,
+    routine,
+    splat,
+    sqrt,
+    store,
+    store_some_where,
+    store_where,
+    truncate,
+)
+from raylume.world.bsp import Bsp
+from raylume.world.data import World
+from raylume.world.view import View
+
+_UNSEEN_ERROR = 0.5
+"""Pixels by which the automatic step may misplace a texel."""
+
+
+@routine
+def draw_runs(world: World, view: View, band: Band, scratch: Scratch) -> None:
+    """Draw the runs that were added since the last call."""
+    state, polygon = scratch.state, scratch.polygon
+    runs, state.drawn_runs = scratch.runs[state.drawn_runs : state.run_count], state.run_count
+    is_layered = polygon.kind == FENCE or polygon.alpha < SOLID
+    if not is_layered and len(band.depth) + len(band.ids) + len(band.normals):
+        write_geometry(world.bsp, view, band, scratch, runs)
+    if not is_layered and not len(band.pixels):
+        return
+    target = Target(scratch.layer, LAYER_ROWS - 1) if is_layered else Target(band.pixels, -1)
+    pieces, count, longest = scratch.pieces, 0, _longest_piece(world, view, polygon)
+    for run in runs:
+        x, right = run.left, run.right
+        while x < right:
+            pieces.row[count], pieces.left[count] = run.row, x
+            pieces.right[count] = minimum(x + longest, right)
+            count, x = count + 1, x + longest
+            if count == PIECES:
+                _draw_pieces(world, view, scratch, target, count)
+                count = 0
+    if count:
+        _draw_pieces(world, view, scratch, target, count)
+    if is_layered:
+        _lay_on(world.bsp, view, band, scratch, runs)
+
+
+@inline
+def _longest_piece(world: World, view: View, polygon: Polygon) -> int:
+    """Over n pixels, a straight line misplaces a texel by n * n / 4 times the change in depth."""
+    if polygon.kind == SKY:
+        return clamp(int(view.focal_x * 0.05) & -8, 8, 64)
+    if world.bsp.settings.step > 1:
+        return world.bsp.settings.step
+    if view.is_orthographic:  # Only fog does not change evenly.
+        return WIDTH if world.air.fog_rate else 1024
+    change = abs(polygon.scale.x) / polygon.smallest_scale
+    longest = clamp(truncate(sqrt(4 * _UNSEEN_ERROR / change)), 1, 1024)
+    return longest & -8 if longest >= 8 else longest
+
+
+@routine
+def _draw_pieces(world: World, view: View, scratch: Scratch, target: Target, count: int) -> None:
+    polygon, pieces = scratch.polygon, scratch.pieces
+    if polygon.kind == SKY:
+        draw_sky_pieces(world, view, scratch, target, count)
+        return
+    surface = surface_of(world, view, scratch)
+    if world.bsp.settings.step == 1:
+        _put_exactly(view, polygon, pieces, count, surface, target)
+    else:
+        for first in range(0, count, WIDTH):
+            row = load(pieces.row, first, WIDTH)
+            left, right = load(pieces.left, first, WIDTH), load(pieces.right, first, WIDTH)
+            s, t = _on_surface(polygon, surface, left, row)
+            s_end, t_end = _on_surface(polygon, surface, right - 1, row)
+            set_ends(pieces, first, s, t, s_end, t_end)
+        put_pieces(view, pieces, count, surface, target)
+    if world.air.fog_rate:
+        _set_hazes(world, view, polygon, pieces, count)
+        fog_pieces(world, view, pieces, count, target)
+
+
+@inline
+def _put_exactly(
+    view: View, polygon: Polygon, pieces: Pieces, count: int, surface: Surface, target: Target
+) -> None:
+    for piece in range(count):
+        row, stop = pieces.row[piece], pieces.right[piece]
+        pixels = target.pixels[(row & target.row_mask) * view.width :][:stop]
+        for x in range(pieces.left[piece], stop, WIDTH):
+            s, t = _on_surface(polygon, surface, ramp(WIDTH) + x, row)
+            indices = (truncate(t) & surface.wrap) * surface.pitch + (truncate(s) & surface.wrap)
+            put_texels(pixels, x, surface.texels, indices)
+
+
+@inline
+def _on_surface(
+    polygon: Polygon, surface: Surface, column: Ints, row: Ints
+) -> tuple[Floats, Floats]:
+    size = surface.scale / value_at(polygon.scale, column, row)
+    s, t = value_at(polygon.s, column, row) * size, value_at(polygon.t, column, row) * size
+    if surface.wrap != NO_WRAP:
+        return s + surface.s_start, t + surface.t_start
+    # At a face's very edge, rounding can land just outside its surface.
+    s, t = greater(s, 0.01), greater(t, 0.01)
+    return lesser(s, surface.width - 0.01), lesser(t, surface.height - 0.01)
+
+
+@inline
+def _set_hazes(world: World, view: View, polygon: Polygon, pieces: Pieces, count: int) -> None:
+    for first in range(0, count, WIDTH):
+        row = load(pieces.row, first, WIDTH)
+        left, right = load(pieces.left, first, WIDTH), load(pieces.right, first, WIDTH)
+        start = fog_share(world.air, depth_at(view, polygon.plane, left, row))
+        end = fog_share(world.air, depth_at(view, polygon.plane, right - 1, row))
+        store(pieces.haze, first, truncate((start * 256 + 0.5) * 65536))
+        step = (end - start) * (256 * 65536) / maximum(right - left - 1, 1)
+        store(pieces.haze_step, first, truncate(step))
+
+
+@inline
+def _lay_on(bsp: Bsp, view: View, band: Band, scratch: Scratch, runs: Array) -> None:
+    """Copy or blend the layer into the picture, holes apart. What is blended leaves no depth."""
+    polygon, alpha = scratch.polygon, scratch.polygon.alpha
+    for run in runs:
+        row, right = run.row, run.right
+        start, layer = row * view.width, scratch.layer[(row & (LAYER_ROWS - 1)) * view.width :]
+        for x in range(run.left, right, WIDTH):
+            texel = load(layer, x, WIDTH)
+            shows = (texel < 0) & (ramp(WIDTH) < right - x)
+            if alpha == SOLID:
+                nearness = nearness_at(view, polygon.plane, ramp(WIDTH) + x, row)
+                store_where(scratch.nearness, start + x, shows, nearness)
+                write_geometry_where(bsp, view, band, scratch, x, row, shows)
+            else:
+                behind = load_some(band.pixels, start + x, len(band.pixels) - start - x, texel)
+                texel = mix_bytes(behind, texel, splat(alpha, WIDTH))
+            store_some_where(band.pixels, start + x, shows, texel)
