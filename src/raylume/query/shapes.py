@@ -65,6 +65,8 @@ def meet_shape(
 ) -> Crossing:
     """Where rays cross a shape of any kind. A ray whose `limit` is 0 is idle."""
     if placed.kind == SPHERE and placed.is_plain:
+        if misses_round_sphere(placed, origin, direction, limit):
+            return False, 0.0, 0
         return meet_round_sphere(placed, origin, direction, limit, sides)
     if placed.kind == BOX and placed.is_plain:
         return meet_box(placed, origin, direction, limit, sides)
@@ -113,21 +115,22 @@ def meet_plane(
 
 
 @inline
+def misses_round_sphere(sphere: Placed, origin: Vec3, direction: Vec3, limit: Floats) -> bool:
+    """Whether every ray stays outside it all the way. This takes no square root."""
+    to_center = sphere.center - origin
+    gap = to_center - direction * at_most(at_least(dot(to_center, direction), 0.0), limit)
+    return not any_of(dot(gap, gap) < sphere.radius * sphere.radius)
+
+
+@inline
 def meet_round_sphere(
-    placed: Placed, origin: Vec3, direction: Vec3, limit: Floats, sides: int
+    sphere: Placed, origin: Vec3, direction: Vec3, limit: Floats, sides: int
 ) -> Crossing:
-    to_center = placed.center - origin
+    to_center = sphere.center - origin
     closest = dot(to_center, direction)
     # Form the offset as a vector: subtracting two large squares loses distant spheres in float32.
     offset = to_center - direction * closest
-    half_chord_squared = placed.radius * placed.radius - dot(offset, offset)
-    ahead = at_most(closest, limit) if sides == FRONT else limit
-    if not any_of((half_chord_squared > 0) & (ahead > 0)):
-        return False, 0.0, 0
-    beyond = at_least(closest - limit, 0.0)  # It may lie behind what was met before.
-    if not any_of(half_chord_squared > beyond * beyond):
-        return False, 0.0, 0
-    half_chord = sqrt(half_chord_squared)
+    half_chord = sqrt(sphere.radius * sphere.radius - dot(offset, offset))
     distance = closest - half_chord
     if sides != FRONT:
         distance = select(_takes_entry(distance, sides), distance, closest + half_chord)

@@ -28,6 +28,7 @@ from raylume.simd import (
     maximum,
     minimum,
     select,
+    smallest,
     splat,
     store,
     to_bits,
@@ -193,3 +194,40 @@ def _nearest_of(
 def _entry(children: Array, times: Array, entered: int) -> int:
     place = lowest_bit(entered)
     return times[place] << 32 | children[place] & 0xFFFFFFFF
+
+
+class PaddedRays(NamedTuple):
+    """Rays that each stand for a thin beam. Their origins are moved either way, times the rate."""
+
+    rate: Vec3
+    ahead: Vec3
+    behind: Vec3
+
+
+@inline
+def padded(rays: Ray) -> PaddedRays:
+    rate = 1 / with_sign(greater(abs(rays.direction), _TINY), rays.direction)
+    pad = _PADDING * largest(abs(rays.origin))
+    return PaddedRays(rate, (rays.origin + pad) * rate, (rays.origin - pad) * rate)
+
+
+@inline
+def entering_each(
+    rays: PaddedRays, planes: Array, place: int, limit: Floats
+) -> tuple[Floats, Mask]:
+    """When each ray enters one of a node's boxes, and whether it does so before its `limit`."""
+    to_low = Vec3(planes[0, place], planes[1, place], planes[2, place]) * rays.rate - rays.ahead
+    to_high = Vec3(planes[3, place], planes[4, place], planes[5, place]) * rays.rate - rays.behind
+    enter = greater(largest(lesser(to_low, to_high)), 0.0)
+    return enter, (enter <= smallest(greater(to_low, to_high))) & (enter < limit)
+
+
+@inline
+def push_in_order(stack: Array, floor: int, top: int, time: float, child: int) -> int:
+    """Stack a node so that, above `floor`, nearer ones are on top. Returns the new height."""
+    entry, at = to_bits(time) << 32 | child, top
+    while at > floor and stack[at - 1] < entry:
+        stack[at] = stack[at - 1]
+        at -= 1
+    stack[at] = entry
+    return top + 1

@@ -2,6 +2,7 @@
 
 from raylume.simd import (
     Floats,
+    Ints,
     Vec3,
     any_of,
     at_least,
@@ -18,6 +19,8 @@ from raylume.simd import (
 from raylume.world.data import PERIOD
 
 ANY_AXIS = -1
+_ONE = 127 << 23
+"""The bits of the float32 1."""
 _ROUNDER = PERIOD * 1.5 * 2.0**23
 """Adding this to a float32 rounds it to a whole period, which is quicker than `floor`."""
 
@@ -40,7 +43,8 @@ def checker(
     `facing` is the direction's part along the normal.
     """
     cosine = abs(facing)
-    sharpness = _rough_ratio(_rough_ratio(cosine, beam_width), rate * 0.5)
+    # A float's bits are nearly its logarithm, so subtracting them divides, to within an eighth.
+    sharpness = to_bits(cosine) - to_bits(beam_width) + (3 * _ONE - to_bits(rate * 0.5))
     place = point * rate + _phase(rate, eye)
     x, y, z = place.x, place.y, place.z
     if flat_axis == 0:
@@ -69,15 +73,9 @@ def _phase(rate: float, eye: Vec3) -> Vec3:
 
 
 @inline
-def _wave(place: Floats, along: Floats, cosine: Floats, sharpness: Floats) -> Floats:
+def _wave(place: Floats, along: Floats, cosine: Floats, sharpness: Ints) -> Floats:
     """A triangle wave, steepened and cut off. It is flat once a pixel is as wide as a square."""
     # At a slant, the footprint stretches along the ray.
-    gain = _rough_ratio(sharpness, at_least(abs(along), cosine))
+    gain = from_bits(sharpness - to_bits(at_least(abs(along), cosine)))
     slope, peak = at_least(gain, 1.0) - 1, (place + _ROUNDER) - _ROUNDER
     return greater(at_most(slope - slope * abs(place - peak), 1.0), -1.0)
-
-
-@inline
-def _rough_ratio(top: Floats, bottom: Floats) -> Floats:
-    """Within an eighth, and far quicker than dividing: a float's bits are nearly its logarithm."""
-    return from_bits(to_bits(top) - to_bits(bottom) + (127 << 23))

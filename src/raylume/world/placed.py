@@ -10,6 +10,9 @@ from raylume.world.data import BOX, HIDDEN, MESH, PLANE, SPHERE
 ROUNDING = 1e-6
 """How far a hit may be off, as a share of the coordinates behind it: eight float32 steps."""
 
+MOST_SLOP = 5e-5
+"""As a share of a hit's distance. A body whose `slop` is more must find that distance exactly."""
+
 _CLOSE = 0.1
 """An eye whose squared distance from a sphere's centre is this near 1 is close to its surface."""
 
@@ -32,6 +35,8 @@ class Placed(Record):
     normal: Vec3  # a plane's
     slop: f32  # how far rounding may put a hit off it, besides ROUNDING of the hit's distance
     is_plain: i32  # a box along the world's axes, or a round sphere that the eye is not close to
+    role: i32  # this and the next are for an engine's own use
+    sides: i32
     has_holes: i32  # a shape's, in any of its textures
     kind: i32
     model: i32

@@ -17,8 +17,10 @@ SIDE = 4
 BLOCK = 16
 """The side of the square of pixels that one survey covers."""
 TILE = 64
-FEW_BODIES = 12
-"""Up to this many objects are tried one by one; more get a tree of their own."""
+FEW_BODIES = 4
+"""Besides the walls, up to this many bodies are tried one by one. More are found by a tree."""
+MOST_NEARBY = 10
+TOO_MANY = -1
 
 FloatLanes = Annotated[Floats, packet_field(np.float32, WIDTH)]
 IntLanes = Annotated[Ints, packet_field(np.int32, WIDTH)]
@@ -30,6 +32,9 @@ COLOR, DISTANCE, DETAILS = 1, 2, 4
 FAINT = 1 / 1024
 """A ray that counts for less than this is dropped."""
 PREVIEW_SIDE = TILE + SIDE
+
+THING, WALL, SEALED_ROOM, SHUT_OUT = range(4)
+"""A body's role in one picture. No ray leaves a sealed room, or meets what is outside one."""
 
 SKY, IDLE = -1, -2
 """In place of a slot: the ray has met nothing yet, or is not being traced."""
@@ -99,7 +104,8 @@ class Leg(Record):
     """What is known of one segment of every ray in a block."""
 
     slot: i32  # the face that they all reach unless they meet something else first, or NONE
-    candidates: i32  # a bit for each other object that they may meet
+    count: i32  # of the other bodies that they may meet, or TOO_MANY
+    nearby: Annotated[Array, np.int32, MOST_NEARBY]
     square: i32  # the value of the face's checker if they land well inside one square, or else 0
     axis: i32  # that the face is at right angles to, or ANY_AXIS
     wall: f32  # its place along that axis
@@ -124,10 +130,20 @@ class Result(Record):
     normal: Vec3Lanes
 
 
+class Counts(Record):
+    """Of what one picture shows."""
+
+    walls: i32
+    things: i32
+    lights: i32
+
+
 class Scratch(NamedTuple):
     view: Any
     placed: Array
-    balls: Array  # float32 (4, FEW_BODIES): x, y, z and radius of a sphere round each object
+    counts: Any
+    walls: Array  # int32: the numbers of the planes and of the rooms round the camera
+    few: Array  # int32: those of the things, if they are few
     lights: Array
     paths: Array  # the one being traced, and behind it a stack of those that went into glass
     survey: Any
@@ -141,7 +157,9 @@ def new_scratch(bodies: int, lights: int, max_depth: int) -> Scratch:
     return Scratch(
         view=View.zeros(),
         placed=Placed.zeros(bodies),
-        balls=np.zeros((4, FEW_BODIES), np.float32),
+        counts=Counts.zeros(),
+        walls=np.zeros(bodies, np.int32),
+        few=np.zeros(FEW_BODIES + 1, np.int32),
         lights=LightRecord.zeros(lights),
         paths=Path.zeros(max_depth + 2),
         survey=Survey.zeros(),

@@ -15,9 +15,10 @@ from raylume.engines.trace.data import (
     Scratch,
     Tracer,
 )
-from raylume.engines.trace.nearness import set_balls
+from raylume.engines.trace.lens import camera_rays, picture_point, pixel_cone
+from raylume.engines.trace.nearness import list_bodies
 from raylume.engines.trace.paths import first_details, launch, trace
-from raylume.engines.trace.survey import camera_rays, picture_point, pixel_cone, survey
+from raylume.engines.trace.survey import survey
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_sample, clear, opaque_pixels, pixels_of
 from raylume.query.forest import update_top
@@ -67,7 +68,7 @@ def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
     scratch.survey.steps = view.right * across - view.up * down
     place(stage.world, view, scratch.placed)
-    set_balls(scratch)
+    list_bodies(stage.world, view, scratch)
     place_lights(stage.world, view, scratch.lights)
     return 0
 
@@ -134,7 +135,7 @@ def _draw_square(
         _store_vectors(canvas.linear, at, view.width, columns, rows, scratch.result.linear)
     if geometry:
         leg = scratch.survey.legs[0]
-        if scratch.survey.count and leg.slot == NONE and not leg.candidates:
+        if scratch.survey.count and leg.slot == NONE and not leg.count:
             scratch.result.distance = INF
         elif not shares_ray:
             _pixels(stage, view, scratch, x, y, 1, geometry, 0)

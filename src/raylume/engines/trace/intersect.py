@@ -1,122 +1,115 @@
-"""The nearest hit among a scene's objects, or the light that gets past them."""
+"""The nearest hit among a scene's bodies, or the light that gets past them."""
 
 import numpy as np
 
-from raylume.engines.trace.data import FEW_BODIES, WIDTH, Probe, Scratch, Tracer
-from raylume.engines.trace.triangles import keep_hits, meet_mesh
-from raylume.query.data import STACK_SIZE, Ray
-from raylume.query.shapes import is_outside, meet_shape, sides_shown, slot_of
-from raylume.query.walking import DONE, Beam, beam_of_all, beam_of_one, lane_of, next_leaf
-from raylume.query.wrapping import meet_holed_shape
+from raylume.engines.trace.bodies import ALL_LANES, meet_body
+from raylume.engines.trace.data import FEW_BODIES, THING, WIDTH, Probe, Scratch, Tracer
+from raylume.engines.trace.nearness import body_at, in_tree_axes, walls_of
+from raylume.query.data import STACK_SIZE
+from raylume.query.walking import (
+    DONE,
+    Beam,
+    beam_of_all,
+    entering_each,
+    lane_of,
+    next_leaf,
+    padded,
+    push_in_order,
+)
 from raylume.simd import (
+    INF,
+    Array,
     any_of,
     greatest,
     inline,
     lane_bits,
-    largest,
+    least,
     local,
     lowest_bit,
-    ramp,
     routine,
     select,
-    splat,
+    to_bits,
 )
-from raylume.world.attributes import material_of
-from raylume.world.data import BOX, CYLINDER, HIDDEN, MESH
-from raylume.world.placed import Placed
 
-EVERY = -1
-"""All bits set: every object, or every lane."""
-
-
-@routine
-def meet_scene(
-    stage: Tracer, scratch: Scratch, probe: Probe, candidates: int, is_shadow: bool
-) -> None:
-    """Among few objects, only those whose bit is set in `candidates` are tried."""
-    placed = scratch.placed
-    if len(placed) > FEW_BODIES:
-        _meet_many(stage, scratch, probe, is_shadow)
-        return
-    candidates &= (1 << len(placed)) - 1
-    while candidates:
-        _meet_body(stage, placed[lowest_bit(candidates)], probe, EVERY, is_shadow)
-        candidates &= candidates - 1
+_BEAM_BUDGET = WIDTH
+"""A beam that takes in more bodies than this is too wide for its rays."""
 
 
 @inline
-def _meet_body(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
-    if HIDDEN < placed.kind < MESH:
-        _meet_shape(stage, placed, probe, is_shadow)
-    elif placed.kind == MESH:
-        meet_mesh(stage, placed, probe, lanes, is_shadow)
-
-
-@inline
-def _meet_shape(stage: Tracer, placed: Placed, probe: Probe, is_shadow: bool) -> None:
-    world, origin, direction, limit = stage.world, probe.origin, probe.direction, probe.distance
-    material = material_of(world, placed.first_slot)
-    sides = sides_shown(placed, material)
-    if placed.has_holes:
-        is_hit, distance, face = meet_holed_shape(world, placed, origin, direction, limit, sides)
-    elif is_shadow and placed.kind == BOX and placed.is_plain and _stays_inside(placed, probe):
-        return
+def meet_scene(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
+    things = scratch.counts.things
+    if scratch.counts.walls:
+        meet_listed(stage, scratch, probe, walls_of(scratch), is_shadow)
+    if things > FEW_BODIES:
+        _meet_tree(stage, scratch, probe, is_shadow)
     else:
-        is_hit, distance, face = meet_shape(placed, origin, direction, limit, sides)
-    if any_of(is_hit):
-        keep_hits(probe, is_hit, distance, slot_of(placed, face), material, is_shadow)
-        if placed.kind == CYLINDER:
-            probe.face = select(is_hit, face, probe.face)
-
-
-@inline
-def _stays_inside(box: Placed, probe: Probe) -> bool:
-    """Whether all the live rays begin and end within a box, as those to a room's lamp do."""
-    is_live = probe.distance > 0
-    if any_of(is_outside(box, probe.origin) & is_live):
-        return False
-    return not any_of(is_outside(box, probe.origin + probe.direction * probe.distance) & is_live)
+        meet_listed(stage, scratch, probe, scratch.few[:things], is_shadow)
 
 
 @routine
-def _meet_many(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
-    """Walk the tree of objects with the whole packet or, if it scatters, with each ray in turn."""
-    for index in stage.forest.planes:
-        _meet_body(stage, scratch.placed[index], probe, EVERY, is_shadow)
-    lanes, eye = lane_bits(probe.distance > 0), scratch.view.eye - stage.forest.crown.center
+def meet_listed(
+    stage: Tracer, scratch: Scratch, probe: Probe, bodies: Array, is_shadow: bool
+) -> None:
+    for index in bodies:
+        meet_body(stage, scratch.placed[index], probe, ALL_LANES, is_shadow)
+
+
+@routine
+def _meet_tree(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
+    """Walk the tree of bodies with one beam round the packet or, if it scatters, with every ray."""
+    lanes = lane_bits(probe.distance > 0)
     if not lanes:
         return
-    rays = Ray(probe.origin + eye, probe.direction)
-    size = 4 * (stage.forest.crown.size + largest(abs(eye)))
-    beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), size)
-    if is_narrow and _walk_objects(stage, scratch, probe, beam, lanes, 2 * WIDTH, is_shadow):
-        return
-    while lanes:
-        beam = beam_of_one(lane_of(rays, lowest_bit(lanes)), size)
-        _walk_objects(
-            stage, scratch, probe, beam, lanes & -lanes, len(scratch.placed) + 1, is_shadow
-        )
-        lanes &= lanes - 1
+    rays = in_tree_axes(stage, scratch, probe.origin, probe.direction)
+    beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), 0.0)
+    if not (is_narrow and _walk_with_beam(stage, scratch, probe, beam, is_shadow)):
+        _walk_with_rays(stage, scratch, probe, is_shadow)
+
+
+@inline
+def _walk_with_beam(
+    stage: Tracer, scratch: Scratch, probe: Probe, beam: Beam, is_shadow: bool
+) -> bool:
+    """False if it gave up."""
+    stack = local(np.int64, STACK_SIZE)
+    stack[0], top = 0, 1
+    for _ in range(_BEAM_BUDGET):
+        limit = greatest(probe.distance)
+        leaf, top = next_leaf(stage.forest.top.nodes, beam, stack, top if limit else 0, limit)
+        if leaf == DONE:
+            return True
+        _meet_leaf(stage, scratch, probe, leaf, ALL_LANES, is_shadow)
+    return False
 
 
 @routine
-def _walk_objects(
-    stage: Tracer,
-    scratch: Scratch,
-    probe: Probe,
-    beam: Beam,
-    lanes: int,
-    budget: int,
-    is_shadow: bool,
-) -> bool:
-    """False if that takes more than `budget` leaves."""
-    tree, stack = stage.forest.top, local(np.int64, STACK_SIZE)
-    is_mine = ((splat(lanes, WIDTH) >> ramp(WIDTH)) & 1) != 0
+def _walk_with_rays(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -> None:
+    """Each box meets the whole packet, and is opened if any ray enters it."""
+    rays = padded(in_tree_axes(stage, scratch, probe.origin, probe.direction))
+    stack = local(np.int64, STACK_SIZE)
     stack[0], top = 0, 1
-    for _ in range(budget):
-        limit = greatest(select(is_mine, probe.distance, 0.0))
-        leaf, top = next_leaf(tree.nodes, beam, stack, top if limit else 0, limit)
-        if leaf == DONE:
-            return True
-        _meet_body(stage, scratch.placed[tree.order[tree.leaves[leaf, 0]]], probe, lanes, is_shadow)
-    return False
+    while top and any_of(probe.distance > 0):
+        top -= 1
+        if stack[top] >> 32 > to_bits(greatest(probe.distance)):
+            continue
+        node, floor = stage.forest.top.nodes[stack[top] & 0xFFFFFFFF], top
+        for place in range(4):
+            if node.planes[0, place] == INF:
+                continue
+            enter, is_entered = entering_each(rays, node.planes, place, probe.distance)
+            if not any_of(is_entered):
+                continue
+            child = node.children[place]
+            if child < 0:
+                _meet_leaf(stage, scratch, probe, ~child, lane_bits(is_entered), is_shadow)
+            else:
+                top = push_in_order(stack, floor, top, least(select(is_entered, enter, INF)), child)
+
+
+@routine
+def _meet_leaf(
+    stage: Tracer, scratch: Scratch, probe: Probe, leaf: int, lanes: int, is_shadow: bool
+) -> None:
+    placed = scratch.placed[body_at(stage, leaf)]
+    if placed.role == THING:
+        meet_body(stage, placed, probe, lanes, is_shadow)

@@ -1,23 +1,40 @@
-"""Which of a few objects come near a bundle of rays, by the spheres that hold them."""
+"""Which bodies are worth trying: those that a picture can show, and those near some rays."""
 
 from typing import NamedTuple
 
-from raylume.engines.trace.data import FEW_BODIES, Scratch
-from raylume.shading.lighting import FAR
+from raylume.engines.trace.data import (
+    FEW_BODIES,
+    SEALED_ROOM,
+    SHUT_OUT,
+    THING,
+    WALL,
+    Scratch,
+    Tracer,
+)
+from raylume.engines.trace.lens import camera_rays, corner_points
+from raylume.engines.trace.scattering import is_see_through
+from raylume.query.data import Ray
+from raylume.query.shapes import BOTH, is_outside, sides_shown
 from raylume.simd import (
+    Array,
     Vec3,
+    any_of,
     dot,
     greater,
     inline,
-    lane_bits,
+    largest,
     length,
     lesser,
-    load,
-    load_columns,
-    maximum,
-    sqrt,
+    minimum,
+    routine,
+    row_of,
 )
-from raylume.world.data import HIDDEN, PLANE
+from raylume.world.attributes import material_of
+from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, World
+from raylume.world.placed import Placed
+from raylume.world.view import View
+
+_MOST_ROOMS = 4
 
 
 class Cone(NamedTuple):
@@ -30,27 +47,86 @@ class Cone(NamedTuple):
     longest: float
 
 
-@inline
-def set_balls(scratch: Scratch) -> None:
-    for index in range(len(scratch.placed) if len(scratch.placed) <= FEW_BODIES else 0):
-        placed, balls = scratch.placed[index], scratch.balls
-        center, radius = placed.center, placed.radius * 1.001 + placed.slop
-        balls[0, index], balls[1, index], balls[2, index] = center.x, center.y, center.z
-        balls[3, index] = -FAR if placed.kind == HIDDEN else FAR if placed.kind == PLANE else radius
+@routine
+def list_bodies(world: World, view: View, scratch: Scratch) -> None:
+    """Give each body its role, and list the walls and the things.
+
+    Walls are planes, and boxes round the camera. Nearly every ray ends on one, so they are tried
+    first and apart from the tree: whatever lies behind them then costs little.
+    """
+    starts = camera_rays(view, corner_points(view, 0, 0, view.width, view.height)).origin
+    walls, rooms, sealed = 0, 0, NONE
+    for index in range(len(scratch.placed)):
+        placed = scratch.placed[index]
+        placed.role = SHUT_OUT if placed.kind == HIDDEN else THING
+        if placed.kind == HIDDEN or placed.kind >= MESH:
+            continue
+        placed.sides = sides_shown(placed, material_of(world, placed.first_slot))
+        is_room = rooms < _MOST_ROOMS and _is_room(placed, starts)
+        if placed.kind == PLANE or is_room:
+            placed.role, scratch.walls[walls] = WALL, index
+            walls += 1
+            rooms += is_room
+        # A view of no size stands for rays that may start anywhere.
+        if is_room and view.width and _is_opaque(world, placed):
+            placed.role, sealed = SEALED_ROOM, index
+    things = 0
+    for index in range(len(scratch.placed)):
+        placed = scratch.placed[index]
+        if placed.role == THING and sealed != NONE and _is_beyond(placed, scratch.placed[sealed]):
+            placed.role = SHUT_OUT
+        if placed.role == THING:
+            scratch.few[minimum(things, FEW_BODIES)] = index
+            things += 1
+    scratch.counts.walls, scratch.counts.things = walls, things
 
 
 @inline
-def objects_near(scratch: Scratch, cone: Cone) -> int:
-    """A bit for each that the cone may touch, four at a time. Planes always may."""
-    speed_squared, bits = dot(cone.direction, cone.direction), 0
-    for first in range(0, len(scratch.placed), 4):
-        radius = load(scratch.balls[3], first, 4) + cone.width
-        to_center = load_columns(scratch.balls, first, radius) - cone.origin
-        if cone.spread:
-            gain = maximum(sqrt(speed_squared) - cone.spread, 1e-9)
-            passed = (length(to_center) + radius) * (1 / gain)
-            radius += lesser(passed, cone.longest) * cone.spread
-        nearest = dot(to_center, cone.direction) * (1 / speed_squared)
-        gap = to_center - cone.direction * lesser(greater(nearest, 0.0), cone.longest)
-        bits |= lane_bits(dot(gap, gap) <= radius * abs(radius)) << first
-    return bits & (1 << len(scratch.placed)) - 1
+def _is_room(placed: Placed, starts: Vec3) -> bool:
+    if placed.kind != BOX or not placed.is_plain:
+        return False
+    return placed.sides == BOTH and not any_of(is_outside(placed, starts))
+
+
+@inline
+def _is_opaque(world: World, box: Placed) -> bool:
+    """Whether every side stops every ray, those to lamps included."""
+    for face in range(6):
+        material = material_of(world, box.first_slot + face)
+        if is_see_through(material) or material.lets_through or material.has_holes:
+            return False
+    return True
+
+
+@inline
+def _is_beyond(placed: Placed, room: Placed) -> bool:
+    return largest(greater(room.low - placed.center, placed.center - room.high)) > placed.radius
+
+
+@inline
+def walls_of(scratch: Scratch) -> Array:
+    return scratch.walls[: scratch.counts.walls]
+
+
+@inline
+def in_tree_axes(stage: Tracer, scratch: Scratch, origin: Vec3, direction: Vec3) -> Ray:
+    """Rays about the eye, as the tree over the bodies has them."""
+    return Ray(origin + (scratch.view.eye - stage.forest.crown.center), direction)
+
+
+@inline
+def body_at(stage: Tracer, leaf: int) -> int:
+    return stage.forest.top.order[stage.forest.top.leaves[leaf, 0]]
+
+
+@inline
+def may_touch(cone: Cone, placed: Placed) -> bool:
+    """Whether a cone comes near the sphere that holds a body."""
+    speed_squared, to_center = dot(cone.direction, cone.direction), placed.center - cone.origin
+    radius = placed.radius * 1.001 + placed.slop + cone.width
+    if cone.spread:
+        passed = (length(to_center) + radius) / greater(length(cone.direction) - cone.spread, 1e-9)
+        radius += lesser(passed, cone.longest) * cone.spread
+    nearest = dot(to_center, cone.direction) / speed_squared
+    gap = to_center - cone.direction * lesser(greater(nearest, 0.0), cone.longest)
+    return dot(gap, gap) <= radius * radius

@@ -7,16 +7,17 @@ from raylume.engines.trace.data import (
     FAINT,
     IDLE,
     SKY,
+    TOO_MANY,
     Leg,
     Path,
     Result,
     Scratch,
     Tracer,
 )
-from raylume.engines.trace.intersect import EVERY, meet_scene
+from raylume.engines.trace.intersect import meet_listed, meet_scene
 from raylume.engines.trace.lamps import add_lamps
 from raylume.engines.trace.scattering import meet_surface, tinted
-from raylume.engines.trace.walls import is_bare, meet_wall, wall_of
+from raylume.engines.trace.walls import Wall, is_bare, meet_wall, wall_of
 from raylume.query.shapes import BOTH, meet_plane
 from raylume.shading.checker import ANY_AXIS
 from raylume.shading.lighting import FAR, sky_light
@@ -30,6 +31,7 @@ from raylume.simd import (
     component,
     greatest,
     inline,
+    routine,
     select,
 )
 from raylume.world.data import NONE
@@ -86,16 +88,15 @@ def trace(stage: Tracer, scratch: Scratch, wanted: int) -> None:
 def _find_hits(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> int:
     """Returns what every live ray has met, or IDLE if they differ."""
     path = scratch.paths[0]
-    candidates = EVERY if path.depth < stage.world.air.max_depth else 0
-    if is_surveyed:
-        leg = scratch.survey.legs[path.depth]
-        candidates = leg.candidates
-        if leg.slot != NONE:
-            _reach_face(stage, scratch, leg)
-            if not candidates:
-                return leg.slot
-    if candidates:
-        meet_scene(stage, scratch, path.probe, candidates, False)
+    leg = scratch.survey.legs[path.depth if is_surveyed else 0]
+    if is_surveyed and leg.slot != NONE:
+        _reach_face(stage, scratch, leg)
+        if not leg.count:
+            return leg.slot
+    if is_surveyed and leg.count != TOO_MANY:
+        meet_listed(stage, scratch, path.probe, leg.nearby[: leg.count], False)
+    elif path.depth < stage.world.air.max_depth:
+        meet_scene(stage, scratch, path.probe, False)
     slots = path.probe.slot
     slot = greatest(slots)
     return slot if all_of((slots == slot) | (slots == IDLE)) else IDLE
@@ -135,15 +136,13 @@ def _goes_inward(path: Path, inward: Path) -> bool:
 def _meet_surfaces(
     stage: Tracer, scratch: Scratch, only: int, is_as_surveyed: bool, inward: Path, wanted: int
 ) -> None:
-    """Take each slot among the hits in turn. Most packets meet just one."""
+    """`only` is as `_find_hits` gives it."""
     path, slot = scratch.paths[0], only
-    if only != SKY and not _met_bare_wall(stage, scratch, only, is_as_surveyed, wanted):
-        left = path.probe.slot
-        slot = greatest(left)
-        while slot >= 0:
-            meet_surface(stage, scratch, slot, inward, wanted)
-            left = select(left == slot, IDLE, left)
-            slot = greatest(left)
+    wall = _bare_wall(stage, scratch, only, is_as_surveyed, wanted)
+    if wall.axis != ANY_AXIS:
+        meet_wall(stage, scratch, wall, True)
+    elif only != SKY:
+        slot = _meet_each_slot(stage, scratch, inward, wanted)
     if not wanted & COLOR:
         return
     if len(scratch.lights) and only != SKY:
@@ -154,23 +153,38 @@ def _meet_surfaces(
         path.weight = select(path.probe.slot == SKY, 0.0, path.weight)
 
 
+@routine
+def _meet_each_slot(stage: Tracer, scratch: Scratch, inward: Path, wanted: int) -> int:
+    """Returns SKY if some rays have met nothing."""
+    probe = scratch.paths[0].probe
+    left = probe.slot
+    slot = greatest(left)
+    while slot >= 0:
+        wall = _bare_wall(stage, scratch, slot, False, wanted)
+        if wall.axis != ANY_AXIS:
+            meet_wall(stage, scratch, wall, probe.slot == slot)
+        else:
+            meet_surface(stage, scratch, slot, inward, wanted)
+        left = select(left == slot, IDLE, left)
+        slot = greatest(left)
+    return slot
+
+
 @inline
-def _met_bare_wall(
+def _bare_wall(
     stage: Tracer, scratch: Scratch, slot: int, is_as_surveyed: bool, wanted: int
-) -> bool:
-    """Take the shortcut for walls, if it serves."""
+) -> Wall:
+    """Its axis is ANY_AXIS unless the shortcut for walls serves."""
     path = scratch.paths[0]
     if slot < 0 or wanted & DETAILS or path.is_tinted:
-        return False
+        return Wall(slot, ANY_AXIS, 0.0, 0)
     if is_as_surveyed:
         leg = scratch.survey.legs[path.depth]
-        axis, place, square, is_bare_wall = leg.axis, leg.wall, leg.square, leg.is_bare != 0
-    else:
-        axis, place = wall_of(scratch.placed[stage.world.slots[slot].body], slot)
-        square, is_bare_wall = 0, axis != ANY_AXIS and is_bare(stage.world, slot)
-    if is_bare_wall:
-        meet_wall(stage, scratch, slot, axis, place, square)
-    return is_bare_wall
+        return Wall(slot, leg.axis if leg.is_bare else ANY_AXIS, leg.wall, leg.square)
+    axis, place = wall_of(scratch.placed[stage.world.slots[slot].body], slot)
+    return Wall(
+        slot, axis if axis != ANY_AXIS and is_bare(stage.world, slot) else ANY_AXIS, place, 0
+    )
 
 
 @inline

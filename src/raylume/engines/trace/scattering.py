@@ -23,7 +23,7 @@ from raylume.simd import (
 )
 from raylume.world.attributes import material_of
 from raylume.world.data import SPHERE, MaterialRecord
-from raylume.world.placed import ROUNDING, Placed
+from raylume.world.placed import MOST_SLOP, ROUNDING, Placed
 
 
 @routine
@@ -80,7 +80,8 @@ def arrival(path: Path) -> tuple[Vec3, Floats]:
 @inline
 def clearance(placed: Placed, point: Vec3, distance: Floats, cosine: Floats) -> Floats:
     """Rays leave from this far against the normal: as far as rounding may have put them off it."""
-    return with_sign((distance + largest(abs(point))) * ROUNDING + placed.slop, cosine)
+    reach = distance + largest(abs(point))
+    return with_sign(reach * ROUNDING + lesser(reach * MOST_SLOP, placed.slop), cosine)
 
 
 @inline

@@ -6,12 +6,21 @@ the bundle together for the next segment. Packets then try only the objects that
 
 import numpy as np
 
-from raylume.engines.trace.data import FEW_BODIES, Leg, Scratch, Tracer
-from raylume.engines.trace.nearness import Cone, objects_near
+from raylume.engines.trace.data import (
+    FEW_BODIES,
+    MOST_NEARBY,
+    THING,
+    TOO_MANY,
+    Leg,
+    Scratch,
+    Tracer,
+)
+from raylume.engines.trace.lens import camera_rays, corner_points, pixel_cone
+from raylume.engines.trace.nearness import Cone, body_at, in_tree_axes, may_touch, walls_of
 from raylume.engines.trace.scattering import clearance
 from raylume.engines.trace.walls import is_bare, may_mirror, wall_of
 from raylume.query.data import STACK_SIZE, Ray
-from raylume.query.shapes import BOTH, FRONT, is_outside, meet_plane, sides_shown, way_out
+from raylume.query.shapes import FRONT, is_outside, meet_plane, way_out
 from raylume.query.walking import DONE, beam_of_all, lane_of, next_leaf
 from raylume.shading.checker import ANY_AXIS, checker, share_a_square
 from raylume.shading.lighting import FAR
@@ -29,9 +38,6 @@ from raylume.simd import (
     length,
     lesser,
     local,
-    lowest_bit,
-    maximum,
-    ramp,
     routine,
     select,
     splat,
@@ -39,15 +45,16 @@ from raylume.simd import (
     total,
     truncate,
     unit,
-    width_of,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import BOX, MESH, NONE, PLANE, SPHERE
-from raylume.world.placed import Placed, to_own_axes
-from raylume.world.view import View, through_picture
+from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE
+from raylume.world.placed import Placed, own_point, to_own_axes
+from raylume.world.view import View
 
 _EARLY = 2
 """Segments that are worth a second survey. Few rays outlive them."""
+_CROWD = 3
+"""A block with more bodies than this in sight is worth a second survey too."""
 
 
 @routine
@@ -56,16 +63,18 @@ def survey(
 ) -> bool:
     """False if the corners part ways so soon that smaller blocks would pay."""
     scratch.survey.count = 0
-    corners = picture_point(view, (ramp(4) & 1) * side + left, (ramp(4) >> 1) * side + top)
+    corners = corner_points(view, left, top, side, side)
     rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
-    for segment in range(segments if len(scratch.placed) <= FEW_BODIES else 0):
+    is_crowded = False
+    for segment in range(segments):
         slots, reach = _first_faces(stage, scratch, rays)
         agree, leg = all_of(slots == slots[0]), scratch.survey.legs[segment]
         leg.slot, reach = (slots[0], reach) if agree else (NONE, splat(FAR, 4))
-        leg.candidates = _near(stage, scratch, rays, leg.slot, reach)
+        _list_nearby(stage, scratch, leg, rays, reach)
         scratch.survey.count = segment + 1
+        is_crowded |= segment == 0 and not 0 <= leg.count <= _CROWD
         if leg.slot == NONE:
-            return agree or segment >= _EARLY
+            return (agree and not is_crowded) or segment >= _EARLY
         placed = scratch.placed[stage.world.slots[leg.slot].body]
         normal = flat_normal(placed, leg.slot)
         leg.axis, leg.wall = wall_of(placed, leg.slot)
@@ -77,27 +86,7 @@ def survey(
         leg.square = _common_square(stage, scratch, leg, rays, normal, beam_width)
         if not may_mirror(material_of(stage.world, leg.slot), leg.square):
             break
-    return True
-
-
-@inline
-def picture_point(view: View, column: Floats, row: Floats) -> Vec3:
-    return through_picture(view, view.near if view.is_orthographic else 1.0, column, row)
-
-
-@inline
-def camera_rays(view: View, points: Vec3) -> Ray:
-    """From the near plane, through points of the picture. A direction gains 1 in depth."""
-    if view.is_orthographic:
-        return Ray(points, splat(view.forward, width_of(points)))
-    return Ray(points * view.near, points)
-
-
-@inline
-def pixel_cone(view: View, samples: int) -> tuple[float, float]:
-    """How wide one sample's beam is at the near plane, and its growth for each unit of depth."""
-    size = maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
-    return (size, 1e-12) if view.is_orthographic else (size * view.near, size)
+    return not is_crowded
 
 
 @inline
@@ -118,13 +107,13 @@ def _common_square(
 def _first_faces(stage: Tracer, scratch: Scratch, rays: Ray) -> tuple[Ints, Floats]:
     """The plane or the wall of a room that each corner meets first, if any, and how far on."""
     slots, reach = splat(NONE, 4), splat(FAR, 4)
-    for placed in scratch.placed:
-        if placed.has_holes or (placed.kind != PLANE and placed.kind != BOX):
+    for index in walls_of(scratch):
+        placed = scratch.placed[index]
+        if placed.has_holes:
             continue
-        sides = sides_shown(placed, material_of(stage.world, placed.first_slot))
         if placed.kind == PLANE:
-            _, distance, side = meet_plane(placed, rays.origin, rays.direction, FAR, sides)
-        elif placed.is_plain and sides == BOTH and not any_of(is_outside(placed, rays.origin)):
+            _, distance, side = meet_plane(placed, rays.origin, rays.direction, FAR, placed.sides)
+        elif not any_of(is_outside(placed, rays.origin)):
             distance, side = way_out(placed, rays.origin, rays.direction)
         else:
             continue
@@ -134,43 +123,76 @@ def _first_faces(stage: Tracer, scratch: Scratch, rays: Ray) -> tuple[Ints, Floa
 
 
 @inline
-def _near(stage: Tracer, scratch: Scratch, rays: Ray, slot: int, reach: Floats) -> int:
-    """A bit for each object, besides the common face's own, that some ray may meet."""
-    origin, direction = _mean(rays.origin), _mean(rays.direction)
-    # The bundle lies within a cone about its middle ray.
-    offset, lean = rays.origin - origin, rays.direction - direction
-    width, spread = sqrt(greatest(dot(offset, offset))), sqrt(greatest(dot(lean, lean)))
-    left = candidates = objects_near(
-        scratch, Cone(origin, direction, width, spread, greatest(reach))
-    )
-    own = stage.world.slots[slot].body if slot != NONE else NONE
-    while left:
-        index, left = lowest_bit(left), left & (left - 1)
-        if index == own or _is_ruled_out(stage, scratch.placed[index], rays, reach):
-            candidates ^= 1 << index
-    return candidates
+def _list_nearby(stage: Tracer, scratch: Scratch, leg: Leg, rays: Ray, reach: Floats) -> None:
+    """Fill in the bodies that some ray may meet, besides the common face's own."""
+    own, leg.count = stage.world.slots[leg.slot].body if leg.slot != NONE else NONE, 0
+    for index in walls_of(scratch):
+        if index != own and not _misses_wall(scratch.placed[index], rays, reach):
+            _add(leg, index)
+    cone, things = _cone_round(rays, reach), scratch.counts.things
+    if things <= FEW_BODIES:
+        for index in scratch.few[:things]:
+            if _may_meet(stage, scratch.placed[index], cone, rays):
+                _add(leg, index)
+        return
+    in_tree = in_tree_axes(stage, scratch, rays.origin, rays.direction)
+    beam = beam_of_all(in_tree, splat(True, 4), lane_of(in_tree, 0), 0.0)[0]
+    stack = local(np.int64, STACK_SIZE)
+    stack[0], top = 0, 1
+    while leg.count != TOO_MANY:
+        leaf, top = next_leaf(stage.forest.top.nodes, beam, stack, top, cone.longest)
+        if leaf == DONE:
+            return
+        placed = scratch.placed[body_at(stage, leaf)]
+        if placed.role == THING and _may_meet(stage, placed, cone, rays):
+            _add(leg, body_at(stage, leaf))
 
 
 @inline
-def _is_ruled_out(stage: Tracer, placed: Placed, rays: Ray, reach: Floats) -> bool:
-    """A closer look, for an object whose bounding sphere is in the way."""
-    offset = rays.origin - placed.center
-    if placed.kind == PLANE:
-        start = dot(offset, placed.normal)
-        end = start + dot(rays.direction, placed.normal) * reach
-        return all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0)
+def _add(leg: Leg, body: int) -> None:
+    if 0 <= leg.count < MOST_NEARBY:
+        leg.nearby[leg.count] = body
+        leg.count += 1
+    else:
+        leg.count = TOO_MANY
+
+
+@inline
+def _cone_round(rays: Ray, reach: Floats) -> Cone:
+    origin, direction = _mean(rays.origin), _mean(rays.direction)
+    offset, lean = rays.origin - origin, rays.direction - direction
+    width, spread = sqrt(greatest(dot(offset, offset))), sqrt(greatest(dot(lean, lean)))
+    return Cone(origin, direction, width, spread, greatest(reach))
+
+
+@inline
+def _misses_wall(placed: Placed, rays: Ray, reach: Floats) -> bool:
+    ends = rays.origin + rays.direction * reach
+    if placed.kind == BOX:
+        return not any_of(is_outside(placed, rays.origin) | is_outside(placed, ends))
+    start = dot(rays.origin - placed.center, placed.normal)
+    end = dot(ends - placed.center, placed.normal)
+    return all_of(lesser(start, end) > 0) or all_of(greater(start, end) < 0)
+
+
+@inline
+def _may_meet(stage: Tracer, placed: Placed, cone: Cone, rays: Ray) -> bool:
+    if placed.kind == HIDDEN or not may_touch(cone, placed):
+        return False
     if placed.kind == SPHERE and placed.is_plain:
-        material = material_of(stage.world, placed.first_slot)
+        offset = rays.origin - placed.center
         is_inside = dot(offset, offset) < placed.radius * placed.radius * 0.9999
-        return all_of(is_inside) and sides_shown(placed, material) == FRONT
-    if placed.kind == MESH:
-        own = Ray(to_own_axes(placed, offset), to_own_axes(placed, rays.direction))
-        beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
-        nodes = stage.forest.nodes[stage.forest.trees[placed.model].nodes :]
-        stack = local(np.int64, STACK_SIZE)
-        stack[0] = 0
-        return next_leaf(nodes, beam, stack, 1, FAR)[0] == DONE
-    return False
+        return not all_of(is_inside) or placed.sides != FRONT
+    return placed.kind != MESH or _enters_a_leaf(stage, placed, rays)
+
+
+@routine
+def _enters_a_leaf(stage: Tracer, mesh: Placed, rays: Ray) -> bool:
+    own = Ray(own_point(mesh, rays.origin), to_own_axes(mesh, rays.direction))
+    beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
+    nodes, stack = stage.forest.nodes[stage.forest.trees[mesh.model].nodes :], local(np.int64, STACK_SIZE)
+    stack[0] = 0
+    return next_leaf(nodes, beam, stack, 1, FAR)[0] != DONE
 
 
 @inline

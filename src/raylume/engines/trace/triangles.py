@@ -6,7 +6,7 @@ import numpy as np
 
 from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
 from raylume.query.data import STACK_SIZE, Leaf, Ray
-from raylume.query.walking import DONE, beam_of_all, beam_of_one, entering, next_leaf
+from raylume.query.walking import DONE, beam_of_all, beam_of_one, entering, lane_of, next_leaf
 from raylume.simd import (
     Array,
     Floats,
@@ -14,18 +14,23 @@ from raylume.simd import (
     Mask,
     Vec3,
     any_of,
+    clamp,
     column_of,
     component,
+    cross,
+    dot,
     greater,
     greatest,
     inline,
     lane_bits,
+    length,
     lesser,
     load,
     load_columns,
     local,
     lowest_bit,
     maximum,
+    minimum,
     ramp,
     routine,
     select,
@@ -36,7 +41,7 @@ from raylume.simd import (
 )
 from raylume.world.attributes import is_solid_at, material_of
 from raylume.world.data import NONE, MaterialRecord
-from raylume.world.placed import Placed, to_own_axes
+from raylume.world.placed import MOST_SLOP, Placed, own_point, to_own_axes
 
 _LEAVES_A_RAY = 3
 """A packet that has visited this many leaves for each of its rays goes on one ray at a time."""
@@ -102,6 +107,31 @@ def _crossing(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, 
 
 
 @inline
+def _is_coarse(placed: Placed, distance: Floats) -> Mask:
+    """Whether a mesh is so large beside a distance that `_crossing` cannot be trusted with it."""
+    return abs(distance) < placed.slop * (1 / MOST_SLOP)
+
+
+@routine
+def _exact(placed: Placed, leaf: Leaf, place: int, origin: Vec3, direction: Vec3) -> Floats:
+    """The distance to a triangle's plane, which is first brought about the eye in float64."""
+    a = column_of(leaf.corners[0], place) - placed.own_eye
+    b = column_of(leaf.corners[1], place) - placed.own_eye
+    c = column_of(leaf.corners[2], place) - placed.own_eye
+    own = cross(b - a, c - a)
+    normal = placed.row_x * own.x + placed.row_y * own.y + placed.row_z * own.z
+    scale = 1 / length(normal)
+    normal, height = normal * scale, dot(own, a) * scale
+    distance = (height - dot(origin, normal)) / dot(direction, normal)
+    # Edge on, the plane may be met far from the triangle: keep to the distances of its corners.
+    start, heading = to_own_axes(placed, origin), to_own_axes(placed, direction)
+    to_a, to_b, to_c = dot(a - start, heading), dot(b - start, heading), dot(c - start, heading)
+    rate = 1 / dot(heading, heading)
+    nearest, furthest = minimum(minimum(to_a, to_b), to_c), maximum(maximum(to_a, to_b), to_c)
+    return clamp(distance, nearest * rate - placed.slop, furthest * rate + placed.slop)
+
+
+@inline
 def _corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
     rows = leaf.corners[corner]
     return _sheared(
@@ -125,7 +155,7 @@ def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow
     if not lanes:
         return
     rays = local(Rays, 1)[0]
-    store_columns(rays.origin, 0, to_own_axes(placed, probe.origin - placed.center))
+    store_columns(rays.origin, 0, own_point(placed, probe.origin))
     store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
     if not lanes & (lanes - 1) or not _meet_together(stage, placed, rays, probe, lanes, is_shadow):
         _meet_apart(stage, placed, rays, probe, lanes, is_shadow)
@@ -170,6 +200,8 @@ def _meet_together(
             is_inside = _is_inside(a, b, c)
             if any_of(is_inside):
                 crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+                if any_of(is_inside & _is_coarse(placed, distance)):
+                    distance = _exact(placed, leaf, place, probe.origin, probe.direction)
                 is_hit = is_inside & (distance > 0) & (distance < probe.distance)
                 is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
                 slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
@@ -232,7 +264,7 @@ def _meet_apart(
     store(rays.distance, 0, probe.distance)
     store(rays.slot, 0, splat(NONE, WIDTH))
     while lanes:
-        _meet_alone(stage, placed, rays, lowest_bit(lanes), is_shadow)
+        _meet_alone(stage, placed, rays, probe, lowest_bit(lanes), is_shadow)
         lanes &= lanes - 1
     slot = load(rays.slot, 0, WIDTH)
     if any_of(slot != NONE):
@@ -242,7 +274,9 @@ def _meet_apart(
 
 
 @inline
-def _meet_alone(stage: Tracer, placed: Placed, rays: Rays, lane: int, is_shadow: bool) -> None:
+def _meet_alone(
+    stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lane: int, is_shadow: bool
+) -> None:
     """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
     tree, ray, stack = (
         stage.forest.trees[placed.model],
@@ -260,15 +294,20 @@ def _meet_alone(stage: Tracer, placed: Placed, rays: Rays, lane: int, is_shadow:
         b = _four_corners(leaf, shear, 1)
         c = _four_corners(leaf, shear, 2)
         crossing = distance, u, v, _ = _crossing(shear, a, b, c)
-        is_hit = _is_inside(a, b, c) & (distance > 0) & (distance < limit)
+        is_coarse = _is_coarse(placed, distance)
+        is_hit = _is_inside(a, b, c) & ((distance > 0) & (distance < limit) | is_coarse)
         places = lane_bits(is_hit)
         while places:
             place, places = lowest_bit(places), places & (places - 1)
             slot = placed.first_slot + leaf.materials[place]
             passes = material_of(stage.world, slot).lets_through
-            is_better = passes < light if is_shadow else distance[place] < limit
+            along = distance[place]
+            if is_coarse[place]:
+                one = lane_of(probe, lane)
+                along = _exact(placed, leaf, place, one.origin, one.direction)
+            is_better = 0 < along < limit and (passes < light or not is_shadow)
             if is_better and _counts(stage, placed, leaf, place, is_hit, crossing)[place]:
-                limit, light = (limit, passes) if is_shadow else (distance[place], light)
+                limit, light = (limit, passes) if is_shadow else (along, light)
                 rays.distance[lane], rays.slot[lane] = limit, slot
                 rays.face[lane], rays.u[lane], rays.v[lane] = leaf.faces[place], u[place], v[place]
 

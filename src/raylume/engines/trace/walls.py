@@ -1,17 +1,27 @@
-"""A shortcut for a packet whose every ray meets one bare wall at right angles to an axis.
+"""A shortcut for rays that meet a bare wall at right angles to an axis.
 
-It does what `meet_surface` would, with no masks and a third of the vector arithmetic.
+It does what `meet_surface` would with a third of the vector arithmetic, and with no masks if
+the whole packet meets the wall.
 """
+
+from typing import NamedTuple
 
 from raylume.engines.trace.data import Scratch, Tracer
 from raylume.engines.trace.scattering import arrival, is_see_through, keep_for_lamps
 from raylume.shading.checker import ANY_AXIS, checker
 from raylume.shading.lighting import own_light
 from raylume.shading.surface import checkered
-from raylume.simd import Floats, Vec3, component, inline, largest, select, with_sign
+from raylume.simd import Floats, Mask, Vec3, component, inline, largest, select, with_sign
 from raylume.world.attributes import material_of
 from raylume.world.data import BOX, NONE, PLANE, MaterialRecord, World
 from raylume.world.placed import ROUNDING, Placed
+
+
+class Wall(NamedTuple):
+    slot: int
+    axis: int
+    place: float  # along that axis
+    square: int  # the value of its checker, or 0 if that is not known
 
 
 @inline
@@ -41,50 +51,71 @@ def may_mirror(material: MaterialRecord, square: int) -> bool:
 
 
 @inline
-def meet_wall(
-    stage: Tracer, scratch: Scratch, slot: int, axis: int, place: float, square: int
-) -> None:
+def meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, lanes: Mask) -> None:
+    """`lanes` may be True."""
     # Each branch makes the axis a constant, and the compiler drops the work along the other two.
-    if axis == 0:
-        _meet_wall(stage, scratch, slot, 0, place, square)
-    elif axis == 1:
-        _meet_wall(stage, scratch, slot, 1, place, square)
+    if wall.axis == 0:
+        _meet_wall(stage, scratch, wall, 0, lanes)
+    elif wall.axis == 1:
+        _meet_wall(stage, scratch, wall, 1, lanes)
     else:
-        _meet_wall(stage, scratch, slot, 2, place, square)
+        _meet_wall(stage, scratch, wall, 2, lanes)
 
 
 @inline
-def _meet_wall(
-    stage: Tracer, scratch: Scratch, slot: int, axis: int, place: float, square: int
-) -> None:
-    material, path, result = material_of(stage.world, slot), scratch.paths[0], scratch.result
-    probe, weight, ambient = path.probe, path.weight, stage.world.air.ambient
-    needs_pattern, has_lamps = material.checker_rate > 0 and not square, len(scratch.lights) > 0
-    if not (needs_pattern or has_lamps or may_mirror(material, square)):
-        result.light += own_light(material, checkered(material, square)[0], ambient) * weight
-        path.weight = 0.0
+def _meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, axis: int, lanes: Mask) -> None:
+    material, path = material_of(stage.world, wall.slot), scratch.paths[0]
+    probe, ambient, has_lamps = path.probe, stage.world.air.ambient, len(scratch.lights) > 0
+    needs_pattern = material.checker_rate > 0 and not wall.square
+    if not (needs_pattern or has_lamps or may_mirror(material, wall.square)):
+        color = checkered(material, wall.square)[0]
+        scratch.result.light += own_light(material, color, ambient) * select(
+            lanes, path.weight, 0.0
+        )
+        path.weight = select(lanes, 0.0, path.weight)
         return
 
-    (point, beam_width), toward = arrival(path), component(probe.direction, axis)
-    margin = with_sign(probe.distance * ROUNDING + abs(place) * ROUNDING, toward)
-    probe.origin, path.beam_width = _with(point, axis, place - margin), beam_width
-    wave = square
+    (point, beam_width), direction = arrival(path), probe.direction
+    toward = component(direction, axis)
+    margin = with_sign(probe.distance * ROUNDING + abs(wall.place) * ROUNDING, toward)
+    point = _with(point, axis, wall.place - margin)
+    probe.origin = select(lanes, point, probe.origin)
+    probe.direction = _with(direction, axis, select(lanes, -toward, toward))
+    path.beam_width = select(lanes, beam_width, path.beam_width)
+    wave = wall.square
     if needs_pattern:
         rate, eye, normal = material.checker_rate, scratch.view.eye, _with(Vec3(0, 0, 0), axis, 1)
-        wave = checker(rate, eye, probe.origin, probe.direction, normal, axis, toward, beam_width)
-    probe.direction = _with(probe.direction, axis, -toward)
-    color, mirror = checkered(material, wave)
-    path.weight = weight * mirror
-    kept = weight - weight * mirror * material.mirror_takes
-    if has_lamps:
-        normal_here = _with(Vec3(0, 0, 0), axis, with_sign(1.0, -toward))
-        keep_for_lamps(scratch.lit, True, material, probe.origin, normal_here, color * kept, weight)
-        if material.is_unlit:
-            return
-    if material.has_two_colors:
-        result.light += own_light(material, color, ambient) * kept
+        wave = checker(rate, eye, point, direction, normal, axis, toward, beam_width)
+    weight = select(lanes, path.weight, 0.0)
+    mirrored = weight * checkered(material, wave)[1]
+    path.weight = select(lanes, mirrored, path.weight)
+    kept = weight - mirrored * material.mirror_takes
+    if has_lamps or material.has_two_colors:
+        _light_wall(stage, scratch, material, axis, lanes, wave, kept, weight)
     else:
-        result.light += own_light(material, material.color, ambient) * kept
+        scratch.result.light += own_light(material, material.color, ambient) * kept
+
+
+@inline
+def _light_wall(
+    stage: Tracer,
+    scratch: Scratch,
+    material: MaterialRecord,
+    axis: int,
+    lanes: Mask,
+    wave: Floats,
+    kept: Floats,
+    weight: Floats,
+) -> None:
+    """The rays already leave the wall. `kept` is the part of their weight that its colour has."""
+    probe, color = scratch.paths[0].probe, checkered(material, wave)[0] * kept
+    if len(scratch.lights):
+        normal = _with(Vec3(0, 0, 0), axis, with_sign(1.0, component(probe.direction, axis)))
+        keep_for_lamps(scratch.lit, lanes, material, probe.origin, normal, color, weight)
+    if not (len(scratch.lights) and material.is_unlit):
+        scratch.result.light += select(
+            lanes, own_light(material, color, stage.world.air.ambient), 0.0
+        )
 
 
 @inline

@@ -1,0 +1,31 @@
+"""The rays that leave the camera."""
+
+from raylume.query.data import Ray
+from raylume.simd import Floats, Vec3, inline, maximum, ramp, splat, sqrt, width_of
+from raylume.world.view import View, through_picture
+
+
+@inline
+def picture_point(view: View, column: Floats, row: Floats) -> Vec3:
+    return through_picture(view, view.near if view.is_orthographic else 1.0, column, row)
+
+
+@inline
+def corner_points(view: View, left: int, top: int, width: int, height: int) -> Vec3:
+    """The corners of a rectangle of pixels, as a packet of four."""
+    return picture_point(view, (ramp(4) & 1) * width + left, (ramp(4) >> 1) * height + top)
+
+
+@inline
+def camera_rays(view: View, points: Vec3) -> Ray:
+    """From the near plane, through points of the picture. A direction gains 1 in depth."""
+    if view.is_orthographic:
+        return Ray(points, splat(view.forward, width_of(points)))
+    return Ray(points * view.near, points)
+
+
+@inline
+def pixel_cone(view: View, samples: int) -> tuple[float, float]:
+    """How wide one sample's beam is at the near plane, and its growth for each unit of depth."""
+    size = maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
+    return (size, 1e-12) if view.is_orthographic else (size * view.near, size)
