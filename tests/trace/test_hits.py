@@ -5,17 +5,9 @@ import pytest
 import trimesh
 from grid_oracle import random_level, random_view
 from support import GEOMETRY, share_within
-from trace_oracle import ball, camera_rays, nearest, random_objects, unit
+from trace_oracle import agree, ball, camera_rays, nearest, random_objects, unit
 
 import raylume as rl
-
-
-def agree(found, expected):
-    """All but a ray or two that graze an edge."""
-    (distance, ids, normals), (true_distance, true_ids, true_normals) = found, expected
-    is_right = np.isclose(distance.ravel(), true_distance, 2e-4, 1e-4) & (ids.ravel() == true_ids)
-    is_right &= np.abs(normals.reshape(-1, 3) - true_normals).max(axis=1) < 0.02
-    return (~is_right).sum() <= len(is_right) // 1000
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -8,9 +8,6 @@ from trace_oracle import ball
 
 import raylume as rl
 
-# With this many objects there is no survey of blocks, and no culling of shadow rays.
-BYSTANDERS = [rl.Sphere((n, -900, 0), 0.01, rl.Material(unlit=True)) for n in range(13)]
-
 
 def random_scene(random, is_lit):
     def material(**more):
@@ -33,13 +30,41 @@ def random_scene(random, is_lit):
     return rl.Scene(objects, lights, camera=rl.Camera(eye, spots[0], fov=70, height=height))
 
 
+def without_shortcuts(thing):
+    """Turned by a hair, a box is no wall along an axis, and seals no room."""
+    return thing.instance(rotation=(1e-7, 1e-7, 1e-7)) if isinstance(thing, rl.Box) else thing
+
+
 @pytest.mark.parametrize("is_lit", [False, True])
 @pytest.mark.parametrize("seed", range(12))
-def test_few_objects_look_as_they_do_among_many(seed, is_lit):
-    scene = random_scene(np.random.default_rng(seed), is_lit)
-    crowded = scene.replace(objects=[*scene.objects, *BYSTANDERS])
-    few, many = (rl.render(s, size=(333, 201), samples=1 + seed % 2) for s in (scene, crowded))
-    assert share_within(few.rgb, many.rgb, 2) > 0.999
+def test_shortcuts_and_bystanders_change_nothing(seed, is_lit):
+    random = np.random.default_rng(seed)
+    scene = random_scene(random, is_lit)
+    specks = [rl.Sphere(place, 1e-5) for place in random.uniform(-9, 9, (40, 3))]
+    crowded = scene.replace(objects=[*scene.objects, *specks])
+    plain = scene.replace(objects=list(map(without_shortcuts, scene.objects)))
+    few, *others = (
+        rl.render(s, size=(333, 201), samples=1 + seed % 2).rgb for s in (scene, crowded, plain)
+    )
+    for other in others:
+        assert share_within(few, other, 2) > 0.998
+
+
+@pytest.mark.parametrize(
+    "window", [rl.Material(opacity=0), rl.Material(texture=np.zeros((1, 1, 4), np.uint8))]
+)
+def test_what_is_outside_a_room_shows_through_a_window(window):
+    room = rl.Box((-2, -2, -2), (2, 2, 2), ["white"] * 4 + [window, "white"])
+    outside = rl.Sphere((0, 0, -9), 1, rl.Material("red", unlit=True))
+    frame = rl.render(rl.Scene([room, outside], []), rl.Camera((0, 0, 0), (0, 0, -1)), size=(9, 9))
+    assert frame.rgb[4, 4].tolist() == [255, 0, 0]
+
+
+def test_what_is_outside_a_room_casts_its_shadow_if_the_room_does_not():
+    room = rl.Box((-2, -2, -2), (2, 2, 2), rl.Material("white", casts_shadow=False))
+    scene = rl.Scene([room, rl.Sphere((0, 9, 0), 1)], [rl.Sun((0, -1, 0))], ambient=0)
+    rgb = rl.render(scene, rl.Camera((0, 1, 0), (0, 0, 0), fov=60), size=(9, 9)).rgb
+    assert (rgb[4, 4, 0], rgb[0, 0, 0]) == (0, 255)
 
 
 def test_scattered_shadow_rays_take_the_most_opaque_thing_on_their_way():

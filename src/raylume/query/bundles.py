@@ -137,7 +137,7 @@ def _own_rays(wave: Wave, at: int, placement: Placement, like: Mask) -> Ray:
 
 @inline
 def _beam(rays: Ray, is_live: Mask) -> Beam:
-    return beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lane_bits(is_live))), 0.0)[0]
+    return beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lane_bits(is_live))), 0.0, 0.0)[0]
 
 
 @inline

@@ -10,18 +10,17 @@ from raylume.query.fitting import fit_leaves
 from raylume.query.mesh_trees import MeshTree, built_tree, refit_tree, tree_of
 from raylume.query.refitting import POOR, refit
 from raylume.simd import (
-    INF,
     Array,
     Packed,
     Record,
     Vec3,
     Vec3d,
+    dot,
     f64,
     inline,
     kernel,
     largest,
     maximum,
-    minimum,
     routine,
 )
 from raylume.world.data import HIDDEN, PLANE, Body, World
@@ -62,12 +61,14 @@ def update_top(world: World, forest: Forest) -> None:
     """Take in the bodies' new places. The tree is built again only if refitting will not do."""
     _refit_bent_models(world, forest)
     top, crown, count = forest.top, forest.crown, 0
-    low, high = Vec3(INF, INF, INF), Vec3(-INF, -INF, -INF)
+    # Small bodies need the finest coordinates, so they count for most in placing the centre.
+    moment, weight = Vec3(0, 0, 0), 1e-300
     for body in world.bodies:
         if _is_in_tree(body):
-            middle = bounds_of(world, body)[0]
-            low, high, count = minimum(low, middle), maximum(high, middle), count + 1
-    crown.center = (low + high) * 0.5 if count else Vec3(0, 0, 0)
+            middle, half = bounds_of(world, body)
+            share = 1 / (dot(half, half) + 1e-30)
+            moment, weight, count = moment + middle * share, weight + share, count + 1
+    crown.center = moment / weight
     holds_them = count == top.counts[0] and top.counts[1] > 0
     for place in range(count if holds_them else 0):
         holds_them &= _is_in_tree(world.bodies[top.order[place]])

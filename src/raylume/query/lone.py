@@ -41,7 +41,7 @@ def walk_bodies(scene: RayScene, wave: Wave, ray: int, is_any: bool) -> None:
 @inline
 def _beam(wave: Wave, ray: int, placement: Placement) -> Beam:
     origin, direction = own_ray(wave, ray, placement)
-    return beam_of_one(Ray(xyz(origin), xyz(direction)), 0.0)
+    return beam_of_one(Ray(xyz(origin), xyz(direction)), 0.0, 0.0)
 
 
 @routine

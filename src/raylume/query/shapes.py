@@ -49,7 +49,11 @@ def sides_shown(placed: Placed, material: MaterialRecord) -> int:
     """FRONT or BOTH. A sphere shows its inside only if its outside can be seen through."""
     if placed.kind == SPHERE:
         is_clear = material.glass > 0 or material.opacity < 1
-        return BOTH if is_clear or material.blends | material.has_holes else FRONT
+        return (
+            BOTH
+            if is_clear or material.blends | material.has_holes | material.is_additive
+            else FRONT
+        )
     return FRONT if material.is_one_sided else BOTH
 
 
@@ -219,8 +223,10 @@ def _meet_cylinder(
     to_low, to_high = (placed.low.z - origin.z) * rate, (placed.high.z - origin.z) * rate
     enter = maximum(lesser(to_low, to_high), tube_in)
     leave = minimum(greater(to_low, to_high), tube_out)
-    distance, on_tube = select(_takes_entry(enter, sides), (enter, tube_in), (leave, tube_out))
-    face = select(distance == on_tube, WALL, select(distance == to_low, BOTTOM, TOP))
+    distance, on_tube, outward = select(
+        _takes_entry(enter, sides), (enter, tube_in, -rate), (leave, tube_out, rate)
+    )
+    face = select(distance == on_tube, WALL, select(outward < 0, BOTTOM, TOP))
     return _within(select(enter <= leave, distance, 0.0), limit, face)
 
 

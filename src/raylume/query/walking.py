@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume.query.data import Ray
+from raylume.query.fitting import PADDING
 from raylume.simd import (
     INF,
     Array,
@@ -36,7 +37,6 @@ from raylume.simd import (
 )
 
 DONE = -1
-_PADDING = 6e-7
 _TINY = 1e-20
 
 
@@ -78,9 +78,10 @@ def _side(axis: int, low: float, high: float, slowest: float, fastest: float) ->
 
 
 @inline
-def _beam(low: Vec3, high: Vec3, slowest: Vec3, fastest: Vec3, tree_size: float) -> Beam:
-    # Padding covers rounding, both here and in the test of a triangle, so no ray slips through.
-    pad = _PADDING * (largest(greater(-low, high)) + tree_size)
+def _beam(low: Vec3, high: Vec3, slowest: Vec3, fastest: Vec3, width: float, spread: float) -> Beam:
+    # This and the boxes' own padding cover rounding, both here and in the test of a triangle.
+    pad = padding_for(low, high) + width
+    slowest, fastest = slowest - spread, fastest + spread
     x = _side(0, low.x - pad, high.x + pad, slowest.x, fastest.x)
     y = _side(1, low.y - pad, high.y + pad, slowest.y, fastest.y)
     z = _side(2, low.z - pad, high.z + pad, slowest.z, fastest.z)
@@ -97,17 +98,20 @@ def lane_of(ray: Any, lane: int) -> Ray:
 
 
 @inline
-def beam_of_one(ray: Ray, tree_size: float) -> Beam:
-    return _beam(ray.origin, ray.origin, ray.direction, ray.direction, tree_size)
+def beam_of_one(ray: Ray, width: float, spread: float) -> Beam:
+    """It takes in all that is within `width + spread * time` of the ray."""
+    return _beam(ray.origin, ray.origin, ray.direction, ray.direction, width, spread)
 
 
 @inline
-def beam_of_all(ray: Any, is_live: Mask, leader: Ray, tree_size: float) -> tuple[Beam, bool]:
+def beam_of_all(
+    ray: Any, is_live: Mask, leader: Ray, width: float, spread: float
+) -> tuple[Beam, bool]:
     """The beam of the live lanes, of which `leader` is one, and whether it is usefully narrow."""
     origin, direction = select(is_live, Ray(ray.origin, ray.direction), leader)
     slowest, fastest = least_of(direction), greatest_of(direction)
     is_narrow = largest(fastest - slowest) < 0.3 * largest(abs(leader.direction))
-    return _beam(least_of(origin), greatest_of(origin), slowest, fastest, tree_size), is_narrow
+    return _beam(least_of(origin), greatest_of(origin), slowest, fastest, width, spread), is_narrow
 
 
 @inline
@@ -196,6 +200,12 @@ def _entry(children: Array, times: Array, entered: int) -> int:
     return times[place] << 32 | children[place] & 0xFFFFFFFF
 
 
+@inline
+def padding_for(low: Vec3, high: Vec3) -> Floats:
+    """How much a tree's box must be grown, for what rounding does to its own coordinates."""
+    return PADDING * largest(greater(-low, high))
+
+
 class PaddedRays(NamedTuple):
     """Rays that each stand for a thin beam. Their origins are moved either way, times the rate."""
 
@@ -207,17 +217,14 @@ class PaddedRays(NamedTuple):
 @inline
 def padded(rays: Ray) -> PaddedRays:
     rate = 1 / with_sign(greater(abs(rays.direction), _TINY), rays.direction)
-    pad = _PADDING * largest(abs(rays.origin))
+    pad = PADDING * largest(abs(rays.origin))
     return PaddedRays(rate, (rays.origin + pad) * rate, (rays.origin - pad) * rate)
 
 
 @inline
-def entering_each(
-    rays: PaddedRays, planes: Array, place: int, limit: Floats
-) -> tuple[Floats, Mask]:
-    """When each ray enters one of a node's boxes, and whether it does so before its `limit`."""
-    to_low = Vec3(planes[0, place], planes[1, place], planes[2, place]) * rays.rate - rays.ahead
-    to_high = Vec3(planes[3, place], planes[4, place], planes[5, place]) * rays.rate - rays.behind
+def entering_each(rays: PaddedRays, low: Vec3, high: Vec3, limit: Floats) -> tuple[Floats, Mask]:
+    """When each ray enters a box, and whether it does so before its `limit`."""
+    to_low, to_high = low * rays.rate - rays.ahead, high * rays.rate - rays.behind
     enter = greater(largest(lesser(to_low, to_high)), 0.0)
     return enter, (enter <= smallest(greater(to_low, to_high))) & (enter < limit)
 

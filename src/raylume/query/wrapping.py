@@ -40,7 +40,12 @@ def shape_uv(
         place = to_own_axes(placed, point) * repeats + fraction(placed.own_eye * repeats)
         return place.x, -place.y, rate * repeats
     if placed.kind == BOX:
-        u, v = _box_uv(placed, slot - placed.first_slot, own, to_own_axes(placed, direction))
+        side = slot - placed.first_slot
+        u, v = _box_uv(placed, side, own)
+        # From inside a room, pictures read the right way round too. Holes must stay where they are.
+        outward = component(to_own_axes(placed, direction), side >> 1) * ((side & 1) * 2 - 1)
+        if not material_of(world, slot).has_holes:
+            u = select(outward < 0, u, 1 - u)
         return u, v, 0.5 / largest(placed.size)
     if placed.kind == SPHERE:
         v = atan2(sqrt(own.x * own.x + own.z * own.z), own.y) * (1 / PI)
@@ -53,12 +58,10 @@ def shape_uv(
 
 
 @inline
-def _box_uv(box: Placed, face: int, own: Vec3, direction: Vec3) -> tuple[Floats, Floats]:
+def _box_uv(box: Placed, face: int, own: Vec3) -> tuple[Floats, Floats]:
     axis, sign, scaled = face >> 1, (face & 1) * 2 - 1, own / (box.size * 2 + 1e-30)
-    # From inside a room, pictures read the right way round too.
-    mirrored = select(component(direction, axis) * sign < 0, 1.0, -1.0)
     across = scaled.z * -sign if axis == 0 else scaled.x if axis == 1 else scaled.x * sign
-    return 0.5 + mirrored * across, 0.5 + (scaled.z * sign if axis == 1 else -scaled.y)
+    return 0.5 + across, 0.5 + (scaled.z * sign if axis == 1 else -scaled.y)
 
 
 @routine

@@ -24,6 +24,7 @@ class Terrain(Mesh):
 
     __slots__ = ("u_scale",)
     u_scale: float  # of its texture
+    _is_terrain = True
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)

@@ -102,6 +102,7 @@ class Mesh(Modelled):
     """
 
     __slots__ = ()
+    _is_terrain = False  # If so, a map's own lightmaps stand in for `lightmap`.
     lightmap = _Lightmap(optional(lambda value, _: as_texture(value)))
 
     def __init__(
@@ -126,7 +127,7 @@ class Mesh(Modelled):
         materials = material_list(Material("white") if is_bare else material)
         if not materials:
             raise checks.refusal("material", "at least one material", material)
-        if lightmap is None and lightmap_uvs is not None:
+        if lightmap is None and lightmap_uvs is not None and not self._is_terrain:
             raise RaylumeError("lightmap and lightmap_uvs go together")
         geometry = Geometry(
             vertices,

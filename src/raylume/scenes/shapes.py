@@ -194,7 +194,7 @@ class Cylinder(_Rod):
     __slots__ = ()
 
     def unit_to_size(self) -> Affine:
-        return self._axes(max(self.length / 2, 1e-6 * self.radius))
+        return self._axes(max(self.length / 2, 1e-9 * self.radius))
 
 
 class Capsule(_Rod):

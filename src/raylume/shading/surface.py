@@ -5,7 +5,9 @@ from typing import NamedTuple
 from raylume.query.shapes import TOP, WALL
 from raylume.query.wrapping import shape_uv
 from raylume.shading.checker import ANY_AXIS, checker
+from raylume.shading.surroundings import has_terrain, light_in_grid, light_on_map, light_on_thing
 from raylume.simd import (
+    INF,
     Array,
     Floats,
     Ints,
@@ -16,6 +18,7 @@ from raylume.simd import (
     greater,
     inline,
     length,
+    lesser,
     routine,
     row_of,
     select,
@@ -93,9 +96,24 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
         )
     color, mirror = checkered(material, wave)
     ambient = splat(world.air.ambient, width_of(hit.point))
+    if has_terrain(world):
+        ambient *= _terrain_light(world, eye, placed, hit, normal, true_normal)
     return Surface(
         normal, true_normal, lift, color * paint, alpha * material.opacity, mirror, ambient, id
     )
+
+
+@inline
+def _terrain_light(
+    world: World, eye: Vec3, placed: Placed, hit: Hit, normal: Vec3, true_normal: Vec3
+) -> Vec3:
+    body = world.bodies[world.slots[hit.slot].body]
+    if len(world.grid.cells):
+        level = light_in_grid(world, eye, body, hit.point, hit.direction, normal, true_normal)
+        return Vec3(level, level, level)
+    if body.is_terrain:
+        return light_on_map(world, placed, hit.face, hit.u, hit.v, hit.footprint < INF)
+    return light_on_thing(world, eye, body, placed, hit.direction, normal, true_normal)
 
 
 @inline
@@ -164,10 +182,16 @@ def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Float
             footprint = _slanted(hit, true_normal) * rate
             paint, alpha = _texel(world, placed, material, u * body.u_scale, v, footprint)
     elif placed.kind == POINTS and material.texture != NONE:
-        paint, alpha = _texel(world, placed, material, hit.u, 1 - hit.v, hit.footprint)
+        footprint = select(hit.footprint < INF, lesser(hit.footprint / placed.thickness, 1.0), INF)
+        paint, alpha = _texel(world, placed, material, hit.u, 1 - hit.v, footprint)
     if model.colors != NONE:
-        paint *= decoded(_vertex_levels(meshes, model, at), world.air.encoding)
-    if model.lightmap_uvs != NONE:
+        colors = meshes.colors[model.colors :]
+        first, second, third = colors[at.a], colors[at.b], colors[at.c]
+        levels = blend(at, channels_of(first), channels_of(second), channels_of(third))
+        paint *= decoded(levels, world.air.encoding)
+        if material.blends or placed.kind != MESH:
+            alpha *= blend(at, _alpha_of(first), _alpha_of(second), _alpha_of(third))
+    if model.lightmap_uvs != NONE and body.lightmap != NONE:
         u, v = uv_at(meshes.lightmap_uvs[model.lightmap_uvs :], at)
         light = sample(world.atlas, body.lightmap, u, v, splat(1e-9, width_of(u)), False)
         paint *= decoded(channels_of(light), world.air.encoding) * 2
@@ -191,10 +215,8 @@ def _uv_area(uvs: Array, at: Corners) -> Floats:
 
 
 @inline
-def _vertex_levels(meshes: Meshes, model: Model, at: Corners) -> Vec3:
-    colors = meshes.colors[model.colors :]
-    a, b, c = channels_of(colors[at.a]), channels_of(colors[at.b]), channels_of(colors[at.c])
-    return blend(at, a, b, c)
+def _alpha_of(pixel: Ints) -> Floats:
+    return (pixel >> 24 & 255) / 255
 
 
 @inline
@@ -234,5 +256,5 @@ def _texel(
 ) -> tuple[Vec3, Floats]:
     texture, is_pixelated = texture_of(placed, material), material.is_pixelated != 0
     texel = sample(world.atlas, texture, u, v, footprint, is_pixelated)
-    alpha = (texel >> 24 & 255) * (1 / 255) if material.blends else 1.0
+    alpha = _alpha_of(texel) if material.blends else 1.0
     return decoded(channels_of(texel), world.air.encoding), alpha

@@ -22,7 +22,7 @@ from raylume.world.packing.bodies import BodyPacker
 from raylume.world.packing.bsp import NO_BSP, packed_bsp, relight
 from raylume.world.packing.grid import NO_GRID, GridPacker
 from raylume.world.packing.pools import repacked
-from raylume.world.packing.terrain import GridTerrain, MapTerrain
+from raylume.world.packing.terrain import GridTerrain, add_map
 from raylume.world.packing.textures import AtlasPacker
 from raylume.world.rigs import pose_bodies
 
@@ -90,13 +90,12 @@ class LiveWorld:
         for switch in getattr(scene, "switches", {}).values():
             changes.watch(switch)
         self._bsp = Packed(packed_bsp(scene) if isinstance(scene, QuakeMap) else NO_BSP)
-        self._map_terrain: MapTerrain | None = None
 
         self._take_in(scene, [*parts, "sky"])
         if as_triangles and isinstance(scene, GridLevel):
             self._grid_followers.append(GridTerrain(self.bodies, scene))
         if as_triangles and isinstance(scene, QuakeMap):
-            self._map_terrain = MapTerrain(self.bodies, scene)
+            add_map(self.bodies, scene)
         self._settle(scene, [], list(self._lights))
 
     @property
@@ -193,8 +192,6 @@ class LiveWorld:
             self._tell_grid("lay_out", scene)
         if names & {"steady", "step", "brightness"}:
             relight(self._bsp.value, scene)
-        if "steady" in names and self._map_terrain:
-            self._map_terrain.relight(scene)
 
     def _settle(self, scene: BaseScene, transformed: list[Thing], lights: list[Light]) -> None:
         self._tell_grid("settle", scene)

@@ -4,7 +4,20 @@ Whatever depends on both a body's size and the eye's place is worked out here in
 ground may then be a million units wide and still be exact underfoot.
 """
 
-from raylume.simd import Record, Vec3, Vec3d, cross, dot, f32, i32, inline, largest, length, unit
+from raylume.simd import (
+    Record,
+    Vec3,
+    Vec3d,
+    cross,
+    dot,
+    f32,
+    f64,
+    i32,
+    inline,
+    largest,
+    length,
+    unit,
+)
 from raylume.world.data import BOX, HIDDEN, MESH, PLANE, SPHERE
 
 ROUNDING = 1e-6
@@ -24,6 +37,7 @@ class Placed(Record):
     """
 
     own_eye: Vec3d
+    time: f64  # of the picture
     center: Vec3  # of a plane, its point nearest the eye
     radius: f32  # of a sphere about the centre that holds it
     row_x: Vec3  # of the matrix from the world's axes to its own
@@ -43,12 +57,15 @@ class Placed(Record):
     first_slot: i32
     texture: i32  # a billboard's, else NONE
     thickness: f32  # of points or lines, in world units
+    light: Vec3  # of the floor under it, in a Quake map
+    knows_light: i32
 
 
 @inline
 def set_frame(placed: Placed, x: Vec3, y: Vec3, z: Vec3, center: Vec3, size: Vec3) -> None:
     """Fill in the geometry of a body whose kind is set, from its axes and its own half sides."""
     placed.center, placed.is_plain, placed.slop = center, False, 0.0
+    placed.knows_light = False
     placed.radius = length(abs(x) * size.x + abs(y) * size.y + abs(z) * size.z)
     if placed.kind == BOX:
         size = Vec3(length(x), length(y), length(z))

@@ -96,7 +96,7 @@ def place_body(world: World, view: View, body: Body, out: Placed) -> None:
     out.model, out.first_slot = body.model, body.first_slot
     out.kind = MESH if body.kind == SPRITE else body.kind
     set_frame(out, x, y, z, center_of(world, body, y) - view.eye, own_extents(world, body))
-    out.thickness = thickness_of(world, body)
+    out.time, out.thickness = view.time, thickness_of(world, body)
     out.radius += out.thickness
     out.has_holes = body.kind < MESH and has_holes(world, body)
 

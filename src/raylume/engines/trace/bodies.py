@@ -1,6 +1,7 @@
 """A packet of rays against one body."""
 
-from raylume.engines.trace.data import SEALED_ROOM, Probe, Tracer
+from raylume.engines.trace.clouds import meet_cloud
+from raylume.engines.trace.data import SEALED_ROOM, Probe, Scratch, Tracer
 from raylume.engines.trace.triangles import keep_hits, meet_mesh
 from raylume.query.shapes import (
     Crossing,
@@ -23,12 +24,16 @@ ALL_LANES = -1
 
 
 @inline
-def meet_body(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
+def meet_body(
+    stage: Tracer, scratch: Scratch, placed: Placed, probe: Probe, lanes: int, is_shadow: bool
+) -> None:
     """Only the rays whose bit is set in `lanes` need be tried."""
     if placed.kind < MESH:
         _meet_shape(stage, placed, probe, is_shadow)
     elif placed.kind == MESH:
         meet_mesh(stage, placed, probe, lanes, is_shadow)
+    else:
+        meet_cloud(stage, scratch, placed, probe, is_shadow)
 
 
 @inline

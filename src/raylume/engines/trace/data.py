@@ -6,7 +6,7 @@ import numpy as np
 
 from raylume import limits
 from raylume.film.sums import Sums
-from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, packet_field
+from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, inline, packet_field
 from raylume.world.data import LightRecord
 from raylume.world.placed import Placed
 from raylume.world.view import View
@@ -72,6 +72,8 @@ class Probe(Record):
     u: FloatLanes  # the weights of a triangle's second and third corners
     v: FloatLanes
     light: FloatLanes  # for a shadow ray, the share that gets through
+    is_direct: i32  # they come straight from the camera
+    unused: Annotated[Array, np.int32, 15]
 
 
 class Path(Record):
@@ -87,6 +89,20 @@ class Path(Record):
     is_tinted: i32  # if not, `tint` is not set
     is_started: i32
     unused: Annotated[Array, np.int32, 12]
+
+
+@inline
+def arrival(path: Path) -> tuple[Vec3, Floats]:
+    """Where the rays meet what they met, and how wide their beams are there."""
+    probe = path.probe
+    point = probe.origin + probe.direction * probe.distance
+    return point, path.beam_width + path.spread * probe.distance
+
+
+@inline
+def tinted(path: Path, light: Vec3) -> Vec3:
+    """What is left of some light after the glass that the path has come through."""
+    return light * path.tint if path.is_tinted else light
 
 
 class Lit(Record):
@@ -116,14 +132,19 @@ class Survey(Record):
     steps: Vec3Lanes  # from the first pixel of a square to each, on the picture's plane
     legs: Annotated[Array, Leg.dtype, limits.RAY_DEPTH]
     count: i32  # of the legs that are known
-    unused: Annotated[Array, np.int32, 15]
+    is_even: i32  # every ray brings back the same light
+    has_pixels: i32  # it is even, and the result holds one of its squares
+    unused: Annotated[Array, np.int32, 13]
 
 
 class Result(Record):
     """What a packet's rays bring back, and what they met first."""
 
     light: Vec3Lanes
+    uncovered: FloatLanes  # the share that came from a transparent sky
+    fogged: FloatLanes  # the weight that fog took at the latest hit
     sums: Sums
+    pixels: IntLanes
     linear: Vec3Lanes  # the mean of the samples, not cut off
     distance: FloatLanes
     ids: IntLanes
@@ -136,6 +157,7 @@ class Counts(Record):
     walls: i32
     things: i32
     lights: i32
+    clouds: i32  # things that are points or lines
 
 
 class Scratch(NamedTuple):

@@ -15,6 +15,7 @@ from raylume.engines.trace.data import (
     Scratch,
     Tracer,
 )
+from raylume.engines.trace.lamps import list_lamps
 from raylume.engines.trace.lens import camera_rays, picture_point, pixel_cone
 from raylume.engines.trace.nearness import list_bodies
 from raylume.engines.trace.paths import first_details, launch, trace
@@ -23,14 +24,16 @@ from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_sample, clear, opaque_pixels, pixels_of
 from raylume.query.forest import update_top
 from raylume.scenes.frame import Canvas
-from raylume.shading.lighting import fogged
 from raylume.simd import (
     INF,
     Array,
     Ints,
     Vec3,
     any_of,
+    clamp,
+    greater,
     inline,
+    largest,
     length,
     lesser,
     maximum,
@@ -38,14 +41,13 @@ from raylume.simd import (
     quarter,
     ramp,
     routine,
-    select,
     splat,
     store_some,
     store_vectors,
 )
 from raylume.world.data import NONE
 from raylume.world.encoding import decoded
-from raylume.world.placing import place, place_lights
+from raylume.world.placing import place
 from raylume.world.view import View
 
 _CONTRAST = 10
@@ -64,12 +66,15 @@ def update(stage: Tracer) -> None:
 
 @inline
 def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
-    scratch.view.eye = view.eye
+    kept = scratch.view
+    kept.eye, kept.right, kept.up, kept.forward = view.eye, view.right, view.up, view.forward
+    kept.per_column, kept.per_row = view.per_column, view.per_row
+    kept.is_orthographic = view.is_orthographic
     across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
     scratch.survey.steps = view.right * across - view.up * down
     place(stage.world, view, scratch.placed)
     list_bodies(stage.world, view, scratch)
-    place_lights(stage.world, view, scratch.lights)
+    list_lamps(stage, view, scratch)
     return 0
 
 
@@ -128,9 +133,12 @@ def _draw_square(
         is_even = False
         if _is_adaptive(view, canvas):
             pixels, is_even = _previewed(scratch.preview, x % TILE + 1, y % TILE + 1, columns, rows)
-        if not is_even:
+        if scratch.survey.has_pixels and not geometry:
+            pixels = scratch.result.pixels
+        elif not is_even:
             wanted = COLOR | geometry if shares_ray else COLOR
             pixels = _pixels(stage, view, scratch, x, y, samples, wanted, len(canvas.linear))
+            scratch.result.pixels, scratch.survey.has_pixels = pixels, scratch.survey.is_even
         _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
         _store_vectors(canvas.linear, at, view.width, columns, rows, scratch.result.linear)
     if geometry:
@@ -155,8 +163,6 @@ def _pixels(
 ) -> Ints:
     """Trace one square. If geometry is wanted, `scratch.result.distance` is left as depth."""
     air, result = stage.world.air, scratch.result
-    if air.is_transparent or air.fog_rate:
-        wanted |= DISTANCE
     # A level or a map is shaded in levels, which must become light before they are summed.
     encoding = air.film_encoding if samples > 1 or keeps_linear else air.encoding
     clear(result.sums)
@@ -169,16 +175,16 @@ def _pixels(
         ray = camera_rays(view, scratch.survey.steps + first)
         cosine = 1 / length(ray.direction)
         launch(stage, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
+        if air.is_transparent:
+            result.uncovered = 0.0
         trace(stage, scratch, wanted)
-        light, coverage = result.light, splat(1.0, WIDTH)
         if wanted != COLOR:
-            depth = result.distance = result.distance * cosine + view.near
+            result.distance = result.distance * cosine + view.near
             if not wanted & COLOR:
                 return splat(0, WIDTH)
-            if air.fog_rate:
-                light = fogged(air, light, depth)
-            if air.is_transparent:
-                light, coverage = select(depth < INF, (light, coverage), (Vec3(0, 0, 0), 0.0))
+        light, coverage = result.light, splat(1.0, WIDTH)
+        if air.is_transparent:  # Light that is only added needs some coverage to show at all.
+            coverage = clamp(greater(1 - result.uncovered, largest(light)), 0.0, 1.0)
         if encoding != air.encoding:
             light = decoded(lesser(light, 1.0), encoding)
         add_sample(result.sums, light, coverage)

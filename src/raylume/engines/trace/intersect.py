@@ -4,7 +4,7 @@ import numpy as np
 
 from raylume.engines.trace.bodies import ALL_LANES, meet_body
 from raylume.engines.trace.data import FEW_BODIES, THING, WIDTH, Probe, Scratch, Tracer
-from raylume.engines.trace.nearness import body_at, in_tree_axes, walls_of
+from raylume.engines.trace.nearness import body_at, box_of, in_tree_axes, slack_of, walls_of
 from raylume.query.data import STACK_SIZE
 from raylume.query.walking import (
     DONE,
@@ -51,7 +51,7 @@ def meet_listed(
     stage: Tracer, scratch: Scratch, probe: Probe, bodies: Array, is_shadow: bool
 ) -> None:
     for index in bodies:
-        meet_body(stage, scratch.placed[index], probe, ALL_LANES, is_shadow)
+        meet_body(stage, scratch, scratch.placed[index], probe, ALL_LANES, is_shadow)
 
 
 @routine
@@ -61,7 +61,9 @@ def _meet_tree(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bool) -
     if not lanes:
         return
     rays = in_tree_axes(stage, scratch, probe.origin, probe.direction)
-    beam, is_narrow = beam_of_all(rays, probe.distance > 0, lane_of(rays, lowest_bit(lanes)), 0.0)
+    is_live, leader = probe.distance > 0, lane_of(rays, lowest_bit(lanes))
+    width, spread = slack_of(scratch, select(is_live, probe.origin, 0.0))
+    beam, is_narrow = beam_of_all(rays, is_live, leader, width, spread)
     if not (is_narrow and _walk_with_beam(stage, scratch, probe, beam, is_shadow)):
         _walk_with_rays(stage, scratch, probe, is_shadow)
 
@@ -96,7 +98,8 @@ def _walk_with_rays(stage: Tracer, scratch: Scratch, probe: Probe, is_shadow: bo
         for place in range(4):
             if node.planes[0, place] == INF:
                 continue
-            enter, is_entered = entering_each(rays, node.planes, place, probe.distance)
+            low, high = box_of(stage, scratch, node, place)
+            enter, is_entered = entering_each(rays, low, high, probe.distance)
             if not any_of(is_entered):
                 continue
             child = node.children[place]
@@ -112,4 +115,4 @@ def _meet_leaf(
 ) -> None:
     placed = scratch.placed[body_at(stage, leaf)]
     if placed.role == THING:
-        meet_body(stage, placed, probe, lanes, is_shadow)
+        meet_body(stage, scratch, placed, probe, lanes, is_shadow)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from raylume.engines.trace.clouds import pixel_width, slack_for
 from raylume.engines.trace.data import (
     FEW_BODIES,
     SEALED_ROOM,
@@ -12,13 +13,14 @@ from raylume.engines.trace.data import (
     Tracer,
 )
 from raylume.engines.trace.lens import camera_rays, corner_points
-from raylume.engines.trace.scattering import is_see_through
-from raylume.query.data import Ray
+from raylume.query.data import Node, Ray
 from raylume.query.shapes import BOTH, is_outside, sides_shown
+from raylume.shading.surface import is_see_through
 from raylume.simd import (
     Array,
     Vec3,
     any_of,
+    column_of,
     dot,
     greater,
     inline,
@@ -27,10 +29,9 @@ from raylume.simd import (
     lesser,
     minimum,
     routine,
-    row_of,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, World
+from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, POINTS, World
 from raylume.world.placed import Placed
 from raylume.world.view import View
 
@@ -67,10 +68,9 @@ def list_bodies(world: World, view: View, scratch: Scratch) -> None:
             placed.role, scratch.walls[walls] = WALL, index
             walls += 1
             rooms += is_room
-        # A view of no size stands for rays that may start anywhere.
-        if is_room and view.width and _is_opaque(world, placed):
+        if is_room and _is_opaque(world, placed):
             placed.role, sealed = SEALED_ROOM, index
-    things = 0
+    things = clouds = 0
     for index in range(len(scratch.placed)):
         placed = scratch.placed[index]
         if placed.role == THING and sealed != NONE and _is_beyond(placed, scratch.placed[sealed]):
@@ -78,7 +78,9 @@ def list_bodies(world: World, view: View, scratch: Scratch) -> None:
         if placed.role == THING:
             scratch.few[minimum(things, FEW_BODIES)] = index
             things += 1
+            clouds += placed.kind >= POINTS
     scratch.counts.walls, scratch.counts.things = walls, things
+    scratch.counts.clouds = clouds
 
 
 @inline
@@ -112,6 +114,23 @@ def walls_of(scratch: Scratch) -> Array:
 def in_tree_axes(stage: Tracer, scratch: Scratch, origin: Vec3, direction: Vec3) -> Ray:
     """Rays about the eye, as the tree over the bodies has them."""
     return Ray(origin + (scratch.view.eye - stage.forest.crown.center), direction)
+
+
+@inline
+def slack_of(scratch: Scratch, origins: Vec3) -> tuple[float, float]:
+    """The width and the spread that a beam needs, to miss no point or line of the least size."""
+    return slack_for(scratch.view, origins) if scratch.counts.clouds else (0.0, 0.0)
+
+
+@inline
+def box_of(stage: Tracer, scratch: Scratch, node: Node, place: int) -> tuple[Vec3, Vec3]:
+    """A box of the tree over the bodies, with room for points and lines of the least size."""
+    low, high = column_of(node.planes, place), column_of(node.planes[3:], place)
+    if not scratch.counts.clouds:
+        return low, high
+    eye = scratch.view.eye - stage.forest.crown.center
+    pad = pixel_width(scratch.view, length(greater(eye - low, high - eye)))
+    return low - pad, high + pad
 
 
 @inline

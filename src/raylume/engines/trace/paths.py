@@ -1,5 +1,6 @@
 """Whitted's method as a loop: follow a packet from mirror to mirror; stack what goes through."""
 
+from raylume.engines.trace.air import add_fog, add_sky
 from raylume.engines.trace.data import (
     COLOR,
     DETAILS,
@@ -16,11 +17,11 @@ from raylume.engines.trace.data import (
 )
 from raylume.engines.trace.intersect import meet_listed, meet_scene
 from raylume.engines.trace.lamps import add_lamps
-from raylume.engines.trace.scattering import meet_surface, tinted
+from raylume.engines.trace.scattering import meet_surface
 from raylume.engines.trace.walls import Wall, is_bare, meet_wall, wall_of
 from raylume.query.shapes import BOTH, meet_plane
 from raylume.shading.checker import ANY_AXIS
-from raylume.shading.lighting import FAR, sky_light
+from raylume.shading.lighting import FAR
 from raylume.simd import (
     INF,
     Floats,
@@ -93,6 +94,7 @@ def _find_hits(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> int:
         _reach_face(stage, scratch, leg)
         if not leg.count:
             return leg.slot
+    path.probe.is_direct = not path.depth
     if is_surveyed and leg.count != TOO_MANY:
         meet_listed(stage, scratch, path.probe, leg.nearby[: leg.count], False)
     elif path.depth < stage.world.air.max_depth:
@@ -138,6 +140,8 @@ def _meet_surfaces(
 ) -> None:
     """`only` is as `_find_hits` gives it."""
     path, slot = scratch.paths[0], only
+    if stage.world.air.fog_rate and not path.depth:
+        add_fog(stage, scratch)
     wall = _bare_wall(stage, scratch, only, is_as_surveyed, wanted)
     if wall.axis != ANY_AXIS:
         meet_wall(stage, scratch, wall, True)
@@ -145,12 +149,10 @@ def _meet_surfaces(
         slot = _meet_each_slot(stage, scratch, inward, wanted)
     if not wanted & COLOR:
         return
-    if len(scratch.lights) and only != SKY:
+    if scratch.counts.lights and only != SKY:
         add_lamps(stage, scratch)
     if slot == SKY:
-        sky = tinted(path, sky_light(stage.world, path.probe.direction, path.spread))
-        scratch.result.light += select(path.probe.slot == SKY, sky * path.weight, 0.0)
-        path.weight = select(path.probe.slot == SKY, 0.0, path.weight)
+        add_sky(stage, scratch)
 
 
 @routine

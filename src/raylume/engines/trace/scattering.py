@@ -1,8 +1,10 @@
 """What becomes of the rays that meet one surface: they light up, bounce, or go through."""
 
-from raylume.engines.trace.data import COLOR, DETAILS, FAINT, Lit, Path, Scratch, Tracer
-from raylume.shading.lighting import facing_normal, own_light
-from raylume.shading.surface import Hit, Surface, surface_at
+from raylume.engines.trace.air import take_back_fog
+from raylume.engines.trace.data import COLOR, DETAILS, FAINT, Path, Scratch, Tracer, arrival, tinted
+from raylume.engines.trace.lamps import take_light
+from raylume.shading.lighting import facing_normal
+from raylume.shading.surface import Hit, Surface, is_see_through, surface_at
 from raylume.simd import (
     INF,
     Floats,
@@ -22,7 +24,7 @@ from raylume.simd import (
     with_sign,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import SPHERE, MaterialRecord
+from raylume.world.data import POINTS, SPHERE
 from raylume.world.placed import MOST_SLOP, ROUNDING, Placed
 
 
@@ -47,19 +49,16 @@ def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wante
     step = surface.true_normal * clearance(placed, point, probe.distance, cosine)
     weight, mirror, shown = select(lanes, path.weight, 0.0), surface.mirror, 1.0
     kept = weight - weight * mirror * material.mirror_takes
-    if is_see_through(material):
-        mirror = _pass_through(path, inward, material, surface, hit, lanes, point + step)
+    if is_see_through(material) or placed.kind >= POINTS:
+        mirror = _pass_through(stage, scratch, inward, surface, hit, lanes, point + step)
         kept *= surface.alpha * (1 - material.glass)
-        shown = surface.alpha if material.blends else 1.0
+        shown = surface.alpha if material.blends | material.is_additive else 1.0
 
     color = tinted(path, surface.color) * kept
     if largest(material.emission):
         result.light += tinted(path, material.emission) * select(lanes, weight * shown, 0.0)
-    if len(scratch.lights):
-        lifted = point - step + surface.true_normal * select(cosine < 0, surface.lift, 0.0)
-        keep_for_lamps(scratch.lit, lanes, material, lifted, normal, color, weight * shown)
-    if not (len(scratch.lights) and material.is_unlit):
-        result.light += select(lanes, own_light(material, color, surface.ambient), 0.0)
+    lifted = point - step + surface.true_normal * select(cosine < 0, surface.lift, 0.0)
+    take_light(scratch, lanes, material, lifted, normal, color, weight * shown, surface.ambient)
 
     path.weight = select(lanes, weight * mirror, path.weight)
     path.beam_width = select(lanes, beam_width, path.beam_width)
@@ -70,62 +69,29 @@ def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wante
 
 
 @inline
-def arrival(path: Path) -> tuple[Vec3, Floats]:
-    """Where the rays meet what they met, and how wide their beams are there."""
-    probe = path.probe
-    point = probe.origin + probe.direction * probe.distance
-    return point, path.beam_width + path.spread * probe.distance
-
-
-@inline
 def clearance(placed: Placed, point: Vec3, distance: Floats, cosine: Floats) -> Floats:
     """Rays leave from this far against the normal: as far as rounding may have put them off it."""
     reach = distance + largest(abs(point))
     return with_sign(reach * ROUNDING + lesser(reach * MOST_SLOP, placed.slop), cosine)
 
 
-@inline
-def is_see_through(material: MaterialRecord) -> bool:
-    return material.glass > 0 or material.opacity < 1 or material.blends != 0
-
-
-@inline
-def tinted(path: Path, light: Vec3) -> Vec3:
-    """What is left of some light after the glass that the path has come through."""
-    return light * path.tint if path.is_tinted else light
-
-
-@inline
-def keep_for_lamps(
-    lit: Lit,
-    lanes: Mask,
-    material: MaterialRecord,
-    point: Vec3,
-    normal: Vec3,
-    color: Vec3,
-    weight: Floats,
-) -> None:
-    lit.point = select(lanes, point, lit.point)
-    lit.normal = select(lanes, normal, lit.normal)
-    lit.color = select(lanes, color, lit.color)
-    lit.highlight = select(lanes, weight * material.highlight, lit.highlight)
-    lit.shininess = select(lanes, material.shininess, lit.shininess)
-    lit.is_unlit = select(lanes, material.is_unlit, lit.is_unlit)
-
-
 @routine
 def _pass_through(
-    path: Path,
+    stage: Tracer,
+    scratch: Scratch,
     inward: Path,
-    material: MaterialRecord,
     surface: Surface,
     hit: Hit,
     lanes: Mask,
     beyond: Vec3,
 ) -> Floats:
     """Start the rays that go on from `beyond` the surface. Returns the share that is mirrored."""
-    passes = (1 - surface.mirror) * (1 - surface.alpha * (1 - material.glass))
-    mirror, weight = surface.mirror * surface.alpha, select(lanes, path.weight * passes, 0.0)
+    path, material = scratch.paths[0], material_of(stage.world, hit.slot)
+    stopped = 0.0 if material.is_additive else surface.alpha * (1 - material.glass)
+    passes, mirror = (1 - surface.mirror) * (1 - stopped), surface.mirror * surface.alpha
+    weight = select(lanes, path.weight * passes, 0.0)
+    if stage.world.air.fog_rate and not path.depth and not material.glass:
+        weight = take_back_fog(stage, scratch, select(lanes, passes, 0.0))
     if not any_of(weight > FAINT):
         return mirror
     if not inward.is_started:

@@ -16,7 +16,14 @@ from raylume.engines.trace.data import (
     Tracer,
 )
 from raylume.engines.trace.lens import camera_rays, corner_points, pixel_cone
-from raylume.engines.trace.nearness import Cone, body_at, in_tree_axes, may_touch, walls_of
+from raylume.engines.trace.nearness import (
+    Cone,
+    body_at,
+    in_tree_axes,
+    may_touch,
+    slack_of,
+    walls_of,
+)
 from raylume.engines.trace.scattering import clearance
 from raylume.engines.trace.walls import is_bare, may_mirror, wall_of
 from raylume.query.data import STACK_SIZE, Ray
@@ -62,7 +69,8 @@ def survey(
     stage: Tracer, view: View, scratch: Scratch, left: int, top: int, side: int, segments: int
 ) -> bool:
     """False if the corners part ways so soon that smaller blocks would pay."""
-    scratch.survey.count = 0
+    scratch.survey.count, scratch.survey.is_even, scratch.survey.has_pixels = 0, False, False
+    is_even = not (scratch.counts.lights or stage.world.air.fog_rate)
     corners = corner_points(view, left, top, side, side)
     rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
     is_crowded = False
@@ -84,7 +92,11 @@ def survey(
         rays = Ray(point - normal * margin, rays.direction - normal * (2 * cosine))
         beam_width += spread * reach
         leg.square = _common_square(stage, scratch, leg, rays, normal, beam_width)
-        if not may_mirror(material_of(stage.world, leg.slot), leg.square):
+        material = material_of(stage.world, leg.slot)
+        is_plain = leg.is_bare != 0 and (leg.square != 0 or not material.checker_rate)
+        is_even &= is_plain and not leg.count
+        if not may_mirror(material, leg.square):
+            scratch.survey.is_even = is_even
             break
     return not is_crowded
 
@@ -129,14 +141,16 @@ def _list_nearby(stage: Tracer, scratch: Scratch, leg: Leg, rays: Ray, reach: Fl
     for index in walls_of(scratch):
         if index != own and not _misses_wall(scratch.placed[index], rays, reach):
             _add(leg, index)
-    cone, things = _cone_round(rays, reach), scratch.counts.things
+    width, spread = slack_of(scratch, rays.origin)
+    spread *= greatest(length(rays.direction)) if spread else 0.0
+    cone, things = _cone_round(rays, reach, width, spread), scratch.counts.things
     if things <= FEW_BODIES:
         for index in scratch.few[:things]:
             if _may_meet(stage, scratch.placed[index], cone, rays):
                 _add(leg, index)
         return
     in_tree = in_tree_axes(stage, scratch, rays.origin, rays.direction)
-    beam = beam_of_all(in_tree, splat(True, 4), lane_of(in_tree, 0), 0.0)[0]
+    beam = beam_of_all(in_tree, splat(True, 4), lane_of(in_tree, 0), width, spread)[0]
     stack = local(np.int64, STACK_SIZE)
     stack[0], top = 0, 1
     while leg.count != TOO_MANY:
@@ -158,10 +172,12 @@ def _add(leg: Leg, body: int) -> None:
 
 
 @inline
-def _cone_round(rays: Ray, reach: Floats) -> Cone:
+def _cone_round(rays: Ray, reach: Floats, width: float, spread: float) -> Cone:
+    """A cone that holds a bundle of rays, with so much to spare."""
     origin, direction = _mean(rays.origin), _mean(rays.direction)
     offset, lean = rays.origin - origin, rays.direction - direction
-    width, spread = sqrt(greatest(dot(offset, offset))), sqrt(greatest(dot(lean, lean)))
+    width += sqrt(greatest(dot(offset, offset)))
+    spread += sqrt(greatest(dot(lean, lean)))
     return Cone(origin, direction, width, spread, greatest(reach))
 
 
@@ -189,8 +205,11 @@ def _may_meet(stage: Tracer, placed: Placed, cone: Cone, rays: Ray) -> bool:
 @routine
 def _enters_a_leaf(stage: Tracer, mesh: Placed, rays: Ray) -> bool:
     own = Ray(own_point(mesh, rays.origin), to_own_axes(mesh, rays.direction))
-    beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 8.0)[0]
-    nodes, stack = stage.forest.nodes[stage.forest.trees[mesh.model].nodes :], local(np.int64, STACK_SIZE)
+    beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 0.0, 0.0)[0]
+    nodes, stack = (
+        stage.forest.nodes[stage.forest.trees[mesh.model].nodes :],
+        local(np.int64, STACK_SIZE),
+    )
     stack[0] = 0
     return next_leaf(nodes, beam, stack, 1, FAR)[0] != DONE
 

@@ -6,7 +6,15 @@ import numpy as np
 
 from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
 from raylume.query.data import STACK_SIZE, Leaf, Ray
-from raylume.query.walking import DONE, beam_of_all, beam_of_one, entering, lane_of, next_leaf
+from raylume.query.walking import (
+    DONE,
+    beam_of_all,
+    beam_of_one,
+    entering,
+    lane_of,
+    next_leaf,
+    padding_for,
+)
 from raylume.simd import (
     Array,
     Floats,
@@ -179,7 +187,7 @@ def _meet_together(
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
     is_live, tree = probe.distance > 0, stage.forest.trees[placed.model]
     leader = _one(rays, lowest_bit(lanes))
-    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 1.0)
+    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 0.0, 0.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
@@ -217,7 +225,7 @@ def _meet_together(
 def _counts(
     stage: Tracer, placed: Placed, leaf: Leaf, place: int, is_hit: Mask, crossing: Any
 ) -> Mask:
-    """Which hits on a triangle its material lets count: not its back or its holes, it may be."""
+    """Drop the hits on a one-sided triangle's back, and those in its texture's holes."""
     _, u, v, is_front = crossing
     slot = placed.first_slot + leaf.materials[place]
     material = material_of(stage.world, slot)
@@ -248,12 +256,14 @@ def _take(
 
 @inline
 def _bound_triangles(leaf: Leaf, planes: Array) -> None:
+    a, b = load_columns(leaf.corners[0], 0, ramp(4)), load_columns(leaf.corners[1], 0, ramp(4))
+    c = load_columns(leaf.corners[2], 0, ramp(4))
+    low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
+    pad = lesser(padding_for(low, high), 1.0)  # A spare place stays at infinity.
+    low, high = low - pad, high + pad
     for axis in range(3):
-        a = load(leaf.corners[0, axis], 0, 4)
-        b = load(leaf.corners[1, axis], 0, 4)
-        c = load(leaf.corners[2, axis], 0, 4)
-        store(planes, 4 * axis, lesser(lesser(a, b), c))
-        store(planes, 4 * axis + 12, greater(greater(a, b), c))
+        store(planes, 4 * axis, component(low, axis))
+        store(planes, 4 * axis + 12, component(high, axis))
 
 
 @routine
@@ -278,12 +288,9 @@ def _meet_alone(
     stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lane: int, is_shadow: bool
 ) -> None:
     """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
-    tree, ray, stack = (
-        stage.forest.trees[placed.model],
-        _one(rays, lane),
-        local(np.int64, STACK_SIZE),
-    )
-    beam, shear = beam_of_one(ray, 1.0), _shear(ray, ray.direction)
+    tree, ray = stage.forest.trees[placed.model], _one(rays, lane)
+    stack = local(np.int64, STACK_SIZE)
+    beam, shear = beam_of_one(ray, 0.0, 0.0), _shear(ray, ray.direction)
     stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
     while light > 0:
         number, top = next_leaf(stage.forest.nodes[tree.nodes :], beam, stack, top, limit)

@@ -6,11 +6,12 @@ the whole packet meets the wall.
 
 from typing import NamedTuple
 
-from raylume.engines.trace.data import Scratch, Tracer
-from raylume.engines.trace.scattering import arrival, is_see_through, keep_for_lamps
+from raylume.engines.trace.data import Scratch, Tracer, arrival
+from raylume.engines.trace.lamps import take_light
 from raylume.shading.checker import ANY_AXIS, checker
 from raylume.shading.lighting import own_light
-from raylume.shading.surface import checkered
+from raylume.shading.surface import checkered, is_see_through
+from raylume.shading.surroundings import has_terrain
 from raylume.simd import Floats, Mask, Vec3, component, inline, largest, select, with_sign
 from raylume.world.attributes import material_of
 from raylume.world.data import BOX, NONE, PLANE, MaterialRecord, World
@@ -41,7 +42,9 @@ def wall_of(placed: Placed, slot: int) -> tuple[int, float]:
 def is_bare(world: World, slot: int) -> bool:
     """Whether a colour, a checker and a mirror are all that there is to a slot."""
     material = material_of(world, slot)
-    return material.texture == NONE and not (is_see_through(material) or largest(material.emission))
+    if material.texture != NONE or has_terrain(world):
+        return False
+    return not (is_see_through(material) or largest(material.emission))
 
 
 @inline
@@ -65,7 +68,7 @@ def meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, lanes: Mask) -> None:
 @inline
 def _meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, axis: int, lanes: Mask) -> None:
     material, path = material_of(stage.world, wall.slot), scratch.paths[0]
-    probe, ambient, has_lamps = path.probe, stage.world.air.ambient, len(scratch.lights) > 0
+    probe, ambient, has_lamps = path.probe, stage.world.air.ambient, scratch.counts.lights > 0
     needs_pattern = material.checker_rate > 0 and not wall.square
     if not (needs_pattern or has_lamps or may_mirror(material, wall.square)):
         color = checkered(material, wall.square)[0]
@@ -91,31 +94,11 @@ def _meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, axis: int, lanes: Ma
     path.weight = select(lanes, mirrored, path.weight)
     kept = weight - mirrored * material.mirror_takes
     if has_lamps or material.has_two_colors:
-        _light_wall(stage, scratch, material, axis, lanes, wave, kept, weight)
+        facing = _with(Vec3(0, 0, 0), axis, with_sign(1.0, -toward))
+        shown = checkered(material, wave)[0] * kept
+        take_light(scratch, lanes, material, probe.origin, facing, shown, weight, ambient)
     else:
         scratch.result.light += own_light(material, material.color, ambient) * kept
-
-
-@inline
-def _light_wall(
-    stage: Tracer,
-    scratch: Scratch,
-    material: MaterialRecord,
-    axis: int,
-    lanes: Mask,
-    wave: Floats,
-    kept: Floats,
-    weight: Floats,
-) -> None:
-    """The rays already leave the wall. `kept` is the part of their weight that its colour has."""
-    probe, color = scratch.paths[0].probe, checkered(material, wave)[0] * kept
-    if len(scratch.lights):
-        normal = _with(Vec3(0, 0, 0), axis, with_sign(1.0, component(probe.direction, axis)))
-        keep_for_lamps(scratch.lit, lanes, material, probe.origin, normal, color, weight)
-    if not (len(scratch.lights) and material.is_unlit):
-        scratch.result.light += select(
-            lanes, own_light(material, color, stage.world.air.ambient), 0.0
-        )
 
 
 @inline

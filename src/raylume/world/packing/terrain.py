@@ -1,7 +1,6 @@
 """A level or a map as bodies, for the engines that draw it from triangles."""
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_meshes import CHUNK, GridMesher, Terrain
 from raylume.scenes.grid_parts import Cell, Fixture
 from raylume.scenes.quake.map import QuakeMap
-from raylume.scenes.quake.triangles import light_sheet, mesh_of_map
+from raylume.scenes.quake.triangles import mesh_of_map
 from raylume.world.data import NONE
 from raylume.world.packing.bodies import BodyPacker
 
@@ -66,11 +65,5 @@ class GridTerrain:
                 self._bodies.drop(old)
 
 
-class MapTerrain:
-    def __init__(self, bodies: BodyPacker, source: QuakeMap) -> None:
-        self._bodies, self._mesh = bodies, mesh_of_map(source)
-        bodies.put(self._mesh, NONE, None)
-
-    def relight(self, source: Any) -> None:
-        self._mesh.lightmap = light_sheet(source)[0]
-        self._bodies.put(self._mesh, NONE, None)
+def add_map(bodies: BodyPacker, source: QuakeMap) -> None:
+    bodies.put(mesh_of_map(source), NONE, None)

@@ -1,0 +1,203 @@
+"""Rays against points and lines, which face the viewer and are never thinner than a pixel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from raylume.engines.trace.data import WIDTH, Probe, Scratch, Tracer
+from raylume.engines.trace.triangles import keep_hits
+from raylume.query.data import STACK_SIZE, Leaf, Ray
+from raylume.query.walking import DONE, Beam, beam_of_all, beam_of_one, lane_of, next_leaf
+from raylume.shading.surface import is_see_through
+from raylume.simd import (
+    INF,
+    Floats,
+    Mask,
+    Vec3,
+    any_of,
+    clamp,
+    column_of,
+    cross,
+    dot,
+    greater,
+    greatest,
+    inline,
+    lane_bits,
+    largest,
+    length,
+    local,
+    lowest_bit,
+    routine,
+    select,
+    splat,
+    unit,
+)
+from raylume.world.attributes import material_of
+from raylume.world.data import NONE, POINTS, MaterialRecord
+from raylume.world.placed import ROUNDING, Placed, own_point, to_own_axes
+from raylume.world.sampling import sample
+from raylume.world.view import View
+
+_POINT_PIXELS, _LINE_PIXELS = 0.71, 0.51
+"""The least radius, in pixels, that holds a pixel's centre wherever it lies."""
+_REACH = 1.01
+"""No corner of a point that is drawn at its least size is more pixels than this from its centre."""
+_BEAM_BUDGET = 1000
+
+
+class Spot(NamedTuple):
+    """Where rays cross one point or line. `u` and `v` are as a `Hit` has them."""
+
+    is_hit: Mask
+    distance: Floats
+    u: Floats
+    v: Floats
+    radius: Floats
+
+
+@inline
+def pixel_width(view: View, depth: Floats) -> Floats:
+    """In world units."""
+    return greater(view.per_column, view.per_row) * (1.0 if view.is_orthographic else abs(depth))
+
+
+@inline
+def slack_for(view: View, origins: Vec3) -> tuple[float, float]:
+    """The width and the spread of a beam that takes in what grows to fill a pixel."""
+    spread = 0.0 if view.is_orthographic else pixel_width(view, 1.0)
+    return pixel_width(view, greatest(length(origins))) * _REACH, spread * _REACH
+
+
+@routine
+def meet_cloud(
+    stage: Tracer, scratch: Scratch, placed: Placed, probe: Probe, is_shadow: bool
+) -> None:
+    is_live = probe.distance > 0
+    lanes = lane_bits(is_live)
+    if not lanes or (is_shadow and material_of(stage.world, placed.first_slot).lets_through == 1):
+        return
+    rays = Ray(own_point(placed, probe.origin), to_own_axes(placed, probe.direction))
+    width, spread = slack_for(scratch.view, select(is_live, probe.origin, 0.0))
+    # The tree's boxes allow for the thickness in the cloud's own axes, which may be squashed.
+    rate = largest(Vec3(length(placed.row_x), length(placed.row_y), length(placed.row_z)))
+    squashed = placed.thickness * rate - stage.world.meshes.models[placed.model].thickness
+    width, spread = width * rate + greater(squashed, 0.0) * 0.71, spread * rate
+    beam, is_narrow = beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lanes)), width, spread)
+    if is_narrow and _walk(stage, scratch, placed, probe, beam, _BEAM_BUDGET, is_shadow):
+        return
+    while lanes:
+        beam = beam_of_one(lane_of(rays, lowest_bit(lanes)), width, spread)
+        _walk(stage, scratch, placed, probe, beam, len(stage.forest.leaves) + 1, is_shadow)
+        lanes &= lanes - 1
+
+
+@routine
+def _walk(
+    stage: Tracer,
+    scratch: Scratch,
+    placed: Placed,
+    probe: Probe,
+    beam: Beam,
+    budget: int,
+    is_shadow: bool,
+) -> bool:
+    """Try the whole packet on all that a beam takes in. False if that is over `budget` leaves."""
+    forest, stack = stage.forest, local(np.int64, STACK_SIZE)
+    tree = forest.trees[placed.model]
+    stack[0], top = 0, 1
+    for _ in range(budget):
+        limit = greatest(probe.distance)
+        number, top = next_leaf(forest.nodes[tree.nodes :], beam, stack, top if limit else 0, limit)
+        if number == DONE:
+            return True
+        leaf = forest.leaves[tree.leaves + number]
+        for place in range(4):
+            if leaf.corners[0, 0, place] < INF:
+                _meet_one(stage, scratch.view, placed, probe, leaf, place, is_shadow)
+    return False
+
+
+@inline
+def _meet_one(
+    stage: Tracer, view: View, placed: Placed, probe: Probe, leaf: Leaf, place: int, is_shadow: bool
+) -> None:
+    material, face = material_of(stage.world, placed.first_slot), leaf.faces[place]
+    start = _corner(stage, placed, leaf, 0, place)
+    if placed.kind == POINTS:
+        spot, edge = _meet_point(stage, view, placed, probe, material, start), Vec3(0, 0, 0)
+    else:
+        edge = _corner(stage, placed, leaf, 1, place) - start
+        spot = _meet_line(view, placed, probe, start, edge)
+    if not any_of(spot.is_hit):
+        return
+    distance = spot.distance
+    if is_see_through(material):
+        # A ray that has gone through one starts a little beyond it, and would skip any at the
+        # same depth. So each is brought forward by its own small amount.
+        distance -= (face & 127) * 4 * ROUNDING * length(start)
+    is_hit = spot.is_hit & (distance > 0) & (distance < probe.distance)
+    if is_shadow:
+        is_hit &= ~_starts_on(probe, start, edge, spot.radius)
+    keep_hits(probe, is_hit, distance, placed.first_slot, material, is_shadow)
+    found = face, spot.u, spot.v
+    probe.face, probe.u, probe.v = select(is_hit, found, (probe.face, probe.u, probe.v))
+
+
+@inline
+def _corner(stage: Tracer, placed: Placed, leaf: Leaf, corner: int, place: int) -> Vec3:
+    """About the eye."""
+    body = stage.world.bodies[stage.world.slots[placed.first_slot].body]
+    own = column_of(leaf.corners[corner], place) - placed.own_eye
+    return body.axis_x * own.x + body.axis_y * own.y + body.axis_z * own.z
+
+
+@inline
+def _meet_point(
+    stage: Tracer, view: View, placed: Placed, probe: Probe, material: MaterialRecord, center: Vec3
+) -> Spot:
+    """It lies parallel to the picture for the camera's own rays, and faces any other ray."""
+    pixel = pixel_width(view, dot(center, view.forward))
+    is_round = material.texture == NONE
+    radius = greater(placed.thickness / 2, pixel * (_POINT_PIXELS if is_round else 0.5))
+    to_center, direction = center - probe.origin, probe.direction
+    if probe.is_direct:
+        distance = dot(to_center, view.forward) / dot(direction, view.forward)
+        offset = direction * distance - to_center
+        x, y = dot(offset, view.right), dot(offset, view.up)
+    else:
+        distance = dot(to_center, direction)
+        offset = direction * distance - to_center
+        right = unit(cross(direction, stage.world.up + Vec3(1e-4, 2e-4, 3e-4)))
+        x, y = dot(offset, right), dot(offset, cross(right, direction))
+    u, v = x * (0.5 / radius) + 0.5, y * (0.5 / radius) + 0.5
+    if is_round:
+        return Spot(x * x + y * y <= radius * radius, distance, u, v, splat(radius, WIDTH))
+    is_hit = greater(abs(x), abs(y)) <= radius
+    if material.has_holes | material.blends and any_of(is_hit):
+        footprint, is_pixelated = select(is_hit, pixel * 0.5 / radius, INF), material.is_pixelated
+        texel = sample(stage.world.atlas, material.texture, u, 1 - v, footprint, is_pixelated != 0)
+        is_hit &= (texel >> 24 & 255) > (127 if material.has_holes else 0)
+    return Spot(is_hit, distance, u, v, splat(radius, WIDTH))
+
+
+@inline
+def _meet_line(view: View, placed: Placed, probe: Probe, start: Vec3, edge: Vec3) -> Spot:
+    """A ray meets it where the two come closest."""
+    offset, direction = start - probe.origin, probe.direction
+    # Seen along the ray, the ray is a point, and that is compared with the line.
+    flat_edge = edge - direction * dot(direction, edge)
+    flat_offset = offset - direction * dot(direction, offset)
+    along = clamp(-dot(flat_offset, flat_edge) / dot(flat_edge, flat_edge), 0.0, 1.0)
+    gap = flat_offset + flat_edge * along
+    pixel = pixel_width(view, dot(start, view.forward) + dot(edge, view.forward) * along)
+    radius = greater(placed.thickness / 2, pixel * _LINE_PIXELS)
+    distance = dot(offset + edge * along, direction)
+    return Spot(dot(gap, gap) <= radius * radius, distance, along, along * 0, radius)
+
+
+@inline
+def _starts_on(probe: Probe, start: Vec3, edge: Vec3, radius: Floats) -> Mask:
+    """Whether rays begin on a point or a line, which would turn to face them and shade itself."""
+    offset = start - probe.origin
+    gap = offset + edge * clamp(-dot(offset, edge) / dot(edge, edge), 0.0, 1.0)
+    return dot(gap, gap) <= 2.02 * radius * radius
