@@ -9,6 +9,7 @@ import edits  # noqa: F401
 import grid  # noqa: F401
 import hosts  # noqa: F401
 import interfaces  # noqa: F401
+import models  # noqa: F401
 import rasteriser  # noqa: F401
 import rays  # noqa: F401
 import tracer  # noqa: F401
