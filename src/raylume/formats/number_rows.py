@@ -1,6 +1,7 @@
 """Lines of numbers in text. They are parsed all at once, so millions of lines load quickly."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +41,13 @@ def plain_lines(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").translate(_BLANKS)
 
 
+def plain_nans(text: bytes) -> bytes:
+    """With "nan" for what older Windows programs print."""
+    return _WINDOWS_NAN.sub(b"nan", text) if b"#" in text else text
+
+
 def uncommented(text: bytes) -> bytes:
-    return re.sub(rb"#.*", b"", _WINDOWS_NAN.sub(b"nan", text)) if b"#" in text else text
+    return re.sub(rb"#.*", b"", plain_nans(text)) if b"#" in text else text
 
 
 def rows_of(text: bytes, first_line: int = 0) -> Rows:
@@ -60,7 +66,7 @@ def words_of(text: bytes) -> tuple[np.ndarray, np.ndarray]:
     return starts, np.diff(np.searchsorted(starts, np.flatnonzero(letters == 10)), prepend=0)
 
 
-def numbers_of(text: bytes, count: int, dtype: type, lines: np.ndarray) -> np.ndarray:
+def numbers_of(text: bytes, count: int, dtype: type, lines: Iterable[int]) -> np.ndarray:
     """The `count` words of a text as numbers. `lines` tells where in the file its lines are."""
 
     def parsed(text: bytes, count: int) -> np.ndarray | None:
@@ -74,7 +80,7 @@ def numbers_of(text: bytes, count: int, dtype: type, lines: np.ndarray) -> np.nd
 
     if (numbers := parsed(text, count)) is None:
         rows = zip(lines, text.split(b"\n"), strict=False)
-        line = next((n for n, row in rows if parsed(row, len(row.split())) is None), lines[0])
+        line = next((n for n, row in rows if parsed(row, len(row.split())) is None), 0)
         raise RaylumeError(f"line {line + 1}: this is not a list of numbers")
     return numbers
 

@@ -51,9 +51,10 @@ class Polygons:
         is_good, vertices = is_finite(self.vertices), with_stand_ins(self.vertices)
         triangles, polygon = triangulate(vertices, self.corners, self.counts)
         faces = self.corners[triangles]
-        is_whole = np.ones(len(self.counts), bool)
-        is_whole[np.repeat(np.arange(len(self.counts)), self.counts)[~is_good[self.corners]]] = 0
-        is_kept = is_whole[polygon] & (keeps_flat or face_normals(vertices, faces).any(axis=1))
+        is_kept = np.ones(len(faces), bool) if keeps_flat else _have_area(vertices, faces)
+        if not is_good.all():
+            owners = np.repeat(np.arange(len(self.counts)), self.counts)
+            is_kept &= ~np.isin(polygon, owners[~is_good[self.corners]])
         drawn = np.count_nonzero(np.bincount(polygon[is_kept]))
         if bad := len(self.counts) - drawn:
             what = "have no area, or a corner that is not finite or is too far"
@@ -62,8 +63,10 @@ class Polygons:
             return []
         materials, numbers = self._sided_materials(vertices)
         settings: dict[str, Any] = {name: finite(rows) for name, rows in self.by_vertex.items()}
-        settings["face_materials"] = None if numbers is None else numbers[polygon[is_kept]]
-        return [Mesh(vertices, faces[is_kept], materials, smooth=smooth, **settings)]
+        if not is_kept.all():
+            faces, polygon = faces[is_kept], polygon[is_kept]
+        settings["face_materials"] = None if numbers is None else numbers[polygon]
+        return [Mesh(vertices, faces, materials, smooth=smooth, **settings)]
 
     def _sided_materials(self, vertices: np.ndarray) -> tuple[list[Material], np.ndarray | None]:
         """The materials and each polygon's. Of two that lie back to back, each shows its front."""
@@ -97,21 +100,33 @@ def face_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     return np.cross(b - a, c - a)
 
 
+def _have_area(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """One component of the normal settles it for nearly all."""
+    (ax, bx, cx), (ay, by, cy) = (
+        np.ascontiguousarray(vertices[:, n], float)[faces.T] for n in (0, 1)
+    )
+    have_area = (bx - ax) * (cy - ay) != (by - ay) * (cx - ax)
+    unsure = np.flatnonzero(~have_area)
+    have_area[unsure] = face_normals(vertices, faces[unsure]).any(axis=1)
+    return have_area
+
+
 def back_to_back(vertices: np.ndarray, corners: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Which polygons have a twin that goes through the same places the other way round."""
     bits = (np.ascontiguousarray(vertices, float) + 0.0).view(np.uint64)  # Adding 0 mends -0.
     place = _scrambled(_scrambled(bits) @ _ODD_NUMBERS)[corners]
     sizes = counts[counts > 0]
     starts = np.cumsum(sizes) - sizes
+    is_backed = np.zeros(len(counts), bool)
+    sums = np.sort(np.add.reduceat(place, starts))
+    if (sums[1:] != sums[:-1]).all():  # No two have the same corners.
+        return is_backed
     following = np.roll(place, -1)
     following[starts + sizes - 1] = place[starts]
     # A sum over a polygon's edges does not depend on which corner comes first.
     forward = np.add.reduceat(_scrambled(place * _ODD_NUMBERS[0] + following), starts)
     backward = np.add.reduceat(_scrambled(following * _ODD_NUMBERS[0] + place), starts)
-    both = np.sort(np.concatenate([forward, backward]))
-    shared = both[1:][both[1:] == both[:-1]]
-    is_backed = np.zeros(len(counts), bool)
-    is_backed[counts > 0] = np.isin(forward, backward[np.isin(backward, shared)])
+    is_backed[counts > 0] = np.isin(forward, backward)
     return is_backed
 
 
@@ -124,10 +139,10 @@ def triangulate(
     vertices: np.ndarray, corners: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `fans`, but right for concave polygons too. `corners` holds their vertex numbers."""
+    if (counts == 3).all():
+        return np.arange(len(corners)).reshape(-1, 3), np.arange(len(counts))
     triangles, polygon = fans(counts)
     is_large = counts[polygon] > 3
-    if not is_large.any():
-        return triangles, polygon
     across, owner = face_normals(vertices, corners[triangles[is_large]]), polygon[is_large]
     normals = np.transpose([np.bincount(owner, axis, len(counts)) for axis in across.T])
     # A fan is right unless one of its triangles turns the other way.

@@ -1,5 +1,6 @@
 """STL, text or binary."""
 
+import io
 import re
 from pathlib import Path
 
@@ -7,14 +8,15 @@ import numpy as np
 
 from raylume.errors import RaylumeError, located
 from raylume.formats.models import model_scene
-from raylume.formats.number_rows import plain_lines, refuse_any, rows_of
+from raylume.formats.number_rows import numbers_of, plain_lines, plain_nans
 from raylume.formats.polygons import Polygons
 from raylume.reading import read_unmarked
 from raylume.scenes.scene import Scene
 
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("color", "<u2")])
 _HEADER_BYTES = 84
-_NOT_A_VERTEX = re.compile(rb"(?:facet|outer|end|solid|color)[^\n]*?(?=vertex |\n|\Z)|vertex")
+_SOLID_NAME = re.compile(rb"solid.*?(?=facet normal|\n|\Z)")
+_VERTEX = re.compile(rb"vertex +(\S+ +\S+ +\S+)")
 
 
 def read(path: Path) -> Scene:
@@ -34,12 +36,12 @@ def _text(data: bytes) -> Polygons:
     text = plain_lines(data).lower()
     if b"endsolid" not in text[-1000:].replace(b" ", b""):
         raise RaylumeError("the file is cut short: it does not end with endsolid")
-    text = text[: text.rindex(b"solid") + len(b"solid")]
-    rows = rows_of(_NOT_A_VERTEX.sub(b"", re.sub(rb"solid.*?(?=facet normal|\n)", b"", text)))
-    refuse_any(rows.counts % 3 != 0, rows.lines, "a vertex needs three numbers")
-    if len(rows.numbers) != 9 * len(re.findall(rb"outer +loop", text)):
-        raise RaylumeError("each facet needs three vertices")
-    return _triangles(rows.numbers.reshape(-1, 3))
+    text = _SOLID_NAME.sub(b"", plain_nans(text))
+    rows = _VERTEX.findall(text)
+    if len(rows) != 3 * text.count(b"outer") or len(rows) != text.count(b"vertex"):
+        raise RaylumeError("each facet needs three vertices of three numbers")
+    lines = (n for n, line in enumerate(io.BytesIO(text)) for _ in range(line.count(b"vertex")))
+    return _triangles(numbers_of(b"\n".join(rows), 3 * len(rows), float, lines).reshape(-1, 3))
 
 
 def _binary(data: bytes, promised: int) -> Polygons:

@@ -118,7 +118,10 @@ def as_texture(source: Any, *, exif: bool = True) -> Texture:
 
 
 def _shared(rgba: np.ndarray) -> Texture:
-    texture = Texture(rgba.shape[1], rgba.shape[0], rgba.tobytes())
+    data = rgba.base  # Pillow's arrays lie over bytes, which need no copying.
+    if not (isinstance(data, bytes) and len(data) == rgba.nbytes and rgba.flags.c_contiguous):
+        data = rgba.tobytes()
+    texture = Texture(rgba.shape[1], rgba.shape[0], data)
     known = _by_pixels.setdefault((texture.width, texture.height, hash(texture.data)), texture)
     return known if known == texture else texture
 
@@ -145,6 +148,8 @@ def _decoded(content: bytes, exif: bool) -> Image.Image:
             if exif:
                 with suppress(Exception):  # Damaged notes do not spoil a picture.
                     ImageOps.exif_transpose(image, in_place=True)
+            if image.mode == "RGB" and "transparency" not in image.info:
+                image.putalpha(255)  # In place, unlike a conversion.
             return image
     except RaylumeError:
         raise
@@ -165,7 +170,7 @@ def _from_image(image: Image.Image) -> np.ndarray:
     try:
         # Pillow's conversion would clip deep greys, not scale them.
         is_deep = image.mode[0] in "IF"
-        pixels = np.asarray(image if is_deep else image.convert("RGBA"))
+        pixels = np.asarray(image if is_deep or image.mode == "RGBA" else image.convert("RGBA"))
     except (OSError, ValueError) as error:  # Pillow reads a file only when its pixels are needed.
         raise RaylumeError(f"a damaged image: {error}") from error
     if not is_deep:
