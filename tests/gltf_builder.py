@@ -4,6 +4,8 @@ import base64
 import json
 import struct
 
+import DracoPy
+import meshopt
 import numpy as np
 from support import noise_texture, png
 
@@ -71,6 +73,34 @@ class Gltf(dict):
 def turn(degrees, axis=(0, 0, 1)):
     half = np.radians(degrees) / 2
     return [*(np.sin(half) * np.divide(axis, np.linalg.norm(axis))).tolist(), float(np.cos(half))]
+
+
+def quad(material=None, attributes=None, **parts):
+    file = Gltf(materials=[material or {}], **parts)
+    file.add("nodes", mesh=file.mesh(attributes=attributes, material=0))
+    return file
+
+
+def meshopt_quad():
+    file = quad(extensionsRequired=["EXT_meshopt_compression"])
+    packed = [
+        (meshopt.encode_vertex_buffer_level(QUAD, 2, 0), 4, 12, "ATTRIBUTES"),
+        (meshopt.encode_index_buffer(QUAD_INDICES), 6, 2, "TRIANGLES"),
+    ]
+    for number, (data, count, stride, mode) in enumerate(packed):
+        span = file["bufferViews"][file.view(data)] | {"count": count, "byteStride": stride, "mode": mode}  # fmt: skip
+        file["bufferViews"][number] |= {"buffer": 1, "extensions": {"EXT_meshopt_compression": span}}  # fmt: skip
+    return file
+
+
+def draco_quad():
+    file = quad(extensionsRequired=["KHR_draco_mesh_compression"])
+    view = file.view(DracoPy.encode(QUAD, QUAD_INDICES.reshape(2, 3), preserve_order=True))
+    draco = {"bufferView": view, "attributes": {"POSITION": 0}}
+    file["meshes"][0]["primitives"][0]["extensions"] = {"KHR_draco_mesh_compression": draco}
+    for accessor in file["accessors"]:
+        del accessor["bufferView"]
+    return file
 
 
 def arm():

@@ -125,9 +125,12 @@ def test_pictures_show_each_instance_in_its_own_pose(engine, load):
     ]:
         edit()
         parts = [
-            rl.Mesh(placed(part) + group.position, part.faces)
+            rl.Mesh(placed(part) + offset, part.faces)
             for group in scene.objects
-            for part in group.parts
+            for part, offset in (
+                (group["arm"], group.position),
+                (group["hand"], np.add(group.position, (1, 0, 0))),
+            )
         ]
         assert ((ids(scene, engine) >= 0) != (ids(rl.Scene(parts), engine) >= 0)).sum() <= 2
 
@@ -163,6 +166,14 @@ def test_a_part_may_grow_from_nothing_and_a_skin_may_walk_far(load):
     assert ((ids(model) == 0) >= at_home).all()
 
 
+def test_a_scene_file_plays_a_model(load, write):
+    playing = load(arm(), animation="bend")
+    scene = rl.load(
+        write("a.toml", '[[objects]]\ntype = "mesh"\nfile = "a.glb"\nanimation = "bend"')
+    )
+    assert (ids(scene, time=1.5) == ids(playing, time=1.5)).all()
+
+
 def test_copies_keep_their_poses_and_their_animations(load):
     model = load(arm(), animation=0)
     for other in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model), model.replace(up=(0, 1, 0))):  # fmt: skip
@@ -189,7 +200,7 @@ def one_frame_of_a_game(world):
 
 
 def test_a_game_poses_and_moves_a_model_here_and_in_a_page(load):
-    own = OwnWorld(rl.Scene([rl.Group(load(arm()))]), "raster")
+    own = OwnWorld(rl.Scene([rl.Group(load(arm()).objects)]), "raster")
     world, packed = own.live.world, Packed(own.live.world)
     page = WasmRunner(to_wasm({"frame": (one_frame_of_a_game, [packed])}))
     wanted = arm_vertices(67.5, 0.25, 0.25)

@@ -2,11 +2,9 @@ import io
 import json
 from pathlib import Path
 
-import DracoPy
-import meshopt
 import numpy as np
 import pytest
-from gltf_builder import QUAD, QUAD_INDICES, QUAD_UVS, Gltf, turn
+from gltf_builder import QUAD, QUAD_INDICES, QUAD_UVS, Gltf, draco_quad, meshopt_quad, quad, turn
 from PIL import Image
 from support import noise_texture
 from trace_oracle import triangles_of
@@ -25,12 +23,6 @@ def load(write):
 
 def case(name):
     return rl.load(CASES / f"{name}.gltf")
-
-
-def quad(material=None, attributes=None, **parts):
-    file = Gltf(materials=[material or {}], **parts)
-    file.add("nodes", mesh=file.mesh(attributes=attributes, material=0))
-    return file
 
 
 def quarters(mesh, name="texture"):
@@ -192,6 +184,20 @@ def test_instances_and_nodes_share_triangles_and_pictures(load):
     assert len(case("required_instancing").objects) == 2
 
 
+def test_a_group_of_a_model_has_its_named_nodes(load):
+    file = Gltf()
+    file.add("nodes", name="axle", translation=[5, 0, 0], children=[1, 2])
+    file.add("nodes", name="wheel", translation=[0, 3, 0], scale=[2, 1, 1], mesh=file.mesh())
+    file.add("nodes", mesh=0)
+    model = load(file)
+    scene = rl.Scene([car := rl.Group(model)])
+    assert (scene.bounds == model.bounds).all() and car["wheel"].position == (0, 3, 0)
+    car["wheel"].rotation = 0, 0, 90
+    assert scene.bounds.tolist() == [[4, -1, 0], [6, 5, 0]]
+    car["axle"].rotation = 0, 0, 180
+    assert scene.bounds.tolist() == [[4, -5, 0], [6, 1, 0]]
+
+
 def test_lights(load):
     spot = {"type": "spot", "intensity": np.pi * 4, "range": 9, "spot": {"outerConeAngle": np.pi / 6}}  # fmt: skip
     file = quad(extensions={"KHR_lights_punctual": {"lights": [spot, {"type": "directional"}]}})
@@ -205,28 +211,6 @@ def test_lights(load):
     assert all(light.follows_camera for light in load(file, lights=False).lights)
     file["extensions"]["KHR_lights_punctual"]["lights"][1]["intensity"] = 100_000
     assert load(file)["1"].intensity < 2
-
-
-def meshopt_quad():
-    file = quad(extensionsRequired=["EXT_meshopt_compression"])
-    packed = [
-        (meshopt.encode_vertex_buffer_level(QUAD, 2, 0), 4, 12, "ATTRIBUTES"),
-        (meshopt.encode_index_buffer(QUAD_INDICES), 6, 2, "TRIANGLES"),
-    ]
-    for number, (data, count, stride, mode) in enumerate(packed):
-        span = file["bufferViews"][file.view(data)] | {"count": count, "byteStride": stride, "mode": mode}  # fmt: skip
-        file["bufferViews"][number] |= {"buffer": 1, "extensions": {"EXT_meshopt_compression": span}}  # fmt: skip
-    return file
-
-
-def draco_quad():
-    file = quad(extensionsRequired=["KHR_draco_mesh_compression"])
-    view = file.view(DracoPy.encode(QUAD, QUAD_INDICES.reshape(2, 3), preserve_order=True))
-    draco = {"bufferView": view, "attributes": {"POSITION": 0}}
-    file["meshes"][0]["primitives"][0]["extensions"] = {"KHR_draco_mesh_compression": draco}
-    for accessor in file["accessors"]:
-        del accessor["bufferView"]
-    return file
 
 
 @pytest.mark.parametrize("make", [meshopt_quad, draco_quad])

@@ -11,6 +11,7 @@ import socket
 import struct
 import zlib
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import trimesh
@@ -21,6 +22,7 @@ from support import GEOMETRY, noise_texture, png
 import raylume as rl
 from raylume.formats.examples import example_path
 
+CASES = Path(__file__).parents[1] / "cases/models"
 ROUNDS = int(os.environ.get("RAYLUME_FUZZ", 60))
 WORDS = b'0 -1 1e30 1e999 nan inf 1e-40 99999999999999999999 4294967295 70000 [] {} "" null true .'
 THINGS = """{"classname" "light_flame_large_yellow" "origin" "40 0 0"}
@@ -45,8 +47,12 @@ FILES = {
         {"tilewidth": 4, "tileheight": 4, "layers": [LAYER], "tilesets": [SHEET]}
     ),
     "quad.obj": "mtllib quad.mtl\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 1\nvn 0 0 1\n"
-    "usemtl a\nf 1/1/1 2/2/1 3/1/1 4/2/1\nf -1 -2 -3\n",
-    "quad.mtl": "newmtl a\nKd 1 0.5 0\nKs 0.2 0.2 0.2\nNs 20\nd 1\nmap_Kd -s 1 1 1 sheet.png\n",
+    "usemtl a\nf 1/1/1 2/2/1 3/1/1 4/2/1\ns 1\nf -1 -2 -3\nl 1 2 3\np 4\n",
+    "quad.mtl": "newmtl a\nKd 1 0.5 0\nKs 0.2 0.2 0.2\nNs 20\nd 1\nmap_Kd -s 1 1 1 sheet.png\n"
+    "Ke 2 1 0\nPr 0.5\nmap_d -o 0 0 sheet.png\nbump -bm 2 sheet.png\nmap_Pm sheet.png\n",
+    "cloud.xyz": "x y z\n0 0 0 255 0 0\n1 0.5 0 9 9 9\n0 1 1 0 0 1\n",
+    "mixed.ply": (CASES / "blender_binary_mixed.ply").read_bytes(),
+    "scan.ply": re.sub(r"\w+.png", "sheet.png", (CASES / "meshlab_two_tex.ply").read_text()),
     "room.bsp": room(entities=THINGS, panel=0),
     "wide.bsp": room(wide=True),
     "things.pak": pak(ARCHIVE),
@@ -69,13 +75,17 @@ OPENED_THROUGH = {
 }
 EXAMPLES = ["whitted.toml", "cornell.toml", "dungeon/dungeon.toml", "pyramids.geo", "pyramids.view"]
 MODELS = ["box.stl", "text.stl", "box.ply", "text.ply", "box.glb", "box.gltf"]
+MODELS += ["box.off", "box.dae", "box.3mf", "cloud.xyz", "mixed.ply", "scan.ply"]
 
 
 @pytest.fixture
 def folder(tmp_path, write):
     shutil.copytree(example_path("whitted").parent, tmp_path, dirs_exist_ok=True)
     box = trimesh.creation.box()
-    made = {f"box.{kind}": box.export(file_type=kind) for kind in ("stl", "ply", "glb")}
+    made = {
+        f"box.{kind}": box.export(file_type=kind)
+        for kind in ("stl", "ply", "glb", "off", "dae", "3mf")
+    }
     made["text.stl"] = box.export(file_type="stl_ascii")
     made["text.ply"] = box.export(file_type="ply", encoding="ascii")
     made["box.gltf"] = trimesh.exchange.gltf.export_gltf(box, embed_buffers=True)["model.gltf"]

@@ -12,11 +12,12 @@ from raylume.reading import beside, once
 from raylume.scenes.camera import Camera
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import PointLight, Sun
-from raylume.scenes.materials import Checker, Fog, Material, Sky
+from raylume.scenes.materials import MAPS, Checker, Fog, Material, Sky
 from raylume.scenes.meshes import Mesh, Modelled
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere
 from raylume.scenes.textures import is_color
+from raylume.scenes.things import Group
 
 Point = tuple[float, float, float]
 
@@ -46,6 +47,24 @@ class MaterialTable(Table):
     casts_shadow: bool | None = None
     shadeless: bool | None = None
     additive: bool | None = None
+    alpha_cutoff: float | None = None
+    emission_strength: float | None = None
+    emission_map: str | None = None
+    normal_map: str | None = None
+    normal_scale: float | None = None
+    occlusion_map: str | None = None
+    metallic: float | None = None
+    roughness: float | None = None
+    metallic_roughness_map: str | None = None
+    specular: float | None = None
+    transmission: float | None = None
+    thickness: float | None = None
+    attenuation_color: Paint | None = None
+    attenuation_distance: float | None = None
+    clearcoat: float | None = None
+    clearcoat_roughness: float | None = None
+    sheen_color: Paint | None = None
+    sheen_roughness: float | None = None
 
 
 class KeyedTable(Table, kw_only=True):
@@ -94,6 +113,7 @@ class MeshTable(ObjectTable, tag="mesh"):
     vertices: list[Point] | None = None
     faces: list[tuple[int, int, int]] | None = None
     smooth: bool = False
+    animation: str | int | None = None
 
 
 class LightTable(KeyedTable, tag_field="type"):
@@ -225,20 +245,25 @@ def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | in
         for key, value in settings.items():
             if isinstance(value, CheckerTable):
                 settings[key] = Checker(**value.given())
-            elif key == "texture":
+            elif key in MAPS:
                 settings[key] = file.texture(value)
         return Material(**settings)
 
 
 def _meshes(file: TomlFile, table: MeshTable, material: Any) -> list[Modelled]:
-    place = table.given("file", "vertices", "faces", "smooth", "material")
+    place = table.given("file", "vertices", "faces", "smooth", "material", "animation")
     if table.file is None:
         if table.vertices is None or table.faces is None:
             raise RaylumeError("a mesh needs a file, or else vertices and faces")
-        return [Mesh(table.vertices, table.faces, material, smooth=table.smooth, **place)]
-    parts = once(_included, beside(file.path, table.file), table.smooth)
-    unmoved = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": 1}
-    return [part.instance(material, transform=part.matrix, **unmoved | place) for part in parts]
+        mesh = Mesh(table.vertices, table.faces, material, smooth=table.smooth, **place)
+        parts: list[Modelled] = [mesh]
+    else:
+        parts = once(_included, beside(file.path, table.file), table.smooth)
+        place = {"position": (0, 0, 0), "rotation": (0, 0, 0), "scale": 1} | place
+        parts = [part.instance(material, transform=part.matrix, **place) for part in parts]
+    if table.animation is not None:
+        Group(parts).play(table.animation)
+    return parts
 
 
 def _included(path: Path, smooth: bool) -> list[Modelled]:

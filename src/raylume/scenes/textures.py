@@ -118,7 +118,7 @@ def as_texture(source: Any, *, exif: bool = True) -> Texture:
 
 
 def _shared(rgba: np.ndarray) -> Texture:
-    data = rgba.base  # Pillow's arrays lie over bytes, which need no copying.
+    data: Any = rgba.base  # Pillow's arrays lie over bytes, which need no copying.
     if not (isinstance(data, bytes) and len(data) == rgba.nbytes and rgba.flags.c_contiguous):
         data = rgba.tobytes()
     texture = Texture(rgba.shape[1], rgba.shape[0], data)

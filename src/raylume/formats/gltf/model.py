@@ -16,14 +16,18 @@ from raylume.formats.gltf.pictures import decoding
 from raylume.formats.gltf.things import ThingMaker, material_of, uses_of
 from raylume.formats.models import not_empty
 from raylume.reading import read_unmarked
+from raylume.scenes.camera import Camera
+from raylume.scenes.lights import studio_lights
 from raylume.scenes.materials import Material
 from raylume.scenes.meshes import Mesh, Modelled
-from raylume.scenes.posable import number_of
+from raylume.scenes.models import Branch, Model
+from raylume.scenes.posable import Choice, number_of
 from raylume.scenes.rigs import WEIGHTS
 from raylume.scenes.scene import Scene, framing
+from raylume.scenes.things import Thing
 
-Choice = str | int | None
 _FRAMED_MOMENTS = 16
+_UNAIMED = Camera((0, 0, 1), (0, 0, 0))
 
 
 def read(
@@ -42,19 +46,18 @@ def read(
         chosen = _chosen(scene, document.scenes, "scene")
         tree = Tree(document, buffers, document.scene if chosen is None else chosen)
         variant = _chosen(variant, document.extensions.variants.variants, "variant")
-        model = Scene(not_empty(_things(path, document, buffers, tree, variant)))
+        model = Model(_things(path, document, buffers, tree, variant), [], camera=_UNAIMED)
         bounds = model.bounds if animation is None else _played(model, animation)
-        node = _camera_node(document, tree, camera)
-        view = (
-            framing(bounds, model.up)
-            if node is None
-            else camera_at(document, tree, node, bounds.mean(axis=0))
-        )
+        if (node := _camera_node(document, tree, camera)) is None:
+            model.camera = framing(bounds, model.up)
+        else:
+            model.camera = camera_at(document, tree, node, bounds.mean(axis=0))
         own_lights = lights_of(document, tree, bounds) if lights else []
+        for light in own_lights or studio_lights():
+            model.add(light)
         if animation is not None:
             _name_what_stays_still(path, tree, node, bool(own_lights))
-        model.camera = view
-        return model.replace(lights=own_lights) if own_lights else model
+        return model
 
 
 def _chosen(choice: Choice, parts: Sequence[schema.Named], what: str) -> int | None:
@@ -64,19 +67,21 @@ def _chosen(choice: Choice, parts: Sequence[schema.Named], what: str) -> int | N
 
 def _things(
     path: Path, document: schema.Document, buffers: Buffers, tree: Tree, variant: int | None
-) -> list[Modelled]:
+) -> dict[Thing, Branch | None]:
     uses, maker = uses_of(document, tree, variant), ThingMaker(path, document, buffers, tree)
     given = {use.material: material_of(document, use.material) for use in uses}
     wanted = {each.index for material in given.values() for each in maps_of(material).values()}
     with decoding(path, document, buffers, wanted) as textures:
-        made = [(thing, use.material) for use in uses for thing in maker.things(use)]
+        made = [(thing, use) for use in uses for thing in maker.things(use)]
     materials = {}
     for index, theirs in given.items():
         with located(f"material {index}"):
             materials[index] = as_ours(document, theirs, textures)
-    for thing, index in made:
-        _paint(thing, materials[index])
-    return sorted([thing for thing, _ in made], key=_comes_last)
+    for thing, use in made:
+        _paint(thing, materials[use.material])
+    branches = tree.branches()
+    by_thing = {thing: branches[use.node] for thing, use in made}
+    return {thing: by_thing[thing] for thing in not_empty(sorted(by_thing, key=_comes_last))}
 
 
 def _paint(thing: Modelled, material: Material) -> None:
@@ -106,23 +111,16 @@ def _played(model: Scene, animation: str | int) -> np.ndarray:
 
 def _camera_node(document: schema.Document, tree: Tree, choice: Choice) -> int | None:
     """The node of the camera that is asked for or, by default, of the first that is found."""
-    by_camera = {tree.nodes[node].camera: node for node in tree.shown}
-    cameras = sorted(index for index in by_camera if index is not None)
+    cameras = {
+        node: (index, item(document.cameras, index, "camera"))
+        for node in tree.shown
+        if (index := tree.nodes[node].camera) is not None
+    }
     if choice is None:  # An orthographic one is rarely meant as the main view.
-        lenses = [
-            n
-            for n in tree.shown
-            if (index := tree.nodes[n].camera) is not None
-            and item(document.cameras, index, "camera").perspective
-        ]
-        return lenses[0] if lenses else by_camera[cameras[0]] if cameras else None
-    names = [
-        tree.nodes[by_camera[index]].name
-        or item(document.cameras, index, "camera").name
-        or str(number)
-        for number, index in enumerate(cameras)
-    ]
-    return by_camera[cameras[number_of(choice, names, "camera")]]
+        return min(cameras, key=lambda node: not cameras[node][1].perspective, default=None)
+    nodes = sorted(cameras, key=lambda node: cameras[node][0])
+    names = [tree.nodes[n].name or cameras[n][1].name or str(at) for at, n in enumerate(nodes)]
+    return nodes[number_of(choice, names, "camera")]
 
 
 def _name_what_stays_still(path: Path, tree: Tree, camera: int | None, has_lights: bool) -> None:

@@ -12,6 +12,7 @@ from raylume.formats.gltf.buffers import Buffers
 from raylume.formats.gltf.document import item
 from raylume.formats.models import is_finite
 from raylume.scenes.geometry import unit_rows
+from raylume.scenes.models import Branch
 from raylume.scenes.rigs import (
     CUBIC,
     LINEAR,
@@ -51,7 +52,7 @@ class Tree:
         self.parents = [self._numbers[parent_of[n]] if n in parent_of else -1 for n in order]
         self._in_parents = _matrices(self.nodes)
         self.matrices = self._in_parents.copy()
-        depths = [0] * len(order)
+        self._depths = depths = [0] * len(order)
         for number, parent in enumerate(self.parents):
             if parent >= 0:
                 self.matrices[number] = self.matrices[parent] @ self.matrices[number]
@@ -73,6 +74,21 @@ class Tree:
 
     def number_of(self, index: int) -> int:
         return item(self._numbers, index, "node")
+
+    def name(self, node: schema.Node) -> str | None:
+        mesh = None if node.mesh is None else item(self._document.meshes, node.mesh, "mesh")
+        return node.name or (mesh.name if mesh else None) or None
+
+    def branches(self) -> list[Branch | None]:
+        """For each node, itself or else its nearest ancestor that has a name."""
+        branches: list[Branch | None] = []
+        origins = self.matrices[:, :3, 3].tolist()
+        for number, (node, parent) in enumerate(zip(self.nodes, self.parents, strict=True)):
+            branch = None if parent < 0 else branches[parent]
+            if (name := self.name(node)) and self._depths[number] < limits.GROUP_DEPTH // 2:
+                branch = Branch(name, tuple(origins[number]), branch)
+            branches.append(branch)
+        return branches
 
     def weights(self, node: schema.Node) -> tuple[float, ...]:
         """One for each morph target of the node's mesh, at rest."""

@@ -75,7 +75,6 @@ class ThingMaker:
         if (shared := self._shared[look]) is None:
             return []
         thing, deformation = shared
-        name = node.name or self._document.meshes[use.mesh].name or None
         is_skinned = deformation is not None and deformation.bones is not None
         if not isinstance(thing, Mesh) or not (is_skinned or self._has_animated_weights(use.node)):
             deformation = None
@@ -85,7 +84,7 @@ class ThingMaker:
             matrix = np.eye(4) if is_skinned else tree.matrices[use.node] @ offset
             is_hidden = is_flat(matrix)  # Animations hide a part by scaling it to nothing.
             transform = np.eye(4) if is_hidden else matrix
-            placed = thing.instance(name=name, transform=transform)
+            placed = thing.instance(name=tree.name(node), transform=transform)
             if self._document.animations:
                 rigging = self._rigging(use.node, deformation, offset, np.linalg.inv(transform))
                 if rigging.is_animated and (deformation or not is_skinned):
