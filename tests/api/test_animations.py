@@ -166,6 +166,19 @@ def test_a_part_may_grow_from_nothing_and_a_skin_may_walk_far(load):
     assert ((ids(model) == 0) >= at_home).all()
 
 
+def test_an_animation_flies_the_camera_and_its_lamp(load):
+    file = Gltf(
+        extensions={"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": 20}]}}
+    )
+    file.add("nodes", mesh=file.mesh())
+    lamp = {"KHR_lights_punctual": {"light": 0}}
+    file.add("nodes", translation=[0, 0, 3], camera=file.add("cameras", perspective={"yfov": 1}), extensions=lamp)  # fmt: skip
+    file.animate("fly", (1, "translation", "LINEAR", [0, 1], [(0, 0, 3), (2, 0, 5)]))
+    flying = rl.render(load(file, animation="fly"), size=(32, 32), time=0.5).rgb
+    file["nodes"][1]["translation"] = [1, 0, 4]
+    assert flying == pytest.approx(rl.render(load(file), size=(32, 32)).rgb.astype(int), abs=1)
+
+
 def test_a_scene_file_plays_a_model(load, write):
     playing = load(arm(), animation="bend")
     scene = rl.load(

@@ -241,6 +241,15 @@ def test_collada_with_its_pictures_loose_or_zipped(write):
         assert [(m.material.texture.width, m.material.one_sided) for m in scene.objects] == [(16, True)] * 2  # fmt: skip
 
 
+def test_instances_that_multiply_are_refused_at_once(write):
+    nodes = "".join(f'<node id="a{n}">' + f'<instance_node url="#a{n + 1}"/>' * 2 + "</node>" for n in range(40))  # fmt: skip
+    parts = "".join(f'<object id="{n}">' + f'<component objectid="{n + 1}"/>' * 2 + "</object>" for n in range(40))  # fmt: skip
+    dae = COLLADA.replace('<node id="n">', nodes + '<node id="a40">')
+    for path in write("a.dae", dae), write("a.3mf", zipped({"3D/3dmodel.model": parts})):
+        with pytest.raises(rl.RaylumeError, match=r"objects: .* past the limit"):
+            rl.load(path)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "what"),
     [

@@ -14,6 +14,7 @@ import trimesh
 from raylume import limits
 from raylume.errors import RaylumeError, extra, located, warn
 from raylume.formats.models import is_finite, line_set, not_empty, point_cloud
+from raylume.formats.nesting import check_nesting
 from raylume.formats.polygons import Polygons, back_to_back, plain_material
 from raylume.reading import find_beside, read_bytes, read_unmarked
 from raylume.scenes.materials import Material
@@ -74,7 +75,9 @@ def read(path: Path) -> Scene:
     with located(path):
         try:
             neighbours = _Neighbours(path, _unpacked(data) if data.startswith(b"PK") else {})
-            kind, text = _kind_and_text(data, neighbours.archived)
+            kind, texts = _kind_and_texts(data, neighbours.archived)
+            check_nesting(texts)
+            text = b"".join(texts.values())
             for module in _MODULES[kind]:
                 extra(module, "models")
             with warnings.catch_warnings(action="ignore"):
@@ -102,13 +105,13 @@ def _unpacked(data: bytes) -> dict[str, bytes]:
         return {f"/{each.filename.lower()}": archive.read(each) for each in archive.infolist()}
 
 
-def _kind_and_text(data: bytes, archived: dict[str, bytes]) -> tuple[str, bytes]:
-    """What trimesh calls the format, and the XML that describes the model."""
+def _kind_and_texts(data: bytes, archived: dict[str, bytes]) -> tuple[str, dict[str, bytes]]:
+    """What trimesh calls the format, and the XML documents that describe the model."""
     if not archived:
-        return "dae" if b"<COLLADA" in data else "xaml", data
+        return "dae" if b"<COLLADA" in data else "xaml", {"": data}
     for ending, kind in ((".model", "3mf"), (".dae", "dae"), (".3dxml", "3dxml")):
-        if texts := [text for name, text in archived.items() if name.endswith(ending)]:
-            return kind, texts[0] if kind == "dae" else b"".join(texts)
+        if names := [name for name in archived if name.endswith(ending)]:
+            return kind, {name: archived[name] for name in (names[:1] if kind == "dae" else names)}
     raise RaylumeError("a ZIP archive with no 3MF, COLLADA or 3DXML model in it; unpack it first")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from raylume.checks import Point
+from raylume.scenes.rigs import Rig
 from raylume.scenes.scene import Scene
 from raylume.scenes.things import Group, Part, Thing
 
@@ -22,9 +23,15 @@ class Branch:
 class Model(Scene):
     """Its objects are a flat list, each placed in the model's axes. A `Group` of it is a tree."""
 
-    def __init__(self, branches: dict[Thing, Branch | None], *args: Any, **settings: Any) -> None:
+    def __init__(
+        self, branches: dict[Thing, Branch | None], rig: Rig | None, *args: Any, **settings: Any
+    ) -> None:
         super().__init__(list(branches), *args, **settings)
-        self._branches = branches
+        self._branches, self._rig = branches, rig
+
+    def _rigs(self) -> list[Rig]:
+        """Its own too, whose animations may move only a camera or a light."""
+        return [*filter(None, [self._rig]), *super()._rigs()]
 
     def as_parts(self) -> list[Part]:
         members: dict[Branch | None, list[Thing | Branch]] = {None: []}

@@ -8,7 +8,7 @@ from typing import Any
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.scenes.posing import AT_REST, POSE_LAYOUT
-from raylume.scenes.rigs import Animation
+from raylume.scenes.rigs import Animation, Rig
 
 Choice = str | int | None
 
@@ -39,11 +39,15 @@ class Posable:
     def _rigged(self) -> list[Any]:
         return [each for each in self._members() if getattr(each, "rigging", None)]
 
+    def _rigs(self) -> list[Rig]:
+        return [each.rigging.rig for each in self._rigged()]
+
     @property
     def animations(self) -> tuple[Animation, ...]:
         """The names of its animations, each of which also has a `duration` in seconds."""
-        rigs = dict.fromkeys(each.rigging.rig for each in self._rigged())
-        return tuple(animation for rig in rigs for animation in rig.animations)
+        return tuple(
+            animation for rig in dict.fromkeys(self._rigs()) for animation in rig.animations
+        )
 
     def pose(
         self,

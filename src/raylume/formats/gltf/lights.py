@@ -33,8 +33,8 @@ def camera_at(document: schema.Document, tree: Tree, node: int, middle: np.ndarr
     raise RaylumeError("a camera is neither perspective nor orthographic")
 
 
-def lights_of(document: schema.Document, tree: Tree, bounds: np.ndarray) -> list[Light]:
-    """Our intensity of 1 shows a white surface as white, which takes pi lux."""
+def lights_of(document: schema.Document, tree: Tree, bounds: np.ndarray) -> dict[Light, int]:
+    """Each light, and its node. Our intensity of 1, which shows white as white, is pi lux."""
     size = max(float(np.linalg.norm(np.ptp(bounds, axis=0))), 1e-6)
     probes = bounds.mean(axis=0) + CUBE_CORNERS * np.ptp(bounds, axis=0) / 4
     found, brightness = [], np.zeros(len(probes))
@@ -52,9 +52,10 @@ def lights_of(document: schema.Document, tree: Tree, bounds: np.ndarray) -> list
     # Exporters write real amounts of light, such as 100,000 lux, and glTF has no exposure.
     typical = float(np.median(brightness))
     scale = (1.5 / typical if typical > _GLARE else 1) / math.pi
-    return [
-        _light(tree, node, light, light.intensity * scale, size * _BULB) for node, light in found
-    ]
+    return {
+        _light(tree, node, light, light.intensity * scale, size * _BULB): node
+        for node, light in found
+    }
 
 
 def _light(tree: Tree, node: int, light: schema.Light, intensity: float, bulb: float) -> Light:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from raylume.errors import located, warn
+from raylume.errors import located
 from raylume.formats.gltf import schema
 from raylume.formats.gltf.buffers import Buffers
 from raylume.formats.gltf.document import item, open_document
+from raylume.formats.gltf.flights import flight_keys
 from raylume.formats.gltf.lights import camera_at, lights_of
 from raylume.formats.gltf.materials import as_ours, maps_of
 from raylume.formats.gltf.nodes import Tree
@@ -17,12 +18,11 @@ from raylume.formats.gltf.things import ThingMaker, material_of, uses_of
 from raylume.formats.models import not_empty
 from raylume.reading import read_unmarked
 from raylume.scenes.camera import Camera
-from raylume.scenes.lights import studio_lights
+from raylume.scenes.lights import Light, studio_lights
 from raylume.scenes.materials import Material
 from raylume.scenes.meshes import Mesh, Modelled
 from raylume.scenes.models import Branch, Model
 from raylume.scenes.posable import Choice, number_of
-from raylume.scenes.rigs import WEIGHTS
 from raylume.scenes.scene import Scene, framing
 from raylume.scenes.things import Thing
 
@@ -46,17 +46,22 @@ def read(
         chosen = _chosen(scene, document.scenes, "scene")
         tree = Tree(document, buffers, document.scene if chosen is None else chosen)
         variant = _chosen(variant, document.extensions.variants.variants, "variant")
-        model = Model(_things(path, document, buffers, tree, variant), [], camera=_UNAIMED)
+        things = _things(path, document, buffers, tree, variant)
+        model = Model(things, tree.rig if document.animations else None, [], camera=_UNAIMED)
         bounds = model.bounds if animation is None else _played(model, animation)
         if (node := _camera_node(document, tree, camera)) is None:
             model.camera = framing(bounds, model.up)
         else:
             model.camera = camera_at(document, tree, node, bounds.mean(axis=0))
-        own_lights = lights_of(document, tree, bounds) if lights else []
+        own_lights = lights_of(document, tree, bounds) if lights else {}
         for light in own_lights or studio_lights():
             model.add(light)
         if animation is not None:
-            _name_what_stays_still(path, tree, node, bool(own_lights))
+            subjects: dict[Camera | Light, int] = {} if node is None else {model.camera: node}
+            number = number_of(animation, model.animations, "animation")
+            model.keys = flight_keys(path, tree, number, subjects | own_lights)
+            if any(key.subject == "camera" for key in model.keys):
+                model.camera = model.camera.replace(up=None)
         return model
 
 
@@ -121,13 +126,3 @@ def _camera_node(document: schema.Document, tree: Tree, choice: Choice) -> int |
     nodes = sorted(cameras, key=lambda node: cameras[node][0])
     names = [tree.nodes[n].name or cameras[n][1].name or str(at) for at, n in enumerate(nodes)]
     return nodes[number_of(choice, names, "camera")]
-
-
-def _name_what_stays_still(path: Path, tree: Tree, camera: int | None, has_lights: bool) -> None:
-    lit = [node for node in tree.shown if tree.nodes[node].extensions.lights.light is not None]
-    for what, nodes in (
-        ("camera", [] if camera is None else [camera]),
-        ("lights", lit * has_lights),
-    ):
-        if any(tree.rig.paths_of(node) - {WEIGHTS} for node in tree.rig.with_ancestors(nodes)):
-            warn(f"{path}: animations move its meshes, but not its {what}")
