@@ -78,6 +78,8 @@ class Editor:
         )
         if light := self.pick(scene.lights):
             yield lambda: scene.remove(light)
+            if isinstance(light, rl.PointLight):
+                yield lambda: setattr(light, "position", place)
             yield lambda: setattr(light, "visible", not light.visible)
             yield lambda: setattr(light, "color", self.color())
         if thing := self.pick(scene.things):

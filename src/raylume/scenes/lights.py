@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from raylume import checks
 from raylume.checks import Point
-from raylume.scenes.editable import Setting, flag, optional
+from raylume.scenes.editable import TRANSFORM, Setting, flag, optional
 from raylume.scenes.textures import as_color
 from raylume.scenes.things import Part
 
@@ -30,7 +30,7 @@ class PointLight(Light):
     """
 
     __slots__ = ()
-    position: Setting[Point] = Setting(checks.numbers)
+    position: Setting[Point] = Setting(checks.numbers, TRANSFORM)
     falloff = Setting(optional(checks.positive))
     range = Setting(optional(checks.positive))
 

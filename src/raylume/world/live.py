@@ -117,10 +117,13 @@ class LiveWorld:
         return not self._changes and (not self.is_animated or time == self.time)
 
     def update(self, scene: BaseScene, time: float) -> None:
+        if self._lights and self._changes.pending[TRANSFORM]:
+            self._move_lights(scene)
         if self._changes:
             edited, moved, transformed = map(self._changes.take, (WHOLE, PLACE, TRANSFORM))
             rows = self.bodies.rows
             edited += [part for part in moved if not isinstance(part, Thing)]
+            edited += filter(self._lights.__contains__, transformed)  # Moved just now, by a thread.
             lights = self._take_in(scene, edited)
             for thing in filter(rows.__contains__, moved):
                 self.bodies.move(thing)
@@ -134,6 +137,19 @@ class LiveWorld:
                 self.bodies.version += 1
                 self.version += 1
             self.time = time
+
+    def _move_lights(self, scene: BaseScene) -> None:
+        """Lamps move every frame in many games, and nothing else depends on where they are."""
+        pending, places = self._changes.pending, self._light_rows["place"]
+        light: Any
+        for light, number in self._lights.items():
+            if pending[TRANSFORM].pop(light, True) is None:
+                entry = scene.entries().get(light)
+                if entry is not None and entry.parent is None:
+                    places[number] = light.position
+                else:
+                    pending[WHOLE][light] = None
+        self.version += 1
 
     def _take_in(self, scene: Any, edited: list[Any]) -> list[Light]:
         """Returns the lights among them, which must wait for their groups to settle."""
