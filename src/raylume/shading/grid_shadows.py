@@ -10,8 +10,11 @@ from raylume.simd import (
     INF,
     Floats,
     Mask,
+    Record,
     Vec3,
     all_of,
+    clamp,
+    f64,
     floor_int,
     greater,
     greatest,
@@ -31,6 +34,7 @@ from raylume.world.data import LightRecord, World
 from raylume.world.grid import MARGIN, NO_TEXTURE, Block, Grid, cell_value, outline_of
 
 _SUN_DISTANCE = 1e6
+_LARGEST_CLEARING = 400
 _AT_THE_LAMP = 1 - 1e-5
 """A lamp that touches a wall is not behind it."""
 
@@ -44,6 +48,50 @@ class Spots(NamedTuple):
     east: float
     south: float
     north: float
+
+
+class Clearing(Record):
+    """A rectangle of the world round a lamp, in which nothing casts a shadow."""
+
+    west: f64
+    east: f64
+    south: f64
+    north: f64
+
+
+@routine
+def find_clearing(grid: Grid, lamp: Vec3, out: Clearing) -> None:
+    """Push out each side in turn, from the cell of a lamp in the world, until all meet blocks."""
+    rows, columns = grid.cells.shape
+    west = floor_int(clamp(lamp.x + MARGIN, 0, columns - 1))
+    south = floor_int(clamp(lamp.y + MARGIN, 0, rows - 1))
+    if grid.cells[south, west]:
+        out.west, out.east = INF, -INF
+        return
+    east, north, area = west + 1, south + 1, 0
+    while area < (east - west) * (north - south) < _LARGEST_CLEARING:
+        area = (east - west) * (north - south)
+        west -= _is_empty(grid, west - 1, west, south, north)
+        east += _is_empty(grid, east, east + 1, south, north)
+        south -= _is_empty(grid, west, east, south - 1, south)
+        north += _is_empty(grid, west, east, north, north + 1)
+    out.west, out.east = west - MARGIN, east - MARGIN
+    out.south, out.north = south - MARGIN, north - MARGIN
+
+
+@inline
+def _is_empty(grid: Grid, west: int, east: int, south: int, north: int) -> bool:
+    found = 0
+    for row in range(south, north):
+        for column in range(west, east):
+            found |= grid.cells[row, column]
+    return found == 0
+
+
+@inline
+def is_within(spots: Spots, clearing: Clearing) -> bool:
+    along_x = (clearing.west < spots.west) & (spots.east < clearing.east)
+    return along_x & (clearing.south < spots.south) & (spots.north < clearing.north)
 
 
 @inline

@@ -10,6 +10,7 @@ from raylume.simd import (
     Record,
     Vec3,
     Vec3d,
+    f32,
     f64,
     i32,
     i64,
@@ -131,7 +132,7 @@ class Knot(Record):
     """A packet of points at which light is worked out. Pixels get what lies between knots."""
 
     z: Annotated[Floats, packet_field(np.float32, WIDTH)]  # about the eye
-    normal_z: f64
+    normal_z: f32
     light: Annotated[Vec3, packet_field(np.float32, WIDTH, vector=True)]
 
 
@@ -140,10 +141,11 @@ class SlabLight(Record):
 
     upright: Annotated[Array, np.int32, KNOTS + 1, SLAB + WIDTH]  # on the surface being drawn
     spacing: SlabInts  # at a packet's first column: the log2 of the rows between those knots
+    has_boost: SlabInts  # in the same places
     flats: Annotated[Array, np.int32, 2, KNOTS + 1, SLAB + 2 * WIDTH]  # floor and ceiling
     nearest_knot: i64  # the number of the first of those; see `flat_light`
     last_knot: i64  # counted from it
-    is_bright: i64  # some light is boosted
+    flat_has_boost: Annotated[Array, np.int32, 2, KNOTS + 1]
 
 
 class Slab(Record):
@@ -151,6 +153,7 @@ class Slab(Record):
     width: i64
     first_pixel: i64
     pitch: i64  # pixels from one row of the canvas to the next
+    has_layers: i64  # some column shows more than one solid wall
     keeps_depth: i64
     keeps_tags: i64
     has_fog: i64
@@ -171,6 +174,7 @@ class Scratch(NamedTuple):
     slab: Any
     rays: Array
     lamps: Array  # about the eye; those that shine come first
+    clearings: Array  # for each of those
     knots: Array
     light: Any
     shown: Array

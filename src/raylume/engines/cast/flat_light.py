@@ -6,7 +6,15 @@ A knot's number is the leading bits of its depth as a float, so there are eight 
 import numpy as np
 
 from raylume.engines.cast.data import KNOTS, WIDTH, Scratch, Sight
-from raylume.engines.cast.lamps import BLEND_BITS, LIFT, add_lamps, light_between, lit, packed_light
+from raylume.engines.cast.lamps import (
+    BLEND_BITS,
+    LIFT,
+    add_lamps,
+    has_boost,
+    light_between,
+    lit,
+    packed_light,
+)
 from raylume.engines.cast.sight import direction_of
 from raylume.shading.grid_shadows import spots_at
 from raylume.simd import (
@@ -17,13 +25,15 @@ from raylume.simd import (
     Vec3,
     add_bytes,
     any_of,
+    ceil_int,
     clamp,
-    exponent,
+    fill,
     from_bits,
     greatest,
     inline,
     length,
     lesser,
+    load,
     load_some,
     local,
     maximum,
@@ -36,12 +46,13 @@ from raylume.simd import (
     store,
     store_some,
     to_bits,
+    truncate,
 )
 from raylume.world.data import World
 
 _KNOT_SHIFT = 20
-_KNOTS_A_RADIAN = 24
-_FLOOR, _CEILING = 0, 1
+_KNOTS_A_RADIAN = 20
+_CEILING, _FLOOR = 0, 1
 _GAPS = WIDTH - 1
 """Between the knots of a packet. Its last knot is also the first of the next."""
 
@@ -58,7 +69,9 @@ def light_flats(world: World, scratch: Scratch) -> None:
     last = (to_bits(furthest) >> _KNOT_SHIFT) + 1
     light.nearest_knot = clamp(to_bits(nearest) >> _KNOT_SHIFT, last - KNOTS, last - 1)
     light.last_knot = last - light.nearest_knot
-    gap = 1 << clamp(exponent(sight.focal_x / _KNOTS_A_RADIAN), 0, exponent(WIDTH + 0.5))
+    fill(light.flat_has_boost.flat, 0)
+    packets = ceil_int(scratch.slab.width * _KNOTS_A_RADIAN / (sight.focal_x * _GAPS))
+    gap = maximum(ceil_int(scratch.slab.width / (packets * _GAPS)), 1)
     for x in range(0, scratch.slab.width, gap * _GAPS):
         _light_columns(world, scratch, x, gap)
 
@@ -81,18 +94,19 @@ def _light_columns(world: World, scratch: Scratch, x: int, gap: int) -> None:
     is_one_room = not any_of((floor[0] != ceiling[0]) | (floor[2] != ceiling[2]))
     knots[_FLOOR].z, knots[_FLOOR].normal_z = LIFT - sight.eye.z, 1.0
     knots[_CEILING].z, knots[_CEILING].normal_z = roof - LIFT - sight.eye.z, -1.0
-    before = 0.0
+    before, top = 0.0, _CEILING if has_ceiling else _FLOOR
     for number in range(light.last_knot + 1):
         depth = from_bits(light.nearest_knot + number << _KNOT_SHIFT)
         knots[_FLOOR].light = knots[_CEILING].light = ambient
-        if is_one_room:
-            _add_lamps_at(world, scratch, knots[: 1 + has_ceiling], column, floor, depth)
-        else:
-            _add_lamps_at(world, scratch, knots[:1], column, floor, depth)
-            _add_lamps_at(world, scratch, knots[1:2], column, ceiling, depth)
-        for side in range(1 + has_ceiling):
+        if not is_one_room:
+            _add_lamps_at(world, scratch, knots[:_FLOOR], column, ceiling, depth)
+        _add_lamps_at(
+            world, scratch, knots[top if is_one_room else _FLOOR : 2], column, floor, depth
+        )
+        for side in range(top, 2):
             reach = ceiling[2] if side == _CEILING else floor[2]
-            values = packed_light(light, knots[side].light)
+            values, is_boosted = packed_light(knots[side].light)
+            light.flat_has_boost[side, number] |= is_boosted
             _spread(light.flats[side, number], x, scratch.slab.width, gap, values, reach, before)
         if depth > maximum(greatest(floor[2]), greatest(ceiling[2])):
             break
@@ -131,7 +145,7 @@ def _add_lamps_at(
     column = select(depth < own, column, best) + scratch.slab.left
     point = direction_of(sight, column) * lesser(furthest, depth)
     spots, normal = spots_at(sight.eye, point.x, point.y), splat(Vec3(0, 0, 0), WIDTH)
-    add_lamps(world, scratch, spots, normal, knots, knots[len(knots) - 1].z[0])
+    add_lamps(world, scratch, spots, normal, knots, LIFT)
 
 
 @inline
@@ -142,33 +156,46 @@ def _spread(
     knots, reaches = local(np.int32, WIDTH), local(np.float32, WIDTH)
     store(knots, 0, values)
     store(reaches, 0, reach)
-    amount = minimum(ramp(WIDTH) * (256 // gap), 256)
-    for knot in range(minimum(_GAPS, (stop - x + gap - 1) // gap)):
+    for knot in range(_GAPS):
         if reaches[knot] * (1 + 2 * LIFT) >= depth:
             start, end = splat(knots[knot], WIDTH), splat(knots[knot + 1], WIDTH)
-            store(row, x + knot * gap, mix_bytes(start, end, amount))
+            for at in range(0, minimum(gap, stop - x), WIDTH):
+                amount = minimum(truncate((ramp(WIDTH) + at) * (256 / gap)), 256)
+                store(row, x + at, mix_bytes(start, end, amount))
+        x += gap
 
 
 @routine
-def light_span(
+def light_run(
     world: World,
     scratch: Scratch,
     pixels: Array,
-    x: int,
-    stop: int,
+    run: tuple[int, int],
     depth: float,
-    is_ceiling: bool,
+    is_floor: bool,
     level: int,
 ) -> None:
-    """Light the texels of one cell's span. It spills up to a packet past `stop`."""
-    light, has_lamps = scratch.light, scratch.sight.lamp_count > 0
-    has_levels, is_bright = world.grid.settings.has_light_levels, light.is_bright
-    knots, ambient = light.flats[int(is_ceiling)], splat(scratch.sight.cell_lights[level], WIDTH)
+    """Light a run of a row whose cells have one light level. It spills up to a packet."""
+    light, (x, stop), side = scratch.light, run, _FLOOR if is_floor else _CEILING
+    ambient, knots = scratch.sight.cell_lights[level], light.flats[side]
     place = (to_bits(depth) >> _KNOT_SHIFT - BLEND_BITS) - (light.nearest_knot << BLEND_BITS)
-    place = clamp(place, 0, (light.last_knot << BLEND_BITS) - 1)
+    place = clamp(place, 0, maximum((light.last_knot << BLEND_BITS) - 1, 0))
+    boosts = light.flat_has_boost[side][place >> BLEND_BITS :]
+    is_boosted, has_lamps = boosts[0] | boosts[1], scratch.sight.lamp_count > 0
+    has_levels = world.grid.settings.has_light_levels
+
+    # The two usual cases have loops with nothing to decide.
+    last = minimum(stop, len(pixels) - WIDTH + 1)
+    while x < last and has_lamps and not (has_levels or is_boosted):
+        store(pixels, x, lit(load(pixels, x, WIDTH), light_between(knots, place, x), False))
+        x += WIDTH
+    while x < last and not (has_lamps or has_boost(ambient)):
+        store(pixels, x, lit(load(pixels, x, WIDTH), splat(ambient, WIDTH), False))
+        x += WIDTH
     for at in range(x, stop, WIDTH):
-        texels = load_some(pixels, at, len(pixels) - at, splat(0, WIDTH))
-        shown = lit(texels, light_between(knots, place, at) if has_lamps else ambient, is_bright)
-        if has_lamps and has_levels:  # A cell's own light ends sharply, so it is in no knot.
-            shown = add_bytes(shown, lit(texels, ambient, is_bright))
+        texels, shown = load_some(pixels, at, len(pixels) - at, splat(0, WIDTH)), splat(0, WIDTH)
+        if has_lamps:
+            shown = lit(texels, light_between(knots, place, at), is_boosted)
+        if has_levels or not has_lamps:  # A cell's own light ends sharply, so it is in no knot.
+            shown = add_bytes(shown, lit(texels, splat(ambient, WIDTH), has_boost(ambient)))
         store_some(pixels, at, len(pixels) - at, shown)

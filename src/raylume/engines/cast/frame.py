@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from raylume.engines.cast.data import SLAB, WIDTH, Scratch
+from raylume.engines.cast.data import SLAB, WIDTH, Scratch, Slab
 from raylume.engines.cast.lamps import prepare_light
 from raylume.engines.cast.layers import draw_layers
 from raylume.engines.cast.rows import draw_rows
@@ -16,6 +16,7 @@ from raylume.simd import (
     clamp,
     inline,
     load,
+    maximum,
     minimum,
     routine,
     sqrt,
@@ -72,44 +73,41 @@ def prepare(stage: Caster, view: View, scratch: Scratch) -> int:
 
 @inline
 def draw(stage: Caster, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
-    left, right = columns_of(view, part)
-    draw_slab(stage.world, view, canvas, scratch, left, right, False)
+    cast_slab(stage.world, view, scratch, part)
+    draw_slab(stage.world, canvas, scratch, False)
 
 
 @inline
-def columns_of(view: View, part: int) -> tuple[int, int]:
-    """A slab's first column, and the one after its last."""
-    packets = (view.width + WIDTH - 1) // WIDTH
-    right = minimum(packets * (part + 1) // view.parts * WIDTH, view.width)
-    return packets * part // view.parts * WIDTH, right
+def cast_slab(world: World, view: View, scratch: Scratch, part: int) -> None:
+    """Begin a part of the picture: find its columns, and the nearest wall in each."""
+    slab, packets = scratch.slab, (view.width + WIDTH - 1) // WIDTH
+    slab.left = packets * part // view.parts * WIDTH
+    slab.width = minimum(packets * (part + 1) // view.parts * WIDTH, view.width) - slab.left
+    slab.first_pixel, slab.pitch = view.first_pixel + slab.left, view.width
+    slab.has_layers = cast_columns(world, scratch)
+
+
+@inline
+def is_behind_walls(slab: Slab, left: int, right: int, top: int, depth: float) -> bool:
+    """Whether the slab's nearest walls hide all that is beyond a depth, from a row down."""
+    for column in range(maximum(left - slab.left, 0), minimum(right - slab.left, slab.width)):
+        if slab.walls.depth[column] >= depth or slab.walls.top[column] > top:
+            return False
+    return True
 
 
 @routine
-def draw_slab(
-    world: World,
-    view: View,
-    canvas: Canvas,
-    scratch: Scratch,
-    left: int,
-    right: int,
-    keeps_depth: bool,
-) -> None:
+def draw_slab(world: World, canvas: Canvas, scratch: Scratch, keeps_depth: bool) -> None:
     """With `keeps_depth`, the slab's depths are left in `scratch.depth`."""
-    slab, has_color = scratch.slab, len(canvas.pixels) > 0
-    slab.left, slab.width = left, right - left
-    slab.first_pixel, slab.pitch = view.first_pixel + left, view.width
-
-    has_layers = cast_columns(world, scratch)
+    slab, sight, has_color = scratch.slab, scratch.sight, len(canvas.pixels) > 0
     slab.has_fog = has_color and world.air.fog_rate > 0
-    slab.is_lit = has_color and scratch.sight.is_lit != 0
+    slab.is_lit = has_color and sight.is_lit != 0
     slab.keeps_tags = len(canvas.ids) + len(canvas.normals) > 0
-    slab.keeps_depth = (
-        keeps_depth | has_layers | scratch.sight.sprites_need_depth | len(canvas.depth)
-    )
-
+    slab.keeps_depth = keeps_depth | slab.has_layers | sight.sprites_need_depth | len(canvas.depth)
     slab.sky_texels = 0
+
     draw_rows(world, canvas, scratch)
-    if has_layers:
+    if slab.has_layers:
         draw_layers(world, canvas, scratch)
     draw_sprites(world, canvas, scratch)
     if slab.keeps_tags or len(canvas.depth):

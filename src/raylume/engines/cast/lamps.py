@@ -4,10 +4,12 @@ Packed light has a byte for each channel, in 128ths. That stops short of 2, so b
 divided by a boost. The top byte holds the boost's square root, also in 128ths.
 """
 
-from raylume.engines.cast.data import WIDTH, Knot, Scratch, SlabLight
+from raylume.engines.cast.data import WIDTH, Knot, Scratch
 from raylume.shading.grid_shadows import (
     Spots,
+    find_clearing,
     is_above_ceiling,
+    is_within,
     passes_ceiling,
     position_of,
     shadow_height,
@@ -23,6 +25,7 @@ from raylume.simd import (
     average_bytes,
     from_bits,
     greater,
+    greatest,
     inline,
     largest,
     lesser,
@@ -37,7 +40,7 @@ from raylume.simd import (
     to_bits,
 )
 from raylume.world.atlas import OPAQUE
-from raylume.world.data import LightRecord, World
+from raylume.world.data import World
 from raylume.world.encoding import packed
 from raylume.world.grid import cell_value
 from raylume.world.placing import place_lights
@@ -62,13 +65,14 @@ def prepare_light(world: World, view: View, scratch: Scratch) -> None:
     for index in range(len(lamps)):
         if largest(lamps[index].color) > 0:
             lamps[sight.lamp_count] = lamps[index]
+            source = position_of(lamps[sight.lamp_count])
+            find_clearing(world.grid, source + view.eye, scratch.clearings[sight.lamp_count])
             sight.lamp_count += 1
     has_levels = world.grid.settings.has_light_levels
     sight.is_lit = sight.lamp_count or has_levels or largest(abs(ambient - 1)) > 0
-    scratch.light.is_bright = False
     for level in range(0 if has_levels else PLAIN, 256 if has_levels else PLAIN + 1, WIDTH):
         light = ambient * ((ramp(WIDTH) + level) * (1 / PLAIN))
-        store(sight.cell_lights, level, packed_light(scratch.light, light))
+        store(sight.cell_lights, level, packed_light(light)[0])
 
 
 @inline
@@ -81,40 +85,47 @@ def ambient_at(world: World, place: Vec3) -> Vec3:
 
 @routine
 def add_lamps(
-    world: World, scratch: Scratch, spots: Spots, normal: Vec3, knots: Array, highest: float
+    world: World, scratch: Scratch, spots: Spots, normal: Vec3, knots: Array, blur: float
 ) -> None:
-    """Add the light of all lamps to knots that lie one above another, up to `highest`.
+    """Add the light of all lamps to knots that lie one above another, the highest first.
 
-    `normal` is the level part of theirs. This is `lighting.reflected_light` for a matte surface,
+    `normal` is the level part of theirs. A shadow fades over a height of `blur`, or else its edge
+    would step from knot to knot. This is `lighting.reflected_light` for a matte surface,
     with all that the knots share worked out once.
     """
     eye, is_flat = scratch.sight.eye, knots[0].normal_z != 0
-    for lamp in scratch.lamps[: scratch.sight.lamp_count]:
+    highest, sharpness = greatest(knots[0].z), 1 / blur
+    for index in range(scratch.sight.lamp_count):
+        lamp = scratch.lamps[index]
         source = position_of(lamp)
         to_x, to_y = source.x - spots.x, source.y - spots.y
         squared, facing = to_x * to_x + to_y * to_y, to_x * normal.x + to_y * normal.y
         is_in_reach = _FAINTEST * (1 + squared * lamp.falloff) < largest(lamp.color)
         if not any_of(is_in_reach & ((facing > 0) | is_flat)):
             continue
-        shadow = splat(-INF, WIDTH)
-        if lamp.has_shadows:
+        shadow, is_shaded = splat(-INF, WIDTH), False
+        if lamp.has_shadows and not is_within(spots, scratch.clearings[index]):
             shadow = shadow_height(world.grid, eye, source, spots, highest)
             if not any_of(shadow <= highest):
                 continue
+            is_shaded = any_of(shadow > -INF)
         is_roofed = lamp.has_shadows and is_above_ceiling(world.grid, eye, source)
+        color, falloff = lamp.color, lamp.falloff
         for knot in knots:
-            share = select(knot.z >= shadow, _share(lamp, knot, source.z, squared, facing), 0.0)
+            share = _share(knot, source.z, falloff, squared, facing)
+            if is_shaded:
+                share *= lesser(greater((knot.z - shadow) * sharpness, 0.0), 1.0)
             if is_roofed:
                 point = Vec3(spots.x, spots.y, knot.z)
                 share = select(passes_ceiling(world.grid, eye, source, point), share, 0.0)
-            knot.light += lamp.color * share
+            knot.light += color * share
 
 
 @inline
-def _share(lamp: LightRecord, knot: Knot, lamp_z: float, squared: Floats, facing: Floats) -> Floats:
+def _share(knot: Knot, lamp_z: float, falloff: float, squared: Floats, facing: Floats) -> Floats:
     rise = lamp_z - knot.z
     squared += rise * rise
-    fading = 1 + squared * lamp.falloff
+    fading = 1 + squared * falloff
     facing = greater(facing + rise * knot.normal_z, 0.0)
     return facing * inverse_root(lesser(squared * fading * fading, 1e37))
 
@@ -127,11 +138,11 @@ def inverse_root(value: Floats) -> Floats:
 
 
 @inline
-def packed_light(slab_light: SlabLight, light: Vec3) -> Ints:
+def packed_light(light: Vec3) -> tuple[Ints, bool]:
+    """And whether any of it is boosted."""
     if any_of(largest(light) > _MOST):
-        slab_light.is_bright = True
-        return _boosted(light)
-    return packed(light * PLAIN) & ~OPAQUE | _UNBOOSTED
+        return _boosted(light), True
+    return packed(light * PLAIN) & ~OPAQUE | _UNBOOSTED, False
 
 
 @routine
@@ -145,16 +156,20 @@ def _boosted(light: Vec3) -> Ints:
 def light_between(knots: Array, place: int, x: int) -> Ints:
     """Each bit of the way between two knots, from the lowest up, pulls half way to one."""
     knot = place >> BLEND_BITS
-    light = load(knots[knot], x, WIDTH)
-    for bit in range(BLEND_BITS):
-        light = average_bytes(light, load(knots[knot + (place >> bit & 1)], x, WIDTH))
-    return light
+    light = average_bytes(load(knots[knot], x, WIDTH), load(knots[knot + (place & 1)], x, WIDTH))
+    light = average_bytes(light, load(knots[knot + (place >> 1 & 1)], x, WIDTH))
+    return average_bytes(light, load(knots[knot + (place >> 2 & 1)], x, WIDTH))
+
+
+@inline
+def has_boost(light: int) -> bool:
+    return light >> 24 & 255 > PLAIN
 
 
 @inline
 def lit(texels: Ints, light: Ints, may_be_boosted: int) -> Ints:
     texels = scale_bytes(texels, light)
-    if may_be_boosted and any_of(light >= _UNBOOSTED + (1 << 24)):
+    if may_be_boosted:
         root = (light >> 24 & 255) * 0x01010101
         texels = scale_bytes(scale_bytes(texels, root), root)
     return texels

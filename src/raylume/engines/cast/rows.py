@@ -5,7 +5,8 @@ overwrites.
 """
 
 from raylume.engines.cast.data import DOWN, FACES, SKY_TAG, UP, WIDTH, Scratch, Slab, Strips
-from raylume.engines.cast.flat_light import light_flats, light_span
+from raylume.engines.cast.flat_light import light_flats, light_run
+from raylume.engines.cast.lamps import PLAIN
 from raylume.engines.cast.sight import direction_of
 from raylume.engines.cast.sky import put_sky
 from raylume.engines.cast.upright_light import light_strips, light_walls, lit_upright
@@ -187,11 +188,14 @@ def _lay_flats(world: World, scratch: Scratch, pixels: Array, row: int, x: int, 
     zoom = exponent(flat_footprint(sight, depth, drop))
     at_x, step_x = fixed(origin.x + step.x * first), fixed(step.x)
     at_y, step_y = fixed(origin.y + step.y * first), fixed(step.y)
-    x = first
+    x, unlit, level, is_lit = first, first, PLAIN, scratch.slab.is_lit
     while x < last:
         run = minimum(minimum(_run_in_cell(at_x, step_x), _run_in_cell(at_y, step_y)), last - x)
         cell = (at_y >> 32) + MARGIN, (at_x >> 32) + MARGIN
         texture = flats[cell]
+        if is_lit and (texture == NO_TEXTURE or world.grid.light[cell] != level):
+            light_run(world, scratch, pixels, (unlit, x), depth, below > 0, level)
+            unlit, level = x + run if texture == NO_TEXTURE else x, world.grid.light[cell]
         if texture == NO_TEXTURE:
             _lay_sky(world, scratch, pixels, row, x, x + run)
         else:
@@ -200,12 +204,10 @@ def _lay_flats(world: World, scratch: Scratch, pixels: Array, row: int, x: int, 
             v, v_step = _in_texels(~at_y, -step_y, mip.height)
             span = Span(mip.height, NO_WRAP, u, v, u_step, v_step)
             put_span(pixels, x, x + run, texels[mip.start :], span)
-            if scratch.slab.is_lit:
-                light_span(
-                    world, scratch, pixels, x, x + run, depth, below < 0, world.grid.light[cell]
-                )
             _lay_geometry(world, scratch, row, x, x + run, depth, tag)
         x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
+    if is_lit:
+        light_run(world, scratch, pixels, (unlit, last), depth, below > 0, level)
     if last < stop:
         _lay_sky(world, scratch, pixels, row, last, stop)
 

@@ -2,18 +2,20 @@
 
 from raylume.engines.cast.data import FACES, VIEWER, WIDTH, Scratch, Shown
 from raylume.engines.cast.layers import plot
-from raylume.engines.cast.rows import fixed
+from raylume.engines.cast.rows import fixed, pixels_of_row
 from raylume.engines.cast.sight import NEAREST, first_row_below, screen_row
 from raylume.engines.cast.upright_light import light_sprite
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
+    Array,
     Ints,
     ceil_int,
     clamp,
     dot,
     greatest,
     inline,
+    least,
     load,
     maximum,
     minimum,
@@ -23,9 +25,10 @@ from raylume.simd import (
     splat,
     store,
     store_gathered,
+    store_some_where,
     truncate,
 )
-from raylume.world.atlas import Mip, mip_level
+from raylume.world.atlas import HOLE, Mip, mip_level
 from raylume.world.billboards import billboard_texture
 from raylume.world.data import World
 from raylume.world.view import View
@@ -92,35 +95,57 @@ def draw_sprites(world: World, canvas: Canvas, scratch: Scratch) -> None:
 @inline
 def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -> None:
     """Each row of texels is fetched once, however many rows of the picture it covers."""
-    line, mip = scratch.slab.sprite, world.atlas.mips[shown.texture, shown.level]
+    slab, line, mip = (
+        scratch.slab,
+        scratch.slab.sprite,
+        world.atlas.mips[shown.texture, shown.level],
+    )
     top = first_row_below(scratch.sight, shown.top)
     per_row = mip.height / (shown.bottom - shown.top)
-    left, right, bottom = _set_columns(scratch, shown, mip, top)
-    for x in range(left, right if scratch.slab.is_lit else left, WIDTH):
+    left, right, first_cut, bottom = _set_columns(scratch, shown, mip, top)
+    for x in range(left, right if slab.is_lit else left, WIDTH):
         light_sprite(world, scratch, shown, x, top, bottom)
+    is_bare = not (slab.keeps_depth | slab.keeps_tags | slab.has_fog | slab.is_lit)
     v, v_step, fetched = fixed((top + 0.5 - shown.top) * per_row), fixed(per_row), -1
     for row in range(top, bottom):
-        if v >> 32 != fetched:
+        if v >> 32 != fetched or row >= first_cut:
             fetched = v >> 32
-            texels = world.atlas.texels[mip.start + clamp(fetched, 0, mip.height - 1) :]
+            first = mip.start + clamp(fetched, 0, mip.height - 1)
             for x in range(left, right, WIDTH):
-                store_gathered(line.texels, x, texels, load(line.start, x, WIDTH))
-        for x in range(left, right, WIDTH):
-            texel = select(load(line.bottom, x, WIDTH) > row, load(line.texels, x, WIDTH), 0)
-            plot(world, canvas, scratch, x, row, texel, shown.depth, shown.tag)
+                shows = load(line.bottom, x, WIDTH) > row
+                index = select(shows, load(line.start, x, WIDTH) + first, HOLE)
+                store_gathered(line.texels, x, world.atlas.texels, index)
+        if is_bare:
+            _paste(pixels_of_row(canvas, slab, row), line.texels, left, right)
+        for x in range(left, left if is_bare else right, WIDTH):
+            plot(
+                world, canvas, scratch, x, row, load(line.texels, x, WIDTH), shown.depth, shown.tag
+            )
         v += v_step
 
 
 @inline
-def _set_columns(scratch: Scratch, shown: Shown, mip: Mip, top: int) -> tuple[int, int, int]:
-    """Returns the part that no nearest wall hides: left, right and bottom."""
+def _paste(pixels: Array, texels: Array, left: int, right: int) -> None:
+    for x in range(left, right, WIDTH):
+        texel = load(texels, x, WIDTH)
+        store_some_where(pixels, x, texel < 0, texel)
+
+
+@inline
+def _set_columns(scratch: Scratch, shown: Shown, mip: Mip, top: int) -> tuple[int, int, int, int]:
+    """Returns the part that no nearest wall hides.
+
+    That is its left and right, and the rows at which its shortest and its longest columns end.
+    """
     slab, (first, stop) = scratch.slab, _columns_of(scratch, shown)
-    left, right, lowest, per_column = stop, first, top, mip.width / (shown.right - shown.left)
+    left, right, shortest, longest = stop, first, scratch.sight.height, top
+    per_column = mip.width / (shown.right - shown.left)
     for x in range(first, stop, WIDTH):
         u = ramp(WIDTH) * per_column + (slab.left + x + 0.5 - shown.left) * per_column
         bottom = _unhidden_bottom(scratch, shown, x, stop)
         store(slab.sprite.start, x, clamp(truncate(u), 0, mip.width - 1) * mip.height)
         store(slab.sprite.bottom, x, bottom)
         if greatest(bottom) > top:
-            left, right, lowest = minimum(left, x), x + 1, maximum(lowest, greatest(bottom))
-    return left, right, lowest
+            left, right, longest = minimum(left, x), x + 1, maximum(longest, greatest(bottom))
+            shortest = least(select(bottom > top, minimum(bottom, shortest), shortest))
+    return left, right, shortest, longest

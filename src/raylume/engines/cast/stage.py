@@ -7,6 +7,7 @@ import numpy as np
 from raylume.engines.cast import data, frame
 from raylume.engines.cast.data import KNOTS, SLAB, WIDTH
 from raylume.engines.stage import Stage, nothing_to_update
+from raylume.shading.grid_shadows import Clearing
 from raylume.world.data import LightRecord
 from raylume.world.live import LiveWorld
 
@@ -35,6 +36,7 @@ class CastStage(Stage):
             lamps=None,
             knots=data.Knot.zeros(KNOTS + 1),
             light=data.SlabLight.zeros(),
+            clearings=None,
             shown=None,
             order=None,
             changes=np.zeros((height + 1, 2), np.int64),
@@ -44,9 +46,10 @@ class CastStage(Stage):
         return self.refitted(live, scratch)
 
     def refitted(self, live: LiveWorld, scratch: data.Scratch) -> data.Scratch:
-        sprites = len(live.world.sprites)
+        sprites, lights = len(live.world.sprites), len(live.world.lights)
         return scratch._replace(
-            lamps=LightRecord.zeros(len(live.world.lights)),
+            lamps=LightRecord.zeros(lights),
+            clearings=Clearing.zeros(lights),
             shown=data.Shown.zeros(sprites),
             order=np.zeros(sprites, np.int64),
         )

@@ -46,7 +46,7 @@ from raylume.simd import (
 )
 from raylume.world.data import World
 
-_WIDEST_GAP = 0.25
+_WIDEST_GAP = 0.3
 """Between knots, in cells. They are at least half as far apart."""
 _ALL_ROWS = 30
 """A spacing at which one knot serves a whole column."""
@@ -101,7 +101,9 @@ def _light_columns(
     if not sight.lamp_count:
         _light_evenly(light, x, ambient)
         return
-    spacing = light.spacing[x] = _spacing(sight, _WIDEST_GAP * sight.focal_y / greatest(depth))
+    furthest = greatest(depth)
+    spacing = _spacing(sight, _WIDEST_GAP * sight.focal_y / furthest)
+    light.spacing[x], light.has_boost[x] = spacing, False
     first = rows[0] >> spacing
     knots = scratch.knots[: (rows[1] - 1 >> spacing) + 2 - first]
     for number in range(len(knots)):
@@ -110,9 +112,9 @@ def _light_columns(
         knot = knots[number]
         knot.z, knot.normal_z, knot.light = z - sight.eye.z, 0.0, ambient
     spots = spots_at(sight.eye, foot.x, foot.y)
-    add_lamps(world, scratch, spots, normal, knots, greatest(knots[0].z))
+    add_lamps(world, scratch, spots, normal, knots, (1 << spacing) * furthest * sight.per_row)
     for number in range(len(knots)):
-        store(light.upright[first + number], x, packed_light(light, knots[number].light))
+        _put_knot(light, first + number, x, knots[number].light)
 
 
 @routine
@@ -128,15 +130,16 @@ def light_lids(world: World, scratch: Scratch, x: int) -> None:
     if not sight.lamp_count:
         _light_evenly(light, x, ambient)
         return
-    spacing = light.spacing[x] = _spacing(sight, (stop - first) / 4)
+    spacing = _spacing(sight, (stop - first) / 4)
+    light.spacing[x], light.has_boost[x] = spacing, False
     for number in range(first >> spacing, (stop - 1 >> spacing) + 2):
         row = clamp(number << spacing, top, bottom - 1)
         point = direction * _or_least(is_shown, drop / (row + 0.5 - sight.horizon))
         knot.z = _or_least(is_shown, LIFT - drop * sight.per_row)
         knot.normal_z, knot.light = 1.0, ambient
         spots, normal = spots_at(sight.eye, point.x, point.y), splat(Vec3(0, 0, 0), WIDTH)
-        add_lamps(world, scratch, spots, normal, scratch.knots[:1], greatest(knot.z))
-        store(light.upright[number], x, packed_light(light, knot.light))
+        add_lamps(world, scratch, spots, normal, scratch.knots[:1], LIFT)
+        _put_knot(light, number, x, knot.light)
 
 
 @inline
@@ -152,18 +155,29 @@ def _spacing(sight: Sight, rows: float) -> int:
 
 @inline
 def _light_evenly(light: SlabLight, x: int, ambient: Vec3) -> None:
-    light.spacing[x] = _ALL_ROWS
-    store(light.upright[0], x, packed_light(light, ambient))
+    light.spacing[x], light.has_boost[x] = _ALL_ROWS, False
+    _put_knot(light, 0, x, ambient)
+
+
+@inline
+def _put_knot(light: SlabLight, number: int, x: int, value: Vec3) -> None:
+    values, has_boost = packed_light(value)
+    store(light.upright[number], x, values)
+    light.has_boost[x] |= has_boost
 
 
 @inline
 def lit_upright(light: SlabLight, texels: Ints, x: int, row: int) -> Ints:
     place = (row << BLEND_BITS) >> light.spacing[x]
-    return lit(texels, light_between(light.upright, place, x), light.is_bright)
+    return lit(texels, light_between(light.upright, place, x), light.has_boost[x])
 
 
 @routine
 def light_walls(light: SlabLight, pixels: Array, row: int, x: int, stop: int) -> None:
-    for at in range(x, minimum(stop, len(pixels)), WIDTH):
-        texels = load_some(pixels, at, len(pixels) - at, splat(0, WIDTH))
-        store_some(pixels, at, len(pixels) - at, lit_upright(light, texels, at, row))
+    last = minimum(stop, len(pixels) - WIDTH + 1)
+    while x < last:
+        store(pixels, x, lit_upright(light, load(pixels, x, WIDTH), x, row))
+        x += WIDTH
+    if x < stop:
+        texels = load_some(pixels, x, len(pixels) - x, splat(0, WIDTH))
+        store_some(pixels, x, len(pixels) - x, lit_upright(light, texels, x, row))

@@ -194,7 +194,38 @@ def _mix_bytes(builder: Any, start: Any, end: Any, amount: Any) -> Any:
     return builder.bitcast(builder.or_(even, odd), start.type)
 
 
+def _in_pieces(builder: Any, count: int, emit: Emit, *packets: Any) -> Any:
+    """Apply `emit` to so many bytes of the packets at a time."""
+    size = 4 * packets[0].type.count
+    every = [builder.bitcast(packet, ir.VectorType(I8, size)) for packet in packets]
+    pieces = [
+        emit(builder, *[shuffle(builder, value, range(at, at + count)) for value in every])
+        for at in range(0, size, count)
+    ]
+    while len(pieces) > 1:
+        count *= 2
+        both = ir.VectorType(I32, count)(list(range(count)))
+        pieces = [
+            builder.shuffle_vector(*pieces[n : n + 2], both) for n in range(0, len(pieces), 2)
+        ]
+    return builder.bitcast(pieces[0], packets[0].type)
+
+
+def _scale_on_neon(builder: Any, color: Any, light: Any) -> Any:
+    """From the portable form, LLVM makes three times as many instructions."""
+    product = call_llvm(
+        builder, "aarch64.neon.umull", ir.VectorType(ir.IntType(16), 8), color, light
+    )
+    return call_llvm(builder, "aarch64.neon.uqrshrn", color.type, product, I32(7))
+
+
+def _average_on_neon(builder: Any, a: Any, b: Any) -> Any:
+    return call_llvm(builder, "aarch64.neon.urhadd", a.type, a, b)
+
+
 def _scale_bytes(builder: Any, color: Any, light: Any) -> Any:
+    if is_neon():
+        return _in_pieces(builder, 8, _scale_on_neon, color, light)
     count = 4 * color.type.count
     narrow, wide = ir.VectorType(I8, count), ir.VectorType(ir.IntType(16), count)
     a, b = (builder.zext(builder.bitcast(value, narrow), wide) for value in (color, light))
@@ -210,6 +241,8 @@ def _add_bytes(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _average_bytes(builder: Any, a: Any, b: Any) -> Any:
+    if is_neon():
+        return _in_pieces(builder, 16, _average_on_neon, a, b)
     count = 4 * a.type.count
     narrow, wide = ir.VectorType(I8, count), ir.VectorType(ir.IntType(16), count)
     x, y = (builder.zext(builder.bitcast(value, narrow), wide) for value in (a, b))
