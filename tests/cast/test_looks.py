@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from support import noise_texture, room
+from grid_oracle import rays_of
+from support import GEOMETRY, noise_texture, room
 
 import raylume as rl
 
@@ -96,6 +97,77 @@ def test_the_sky_turns_with_the_view_and_is_not_mirrored():
     sky = noise_texture(5, 1, 4)
     rgb = draw(rl.GridLevel([[0]], sky=sky), (0.5, 0.5), 0)
     np.testing.assert_array_equal(rgb[0, [10, 50]], sky[0, [3, 0]])
+
+
+@pytest.mark.parametrize("pitch", [0, 30, -20])
+def test_a_gradient_sky_follows_each_rays_rise(pitch):
+    level = rl.GridLevel([[0]], floor=rl.Tiles([[0]], {}), sky="red")
+    level.sky = rl.Sky(zenith=(0, 0, 200), horizon=(250, 250, 250), nadir=(0, 90, 0))
+    camera = rl.Camera.from_angles((0.5, 0.5, 0.5), 20, pitch, fov=100)
+    rays = rays_of(20, pitch, 100, (70, 50))[2]
+    rise = rays[..., 2] / np.linalg.norm(rays, axis=-1)
+    expected = [np.interp(rise, (-1, 0, 1), c) for c in ((0, 250, 0), (90, 250, 0), (0, 250, 200))]
+    assert np.abs(rl.render(level, camera, size=(70, 50)).rgb - np.dstack(expected)).max() < 1.5
+
+
+def test_walls_doors_floors_and_skies_are_animated():
+    book = rl.Flipbook(["red", "lime", "blue"], fps=5)
+    walls, doors = {1: rl.Wall(["red", "lime", "blue"], fps=5)}, [rl.Door(book, (2, 0))]
+    level = rl.GridLevel([[0, 0, 1], [0, 0, 0]], walls, book, sky=book, doors=doors, side_shade=1)
+    for time, channel in (0, 0), (0.25, 1), (0.45, 2), (0.65, 0), (-0.1, 2):
+        rgb = draw(level, (0.5, 1), 0, time=time)
+        assert (rgb == 255 * np.eye(3)[channel]).all()
+
+
+def test_a_sprite_has_a_width_a_scale_and_animations_that_play_once():
+    sprite = rl.Sprite({"idle": ["red"], "die": ["lime", "blue"]}, (2.5, 2.5), width=0.5, fps=2)
+    level = rl.GridLevel(np.zeros((5, 5)), sprites=[sprite])
+
+    def extent(color, time=0):
+        shows = (draw(level, (0.5, 2.5), 0, time=time) == color).all(axis=-1)
+        return shows.sum(axis=1).max(), shows.sum(axis=0).max()
+
+    assert extent((255, 0, 0)) == (8, 16)
+    sprite.scale = 0.5
+    sprite.play("die", 10, once=True)
+    assert extent((0, 255, 0), 10.2) == extent((0, 0, 255), 10.7) == (4, 8)
+    assert extent((0, 0, 255), 99.2) == (4, 8)
+
+
+def fence():
+    texture = np.dstack([noise_texture(7, 4, 4), np.full((4, 4), 255, np.uint8)])
+    texture[1:3, 1:3, 3] = 0
+    return texture
+
+
+@pytest.mark.parametrize("yaw", AROUND)
+def test_a_sliding_wall_at_rest_looks_like_any_wall(yaw):
+    wall, cells = rl.Wall(noise_texture(6), 0.4), np.zeros((7, 7))
+    secret = rl.GridLevel(cells, doors=[rl.SlidingWall(wall, (3, 3))])
+    cells[3, 3] = 1
+    plain = rl.GridLevel(cells, {1: wall})
+    np.testing.assert_array_equal(*(draw(one, AROUND[yaw], yaw + 25) for one in (secret, plain)))
+
+
+@pytest.mark.parametrize("texture", [noise_texture(6, 4, 4), fence()], ids=["solid", "fence"])
+@pytest.mark.parametrize("direction", [(1, 0), (-1, 0), (0, 1), (0, -1)])
+@pytest.mark.parametrize("height", [0.3, 1])
+def test_a_wall_that_has_slid_looks_as_if_the_eye_had_moved_instead(texture, direction, height):
+    wall, cells = rl.Wall(texture, height), np.zeros((7, 7))
+    block = rl.SlidingWall(wall, (3, 3), direction, 0.375)
+    level = rl.GridLevel(cells, doors=[block], sky="black")
+    cells[3, 3] = 1
+    plain, shift = rl.GridLevel(cells, {1: wall}, sky="black"), np.multiply(direction, 0.375)
+    for yaw in range(10, 360, 40):
+        eye = 3.5 - 0.83 * np.array([np.cos(np.radians(yaw)), np.sin(np.radians(yaw))])
+        moved, still = (
+            rl.render(one, rl.Camera.from_angles((*at, 0.5), yaw), size=(64, 64), outputs=GEOMETRY)
+            for one, at in ((level, eye + shift), (plain, eye))
+        )
+        shows = still.ids == 1
+        assert shows.any() and ((moved.ids == level.id_of(block)) == shows).mean() > 0.998
+        assert (moved.rgb == still.rgb)[shows].mean() > 0.995
+        assert (moved.normals == still.normals)[shows].mean() > 0.995
 
 
 def test_sprites_have_directions_frames_and_holes():

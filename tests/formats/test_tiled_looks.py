@@ -229,7 +229,7 @@ def test_a_sprite_is_tinted_and_translucent(load, write):
         attributes='tintcolor="#ff0000" opacity="0.8"',
     )
     level = load(properties(sky="#000000"), FLOOR, things)
-    red, green, blue = rl.render(level, size=(48, 48), engine="trace").rgb[20, 24]
+    red, green, blue = rl.render(level, size=(48, 48)).rgb[20, 24]
     assert 95 < red < 175 and green == blue == 0  # 40%, of levels or of light
 
 
@@ -391,9 +391,7 @@ def test_a_light_lights_the_level(load, write):
     level = load(FLOOR, objects('name="start" x="1" y="8"', lamp))
     assert level.lights[0].position[:2] == (3, 2.5)
     camera = rl.Camera.from_angles((0.25, 2, 0.5), 0, fov=90)
-    left, right = (
-        rl.render(level, camera, size=(64, 64), engine="trace").rgb[38, [24, 50]].astype(int)
-    )
+    left, right = rl.render(level, camera, size=(64, 64)).rgb[38, [24, 50]].astype(int)
     assert left[0] > right[0] + 10 and left[1] == right[1] < 150
 
 

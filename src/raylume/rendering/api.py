@@ -1,6 +1,6 @@
 """`render` and `render_batch`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from raylume.errors import RaylumeError
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import expose, light_from_pixels, sums_for
 from raylume.formats.loading import as_scene
-from raylume.rendering.engines import choose_engine
+from raylume.rendering.engines import Choice, choose_engine
 from raylume.rendering.painter import Painter, Progress
 from raylume.rendering.threads import thread_count
 from raylume.scenes.base import BaseScene
@@ -93,12 +93,14 @@ class _Studio(NamedTuple):
 
 
 @cache
-def _preparer(kind: type[Stage]) -> Any:
-    def new_studio(live: LiveWorld) -> _Studio:
-        return _Studio(kind(live), [])
+def _studio_maker(kind: type[Stage]) -> Callable[[LiveWorld], _Studio]:
+    return lambda live: _Studio(kind(live), [])
 
+
+@cache
+def _preparer(choice: Choice) -> Any:
     def prepare(live: LiveWorld) -> tuple[Packed, Painter, list[Painter]]:
-        stage, idle = live.derived(new_studio)
+        stage, idle = live.derived(_studio_maker(choice.stage_for(live)))
         return stage.packed(live), idle.pop() if idle else Painter(stage), idle
 
     return prepare
@@ -119,19 +121,19 @@ def _draw(
     scene: Any, engine: str | None, cameras: bytes | None, frame: Frame, settings: _Settings
 ) -> None:
     scene = scene if isinstance(scene, BaseScene) else as_scene(scene)
-    kind, as_triangles = choose_engine(scene, engine)
+    choice = choose_engine(scene, engine)
     time = checks.number(settings.time, "time")
     samples = checks.whole(settings.samples, "samples", 1, limits.SAMPLES)
     threads = None if settings.threads is None else thread_count(settings.threads)
     if cameras == b"":
         return
-    with Loan(scene, as_triangles, time, _preparer(kind)) as loan:
+    with Loan(scene, choice.as_triangles, time, _preparer(choice)) as loan:
         stage, painter, idle = loan.prepared
         painter.set_up(loan.live, cameras or loan.camera.record, *frame.size)
         order = painter.settings
         order.time, order.is_adaptive = time, bool(settings.adaptive)
-        order.samples = samples if kind.takes_samples else 1
-        if samples == 1 or kind.takes_samples:
+        order.samples = samples if painter.stage.takes_samples else 1
+        if samples == 1 or painter.stage.takes_samples:
             _paint(painter, stage, frame, threads, settings.progress)
         else:
             _paint_samples(painter, stage, frame, samples, threads, settings.progress)

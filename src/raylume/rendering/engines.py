@@ -19,6 +19,14 @@ ENGINES = ("cast", "trace", "raster")
 class Choice(NamedTuple):
     stage: type[Stage]
     as_triangles: bool  # It draws a level's or a map's own surfaces as meshes.
+    needs_help_with_things: bool = False
+
+    def stage_for(self, live: LiveWorld) -> type[Stage]:
+        if self.needs_help_with_things and live.bodies.overlaid_count:
+            from raylume.rendering.mixed import MixedStage
+
+            return MixedStage
+        return self.stage
 
 
 def choose_engine(scene: Any, engine: str | None) -> Choice:
@@ -33,7 +41,7 @@ def _choice(kind: type, engine: str | None) -> Choice:
     if issubclass(kind, GridLevel) and engine in (None, "cast"):
         from raylume.engines.cast import CastStage
 
-        return Choice(CastStage, as_triangles=False)
+        return Choice(CastStage, as_triangles=False, needs_help_with_things=True)
     if engine == "cast":
         raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
     if issubclass(kind, QuakeMap) and engine != "trace":
@@ -59,5 +67,5 @@ class OwnWorld:
                 part.pose(None)
         self.live = LiveWorld(scene, choice.as_triangles)
         self.live.update(scene, 0.0)
-        self.stage = choice.stage(self.live)
+        self.stage = choice.stage_for(self.live)(self.live)
         self.packed: Packed = self.stage.packed(self.live)

@@ -13,6 +13,7 @@ from raylume.simd import (
     Record,
     Vec3,
     all_of,
+    any_of,
     clamp,
     f64,
     floor_int,
@@ -106,8 +107,17 @@ def position_of(lamp: LightRecord) -> Vec3:
 
 
 @inline
-def is_lit_in_grid(world: World, eye: Vec3, lamp: LightRecord, point: Vec3) -> Mask:
-    """Every lane needs a finite point. The closer together they are, the quicker this is."""
+def or_least(is_busy: Mask, value: Floats) -> Floats:
+    """Idle lanes take a busy one's value, so that a packet's points stay together."""
+    return select(is_busy, value, least(select(is_busy, value, INF)))
+
+
+@routine
+def is_lit_in_grid(world: World, eye: Vec3, lamp: LightRecord, point: Vec3, where: Mask) -> Mask:
+    """The closer together the points are, the quicker this is."""
+    if not any_of(where):
+        return where
+    point = Vec3(or_least(where, point.x), or_least(where, point.y), or_least(where, point.z))
     source, spots = position_of(lamp), spots_at(eye, point.x, point.y)
     is_lit = point.z >= shadow_height(world.grid, eye, source, spots, greatest(point.z))
     if is_above_ceiling(world.grid, eye, source):

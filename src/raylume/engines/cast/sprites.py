@@ -43,7 +43,7 @@ def project_sprites(world: World, view: View, scratch: Scratch) -> None:
         sprite = world.sprites[index]
         offset = sprite.position - sight.eye
         depth = dot(offset, sight.forward)
-        if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0:
+        if depth <= maximum(sight.near, NEAREST) or sprite.scale == 0 or not sprite.is_plain:
             continue
         texture = billboard_texture(sprite, offset, world.up, view.time)
         full, nearness = world.atlas.mips[texture, 0], 1 / depth

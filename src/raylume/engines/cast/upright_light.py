@@ -20,13 +20,11 @@ from raylume.engines.cast.lamps import (
     packed_light,
 )
 from raylume.engines.cast.sight import direction_of, normal_of
-from raylume.shading.grid_shadows import spots_at
+from raylume.shading.grid_shadows import or_least, spots_at
 from raylume.simd import (
-    INF,
     Array,
     Floats,
     Ints,
-    Mask,
     Vec3,
     clamp,
     exponent,
@@ -67,11 +65,11 @@ def light_strips(world: World, scratch: Scratch, strips: Strips, x: int) -> None
     top, bottom, first, stop = rows_of(strips, x, scratch.slab.width)
     if first >= stop:
         return
-    depth = _or_least(top < bottom, load(strips.depth, x, WIDTH))
+    depth = or_least(top < bottom, load(strips.depth, x, WIDTH))
     normal = normal_of(sight, select(top < bottom, load(strips.tag, x, WIDTH), SKY_TAG))
     foot = direction_of(sight, ramp(WIDTH) + (scratch.slab.left + x)) * depth + normal * LIFT
     ambient = ambient_at(world, foot + sight.eye)  # That of the cell in front.
-    head = _or_least(top < bottom, load(strips.height, x, WIDTH)) - LIFT
+    head = or_least(top < bottom, load(strips.height, x, WIDTH)) - LIFT
     _light_columns(world, scratch, x, (first, stop), foot, normal, depth, (LIFT, head), ambient)
 
 
@@ -125,7 +123,7 @@ def light_lids(world: World, scratch: Scratch, x: int) -> None:
         return
     is_shown, drop = top < bottom, load(lids.drop, x, WIDTH)
     direction = direction_of(sight, ramp(WIDTH) + (scratch.slab.left + x))
-    middle = _or_least(is_shown, drop / ((top + bottom) * 0.5 - sight.horizon))
+    middle = or_least(is_shown, drop / ((top + bottom) * 0.5 - sight.horizon))
     ambient = ambient_at(world, direction * middle + sight.eye)
     if not sight.lamp_count:
         _light_evenly(light, x, ambient)
@@ -134,18 +132,12 @@ def light_lids(world: World, scratch: Scratch, x: int) -> None:
     light.spacing[x], light.has_boost[x] = spacing, False
     for number in range(first >> spacing, (stop - 1 >> spacing) + 2):
         row = clamp(number << spacing, top, bottom - 1)
-        point = direction * _or_least(is_shown, drop / (row + 0.5 - sight.horizon))
-        knot.z = _or_least(is_shown, LIFT - drop * sight.per_row)
+        point = direction * or_least(is_shown, drop / (row + 0.5 - sight.horizon))
+        knot.z = or_least(is_shown, LIFT - drop * sight.per_row)
         knot.normal_z, knot.light = 1.0, ambient
         spots, normal = spots_at(sight.eye, point.x, point.y), splat(Vec3(0, 0, 0), WIDTH)
         add_lamps(world, scratch, spots, normal, scratch.knots[:1], LIFT)
         _put_knot(light, number, x, knot.light)
-
-
-@inline
-def _or_least(is_shown: Mask, value: Floats) -> Floats:
-    """Idle lanes take a busy one's value, so that the packet's points stay together."""
-    return select(is_shown, value, least(select(is_shown, value, INF)))
 
 
 @inline

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from raylume.engines.raster.buffers import LANES, ThingScratch
 from raylume.engines.raster.projecting import divisor, pixel_rays
+from raylume.shading.grid_shadows import is_lit_in_grid
 from raylume.shading.lighting import (
     Reflectance,
     own_light,
@@ -93,7 +94,11 @@ def shade_of(
     for lamp in scratch.lights:
         if not lamp.is_hidden:
             to_lamp, distance = toward_light(lamp, point)
-            light += reflected_light(lamp, to_lamp, distance, reflectance)
+            reflected = reflected_light(lamp, to_lamp, distance, reflectance)
+            if lamp.has_shadows and len(world.grid.cells):
+                is_lit = is_lit_in_grid(world, view.eye, lamp, point, found.shows)
+                reflected = select(is_lit, reflected, 0.0)
+            light += reflected
 
     passes = Vec3(1, 1, 1) * (1.0 if material.is_additive else 1 - stopped)
     if material.glass:  # Half of its colour on the way in, and half on the way out.
