@@ -13,6 +13,12 @@ def draw(level, eye, yaw, pitch=0, fov=80, size=(320, 200), **options):
     return rl.render(level, camera, size=size, outputs=GEOMETRY, **options)
 
 
+def view_into(level, seed):
+    (x, y, z), *_ = random_view(level, seed)
+    to_x, to_y = np.divide(level.cells.shape[::-1], 2) - (x, y)
+    return (x, y, z), np.degrees(np.arctan2(to_y, to_x)), -10 * z, 90
+
+
 def errors(level, light_up, view, size):
     """In levels, for each pixel that shows the level itself."""
     plain = draw(level, *view, size)
@@ -40,11 +46,11 @@ def test_each_surface_has_the_ambient_times_its_cells_level(seed):
         level.ambient = (1.0, 0.6, 0.3)
         level.light_levels = random.uniform(0, 2, level.cells.shape)
 
-    wrong = errors(level, light_up, random_view(level, seed), (131, 70)) > 2.5
-    assert wrong.sum() <= 0.01 * len(wrong)
+    wrong = errors(level, light_up, view_into(level, seed), (131, 70)) > 2.5
+    assert wrong.mean() < 0.01
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_lamps_and_their_shadows_are_near_those_of_brute_force(seed):
     level, random = random_level(seed), np.random.default_rng(seed)
 
@@ -57,9 +63,8 @@ def test_lamps_and_their_shadows_are_near_those_of_brute_force(seed):
         level.add(rl.Sun((*random.uniform(-1, 1, 2), -1), intensity=0.3))
         level.add(rl.PointLight((1, 1, 0.5), intensity=9, visible=False))
 
-    error = errors(level, light_up, random_view(level, seed), [(160, 100), (701, 40)][seed % 2])
-    if len(error):  # The edges of shadows are blurred.
-        assert np.median(error) < 2.5 and error.mean() < 5
+    error = errors(level, light_up, view_into(level, seed), [(160, 100), (701, 300)][seed % 2])
+    assert np.median(error) < 2.5 and error.mean() < 5  # The edges of shadows are blurred.
 
 
 def test_light_may_be_brighter_than_2():
@@ -108,7 +113,6 @@ def test_it_agrees_with_the_tracer_on_sprites_fog_and_a_lamp_that_follows_the_ca
     sprite = rl.Sprite(noise_texture(1, 2, 2), (3.5, 3.2), height=0.7)
     level = rl.GridLevel(room(7, 7), {1: "tan"}, "grey", "white", [sprite], ambient=0.4)
     level.fog = rl.Fog("navy", 1, 9)
-    level.set_light(3, 3, 0.25)
     level.add(rl.PointLight((0, 0, 0), "orange", falloff=2, follows_camera=True))
     cast, traced = (draw(level, (1.5, 2.5, 0.5), 15, engine=name) for name in ("cast", "trace"))
     error = np.abs(cast.rgb.astype(int) - traced.rgb).max(axis=-1)

@@ -136,7 +136,7 @@ def test_a_sprite_has_a_width_a_scale_and_animations_that_play_once():
 
 def fence():
     texture = np.dstack([noise_texture(7, 4, 4), np.full((4, 4), 255, np.uint8)])
-    texture[1:3, 1:3, 3] = 0
+    texture[1:3, 1, 3] = 0
     return texture
 
 

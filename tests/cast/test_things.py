@@ -28,7 +28,7 @@ def furnished():
     for thing in (
         rl.Sphere((5.5, 3.5, 0.4), 0.4, "red"),
         rl.Sphere((5.6, 4.9, 0.5), 0.45, "yellow"),
-        rl.Box((5.5, 0.9, 0.3), (0.6, 0.6, 0.6), "lime"),
+        rl.Box((5.5, 1.1, 0.1), (6.1, 1.7, 0.7), "lime"),
         rl.Mesh(corners, [(0, 1, 2)], "orange"),
         rl.Sprite("white", (3.2, 4.4), height=0.4, material="purple"),
         rl.Sprite("cyan", (2.6, 2.8), height=0.3),
