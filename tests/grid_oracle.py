@@ -107,9 +107,10 @@ def light_at(level, points, normals):
         share = ((rays * normals).sum(axis=-1) / distance).clip(0) * lamp.intensity
         if not is_sun and lamp.falloff:
             share /= 1 + (distance / lamp.falloff) ** 2
-        for low, high, _ in blocks(level) + ceiling_tiles(level) if lamp.shadows else ():
+        for low, high, id in blocks(level) + ceiling_tiles(level) if lamp.shadows else ():
             enter, leave = crossings(lifted, rays, low, high)
-            share *= ~((enter <= leave) & (leave > 0) & (enter < 1))
+            is_solid = (id != level.CEILING_ID) | (rays[:, 2] > 0)  # It has only an underside.
+            share *= ~((enter <= leave) & (leave > 0) & (enter < 1) & is_solid)
         light = light + share[:, None] * lamp.color.rgb
     return light
 

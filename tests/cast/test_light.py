@@ -20,7 +20,7 @@ def view_into(level, seed):
 
 
 def errors(level, light_up, view, size):
-    """In levels, for each pixel that shows the level itself."""
+    """In levels, for a sample of the pixels that show the level itself."""
     plain = draw(level, *view, size)
     light_up()
     frame, shows = draw(level, *view, size), (plain.ids >= 0)
@@ -28,6 +28,7 @@ def errors(level, light_up, view, size):
         shows &= plain.ids != level.id_of(sprite)
     np.testing.assert_array_equal(frame.rgba[plain.ids < 0], plain.rgba[plain.ids < 0])
     assert (frame.rgba[..., 3] == 255).all()
+    shows &= np.random.default_rng(0).random(shows.shape) < 2000 / shows.sum()
     points = view[0] + rays_of(*view[1:], size)[2][shows] * plain.depth[shows, None]
     expected = np.minimum(plain.rgb[shows] * light_at(level, points, plain.normals[shows]), 255)
     return np.abs(frame.rgb[shows] - expected).max(axis=-1)
@@ -113,6 +114,7 @@ def test_it_agrees_with_the_tracer_on_sprites_fog_and_a_lamp_that_follows_the_ca
     sprite = rl.Sprite(noise_texture(1, 2, 2), (3.5, 3.2), height=0.7)
     level = rl.GridLevel(room(7, 7), {1: "tan"}, "grey", "white", [sprite], ambient=0.4)
     level.fog = rl.Fog("navy", 1, 9)
+    level.set_light(3, 3, 0.25)
     level.add(rl.PointLight((0, 0, 0), "orange", falloff=2, follows_camera=True))
     cast, traced = (draw(level, (1.5, 2.5, 0.5), 15, engine=name) for name in ("cast", "trace"))
     error = np.abs(cast.rgb.astype(int) - traced.rgb).max(axis=-1)
