@@ -10,6 +10,7 @@ from raylume.formats.quake.packed import pack
 from raylume.rendering import cast_rays, occluded, one_bit, render, render_batch
 from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.clouds import Lines, Points
+from raylume.scenes.environment import Environment
 from raylume.scenes.frame import Frame
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_objects import MapLayer, MapObject, MapTile
@@ -35,6 +36,7 @@ __all__ = [
     "Checker",
     "Cylinder",
     "Door",
+    "Environment",
     "Flipbook",
     "Fog",
     "Frame",

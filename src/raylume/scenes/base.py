@@ -12,6 +12,7 @@ from raylume import checks, limits
 from raylume.errors import NotFound, RaylumeError
 from raylume.scenes.camera import Camera
 from raylume.scenes.editable import Editable, Setting, optional
+from raylume.scenes.environment import as_environment
 from raylume.scenes.frozen import freeze
 from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light
@@ -45,13 +46,14 @@ class BaseScene(Editable):
     keys = Setting(partial(checks.instances, kind=Key), None)
     ambient = Setting(_checked_ambient)
     fog = Setting(optional(partial(checks.instance, kind=Fog)))
+    environment = Setting(optional(as_environment))
 
     def __init__(self, first_id: int, ambient: Any, fog: Fog | None, keys: Iterable[Key]) -> None:
         self._entries: dict[Part, Entry] = {}
         self._owners: dict[int, list[Part]] = {}  # by id; groups may be given the same one
         self._lists: dict[type, tuple[Any, ...]] = {}
         self._next_id, self._light_count = first_id, 0
-        self.ambient, self.fog, self.keys = ambient, fog, keys
+        self.ambient, self.fog, self.keys, self.environment = ambient, fog, keys, None
 
     def __setattr__(self, name: str, value: Any) -> None:
         known = getattr(type(self), name, None)

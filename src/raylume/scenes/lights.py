@@ -101,9 +101,15 @@ class Sun(Light):
         self.shadows, self.follows_camera = shadows, follows_camera
 
 
+class StandIn(Sun):
+    """A light of a scene that was given none. It is off while the scene has an environment."""
+
+    __slots__ = ()
+
+
 def studio_lights() -> list[Light]:
     """A key light over the viewer's left shoulder, and a fill that reaches indoors too."""
     return [
-        Sun((0.5, -0.7, -0.55), (1.0, 0.97, 0.92), 0.65, follows_camera=True),
-        Sun((-0.35, -0.15, -1), (0.95, 0.97, 1.0), 0.4, shadows=False, follows_camera=True),
+        StandIn((0.5, -0.7, -0.55), (1.0, 0.97, 0.92), 0.65, follows_camera=True),
+        StandIn((-0.35, -0.15, -1), (0.95, 0.97, 1.0), 0.4, shadows=False, follows_camera=True),
     ]

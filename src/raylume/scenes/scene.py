@@ -15,10 +15,13 @@ from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light, studio_lights
 from raylume.scenes.materials import Fog, Sky
 from raylume.scenes.posable import Posable
+from raylume.scenes.textures import as_color
 from raylume.scenes.things import CUBE_CORNERS, Part, Thing, corners_of
 
 ENCODINGS = ("srgb", "gamma2", "linear")
+TONES = ("neutral", "clip")
 STUDIO_SKY = Sky("#5f7fb0", "#8493a8", "#2c323c")
+STUDIO_AMBIENT = as_color((0.16, 0.17, 0.19))
 _FRAMING_FOV = 35.0
 
 
@@ -30,11 +33,18 @@ class Scene(BaseScene, Posable):
     "gamma2" or "linear") turns it into levels. A shadow takes away `shadow_strength` of a light.
     In `frame.ids` an object is its index. The command line draws the scene at `size` unless it is
     given another, and multiplies either by `size_scale`. `render` and `animate` follow its `keys`.
+
+    An `environment` lights the scene from all round, and takes the place of whichever of `lights`,
+    `ambient` and `sky` were not given. Light is multiplied by `exposure`, and then `tone` brings
+    it into range: "neutral" keeps colours true, and "clip" cuts it off. By default it is "neutral"
+    with an environment, and "clip" without.
     All but `up`, `encoding` and the lists of parts can be set between frames.
     """
 
     encoding: str
     sky = Setting(lambda value, _: value if isinstance(value, Sky) else Sky(value))
+    exposure = Setting(partial(checks.number, low=0, high=1e9))
+    tone = Setting(optional(partial(checks.one_of, choices=TONES)))
     transparent = Setting(flag)
     max_depth = Setting(partial(checks.whole, low=1, high=limits.RAY_DEPTH))
     shadow_strength = Setting(partial(checks.number, low=0, high=1))
@@ -48,8 +58,11 @@ class Scene(BaseScene, Posable):
         *,
         camera: Camera | None = None,
         up: Any = (0, 1, 0),
-        ambient: Any = (0.16, 0.17, 0.19),
+        ambient: Any = STUDIO_AMBIENT,
         sky: Any = STUDIO_SKY,
+        environment: Any = None,
+        exposure: float = 1.0,
+        tone: str | None = None,
         transparent: bool = False,
         fog: Fog | None = None,
         max_depth: int = 5,
@@ -63,6 +76,7 @@ class Scene(BaseScene, Posable):
         vars(self)["up"] = checks.direction(up, "up")
         vars(self)["encoding"] = checks.one_of(encoding, "encoding", ENCODINGS)
         self.sky, self.transparent, self.max_depth = sky, transparent, max_depth
+        self.environment, self.exposure, self.tone = environment, exposure, tone
         self.shadow_strength, self.size, self.size_scale = shadow_strength, size, size_scale
         lights = checks.instances(studio_lights() if lights is None else lights, "lights", Light)
         self._add_all([*checks.instances(objects, "objects", Thing), *lights])

@@ -46,8 +46,8 @@ class Flipbook(Texture):
         vars(self).update(frames=textures, fps=_checked_fps(fps, "fps"))
 
     @cached_property
-    def has_holes(self) -> bool:
-        return any(frame.has_holes for frame in self.frames)
+    def least_alpha(self) -> int:
+        return min(frame.least_alpha for frame in self.frames)
 
 
 def _checked_position(value: Any, name: str) -> tuple[float, ...]:

@@ -87,9 +87,13 @@ class Texture:
         return np.frombuffer(self.data, np.uint8).reshape(self.height, self.width, 4)
 
     @cached_property
+    def least_alpha(self) -> int:
+        return int(np.frombuffer(self.data, "<u4").min()) >> 24
+
+    @property
     def has_holes(self) -> bool:
         """Wherever alpha is under one half, there is a hole."""
-        return bool(np.frombuffer(self.data, "<u4").min() < 128 << 24)
+        return self.least_alpha < 128
 
 
 _by_pixels = WeakValueDictionary[tuple[int, int, int], Texture]()

@@ -5,6 +5,7 @@ Whatever makes `surface_at` or the lighting depend on the place or the view must
 
 from raylume.simd import Array, inline
 from raylume.world.data import BOX, MESH, NONE, PLANE, MaterialRecord, World
+from raylume.world.optics import LAMBERTIAN
 from raylume.world.placed import Placed
 
 
@@ -20,6 +21,8 @@ def are_all_suns(lights: Array) -> bool:
 def is_even(world: World, placed: Placed, material: MaterialRecord, has_only_suns: bool) -> bool:
     """For each triangle or flat side of a body that has this material, before fog."""
     if material.texture != NONE or material.checker_rate or material.highlight:
+        return False
+    if material.details != LAMBERTIAN:
         return False
     if len(world.grid.cells) or not (has_only_suns or material.is_unlit):
         return False

@@ -27,7 +27,8 @@ from raylume.simd import (
     with_sign,
 )
 from raylume.world.data import NONE, Atmosphere, LightRecord, MaterialRecord, World
-from raylume.world.encoding import channels_of, decoded
+from raylume.world.encoding import channels_of, decoded, levels_of
+from raylume.world.environment import blurred_radiance
 from raylume.world.sampling import panorama_u, sample
 
 FAR = 1e30
@@ -74,7 +75,7 @@ def reflected_light(
     if any_of(reflectance.highlight > 0):
         lobe = glint(reflectance.mirrored, to_lamp, reflectance.shininess)
         reflected += reflectance.highlight * lobe * lesser(cosine * 8, 1.0)
-    return reflected * lamp.color * faded(lamp, 1.0, distance)
+    return reflected * lamp.color * arriving(lamp, to_lamp, distance)
 
 
 @inline
@@ -88,8 +89,25 @@ def toward_light(lamp: LightRecord, point: Vec3) -> tuple[Vec3, Floats]:
 
 
 @inline
+def arriving(lamp: LightRecord, to_lamp: Vec3, distance: Floats) -> Floats:
+    """The share of a lamp's colour that gets to a point, by its falloff, range and cone."""
+    share = faded(lamp, 1.0, distance)
+    if lamp.cone_slope or lamp.per_range:
+        share *= confined(lamp, to_lamp, distance)
+    return share
+
+
+@inline
 def faded(lamp: LightRecord, share: Floats, distance: Floats) -> Floats:
     return share / (1 + distance * distance * lamp.falloff) if lamp.falloff else share
+
+
+@routine
+def confined(lamp: LightRecord, to_lamp: Vec3, distance: Floats) -> Floats:
+    """glTF's soft ends to a light's cone and to its range."""
+    cone = clamp(lamp.cone_offset - dot(to_lamp, lamp.axis) * lamp.cone_slope, 0.0, 1.0)
+    way = lesser(distance * lamp.per_range, 1.0)
+    return cone * cone * (1 - (way * way) * (way * way))
 
 
 @inline
@@ -103,6 +121,8 @@ def glint(mirrored: Vec3, to_lamp: Vec3, shininess: Floats) -> Floats:
 @inline
 def sky_light(world: World, direction: Vec3, spread: Floats) -> Vec3:
     air = world.air
+    if air.shows_environment:
+        return _environment(world, direction, spread)
     rise = dot(direction, world.up)
     if air.panorama != NONE:
         return _panorama(world, direction, rise, spread)
@@ -114,6 +134,20 @@ def sky_gradient(air: Atmosphere, rise: Floats) -> Vec3:
     """`rise` is the sine of the angle above the horizon."""
     above, below = air.zenith - air.horizon, air.horizon - air.nadir
     return air.horizon + above * greater(rise, 0.0) + below * lesser(rise, 0.0)
+
+
+@routine
+def _environment(world: World, direction: Vec3, spread: Floats) -> Vec3:
+    light = blurred_radiance(world.optics, direction, spread * 0.25, splat(True, width_of(spread)))
+    return as_shaded(world.air, light)
+
+
+@inline
+def as_shaded(air: Atmosphere, light: Vec3) -> Vec3:
+    """Linear light as the numbers that shading works with, which in a level or a map are levels."""
+    if air.film_encoding == air.encoding:
+        return light
+    return levels_of(clamp(light, 0.0, 1.0), air.film_encoding)
 
 
 @routine

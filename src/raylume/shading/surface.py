@@ -43,7 +43,7 @@ from raylume.world.data import (
 )
 from raylume.world.encoding import channels_of, decoded
 from raylume.world.placed import Placed, normal_to_world, own_point, own_units
-from raylume.world.sampling import sample
+from raylume.world.sampling import sample, sample_map
 
 
 class Hit(NamedTuple):
@@ -254,7 +254,6 @@ def _slanted(hit: Hit, normal: Vec3) -> Floats:
 def _texel(
     world: World, placed: Placed, material: MaterialRecord, u: Floats, v: Floats, footprint: Floats
 ) -> tuple[Vec3, Floats]:
-    texture, is_pixelated = texture_of(placed, material), material.is_pixelated != 0
-    texel = sample(world.atlas, texture, u, v, footprint, is_pixelated)
+    texel = sample_map(world.atlas, material.sampler, texture_of(placed, material), u, v, footprint)
     alpha = _alpha_of(texel) if material.blends else 1.0
     return decoded(channels_of(texel), world.air.encoding), alpha

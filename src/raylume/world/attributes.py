@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from raylume.simd import Array, Floats, Ints, Mask, inline, routine, splat, width_of
 from raylume.world.data import NONE, MaterialRecord, Meshes, Model, World
 from raylume.world.placed import Placed
-from raylume.world.sampling import sample
+from raylume.world.sampling import sample_map
 
 
 class Corners(NamedTuple):
@@ -63,5 +63,5 @@ def is_solid_texel(
     world: World, placed: Placed, material: MaterialRecord, across: Floats, down: Floats
 ) -> Mask:
     sharpest = splat(1e-9, width_of(across))
-    texture, is_pixelated = texture_of(placed, material), material.is_pixelated != 0
-    return sample(world.atlas, texture, across, down, sharpest, is_pixelated) < 0
+    texture = texture_of(placed, material)
+    return sample_map(world.atlas, material.sampler, texture, across, down, sharpest) < 0

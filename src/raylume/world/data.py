@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from raylume.simd import Array, Record, Vec3, Vec3d, f32, i32
 from raylume.world.atlas import Atlas
+from raylume.world.optics import MapRecord
 
 HIDDEN, SPHERE, BOX, PLANE, CYLINDER, CAPSULE, MESH, POINTS, LINES, SPRITE = range(10)
 """Kinds of body. A vacant row, which is all zeros, and a group have nothing to draw: HIDDEN."""
@@ -67,19 +68,26 @@ class MaterialRecord(Record):
     texture: i32
     has_holes: i32
     blends: i32
-    is_pixelated: i32
     is_unlit: i32
     is_one_sided: i32
     is_sky: i32
     has_two_colors: i32
     is_shadeless: i32
     is_additive: i32
+    is_physical: i32
+    details: i32  # a row of `optics.details`
+    sampler: MapRecord  # of its texture
 
 
 class LightRecord(Record):
     place: Vec3d  # its position or, for a sun, the direction toward it
     color: Vec3
     falloff: f32  # 1 / distance squared
+    axis: Vec3  # the way that a spot light shines
+    cone_slope: f32  # it gives clamp(cosine * slope + offset) squared; 0 if it is not a spot light
+    cone_offset: f32
+    per_range: f32  # 1 / the distance at which it has died away, or 0
+    is_stand_in: i32  # it is off while there is an environment
     is_sun: i32
     has_shadows: i32
     follows_camera: i32
@@ -91,6 +99,7 @@ class Model(Record):
 
     half_size: Vec3
     thickness: f32  # of points or lines, in its own units
+    radius: f32  # its own unit, in those of its vertices
     face_count: i32
     point_count: i32
     bends: i32  # it grows whenever a kernel moves the points
@@ -98,6 +107,8 @@ class Model(Record):
     points: i32
     normals: i32
     uvs: i32
+    second_uvs: i32
+    tangents: i32
     colors: i32
     lightmap_uvs: i32
     face_materials: i32
@@ -112,6 +123,8 @@ class Meshes(NamedTuple):
     points: Array
     normals: Array
     uvs: Array
+    second_uvs: Array
+    tangents: Array
     colors: Array  # int32, packed as pixels are
     lightmap_uvs: Array
     face_materials: Array
@@ -135,6 +148,11 @@ class Atmosphere(Record):
     encoding: i32  # between levels and the numbers that shading works with
     film_encoding: i32  # between levels and light; it differs where shading works with levels
     has_own_sky: i32  # a Quake map shows its sky texture
+    has_environment: i32
+    shows_environment: i32  # as the sky
+    exposure: f32
+    is_tone_neutral: i32
+    is_graded: i32  # the exposure or the tone curve changes the light
 
 
 class World(NamedTuple):
@@ -149,6 +167,7 @@ class World(NamedTuple):
     atlas: Atlas
     air: Any
     up: Vec3
+    optics: Any  # a packed `Optics`
     grid: Any  # a packed `Grid`
     bsp: Any  # a packed `Bsp`
     rigs: Any  # a packed `Rigs`

@@ -17,6 +17,13 @@ def light_of(color: Color, encoding: int) -> tuple[float, ...]:
     return tuple(v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in color.rgb)
 
 
+def screen_levels(color: Color) -> tuple[float, ...]:
+    """The sRGB levels, from 0 to 1, that show a colour."""
+    if not color.is_light:
+        return color.rgb
+    return tuple(v * 12.92 if v <= 0.0031308 else 1.055 * v ** (1 / 2.4) - 0.055 for v in color.rgb)
+
+
 @inline
 def channels_of(pixel: Ints) -> Vec3:
     """From 0 to 1."""

@@ -87,6 +87,7 @@ class LiveWorld:
         self._grid = GridPacker(self._atlas, scene) if isinstance(scene, GridLevel) else None
         self._grid_followers: list[Any] = [self._grid] if self._grid else []
         self._packed_grid: Packed | None = None
+        self._optics: Packed | None = None
         for switch in getattr(scene, "switches", {}).values():
             changes.watch(switch)
         self._bsp = Packed(packed_bsp(scene) if isinstance(scene, QuakeMap) else NO_BSP)
@@ -106,6 +107,11 @@ class LiveWorld:
     def animator(self) -> Callable[[World, float], None]:
         """What a host's kernel calls once a picture."""
         return animate_and_pose if self.bodies.rigs else animate_world
+
+    @property
+    def is_physical(self) -> bool:
+        """Whether it has more than plain materials and lamps. Others never compile that shading."""
+        return self.bodies.materials.has_details or bool(self._air.record["has_environment"])
 
     def derived(self, make: Callable[["LiveWorld"], T]) -> T:
         """What is built on this world, such as its trees or an engine's stage, once for all."""
@@ -217,6 +223,7 @@ class LiveWorld:
         self._packed_grid = repacked(
             self._packed_grid, self._grid.grid() if self._grid else NO_GRID
         )
+        self._optics = repacked(self._optics, self._air.optics(self.bodies.materials.details.array))
         world = World(
             bodies=self.bodies.bodies.array,
             sprites=self.bodies.sprites.array,
@@ -227,6 +234,7 @@ class LiveWorld:
             atlas=self._atlas.atlas(),
             air=self._air.record,
             up=self._up,
+            optics=self._optics,
             grid=self._packed_grid,
             bsp=self._bsp,
             rigs=self.bodies.rigs.rigs(),

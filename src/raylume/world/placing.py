@@ -115,9 +115,15 @@ def place_lights(world: World, view: View, lights: Array) -> None:
     for index in range(len(lights)):
         lights[index] = world.lights[index]
         lamp, at = lights[index], world.lights[index].place
+        lamp.is_hidden |= lamp.is_stand_in & world.air.has_environment
         if lamp.is_hidden:
             lamp.color, lamp.has_shadows = Vec3(0, 0, 0), False
         if lamp.follows_camera:
-            lamp.place = view.right * at.x + view.up * at.y - view.forward * at.z
+            lamp.place, lamp.axis = _from_camera(view, at), _from_camera(view, lamp.axis)
         elif not lamp.is_sun:
             lamp.place = at - view.eye
+
+
+@inline
+def _from_camera(view: View, vector: Vec3) -> Vec3:
+    return view.right * vector.x + view.up * vector.y - view.forward * vector.z

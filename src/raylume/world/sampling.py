@@ -15,7 +15,8 @@ from raylume.simd import (
     select,
     truncate,
 )
-from raylume.world.atlas import Atlas, mip_for
+from raylume.world.atlas import Atlas, Mip, mip_for
+from raylume.world.optics import MIRROR, REPEAT, MapRecord
 
 
 @routine
@@ -26,7 +27,7 @@ def sample(
 
     The whole packet uses the mip level of its sharpest lane; an idle lane's footprint is INF.
     """
-    mip = mip_for(atlas.mips[texture], exponent(least(footprint) * 1.4))
+    mip = _mip_for_packet(atlas, texture, footprint)
     texels, width, height = atlas.texels[mip.start :], mip.width, mip.height
     if is_pixelated:
         column, row = truncate(fraction(u) * width), truncate(fraction(v) * height)
@@ -36,6 +37,40 @@ def sample(
     left, right = left * height, right * height
     upper = mix_bytes(texels[left + top], texels[right + top], across)
     return mix_bytes(upper, mix_bytes(texels[left + bottom], texels[right + bottom], across), down)
+
+
+@inline
+def sample_map(
+    atlas: Atlas, map: MapRecord, texture: int, u: Floats, v: Floats, footprint: Floats
+) -> Ints:
+    """As `sample`, through a map's sampler. A sprite reads other textures than the map's own."""
+    if map.is_warped:
+        u, v, footprint = _warped(atlas, map, texture, u, v, footprint)
+    return sample(atlas, texture, u, v, footprint, map.is_pixelated != 0)
+
+
+@routine
+def _warped(
+    atlas: Atlas, map: MapRecord, texture: int, u: Floats, v: Floats, footprint: Floats
+) -> tuple[Floats, Floats, Floats]:
+    footprint = footprint * map.zoom
+    mip = _mip_for_packet(atlas, texture, footprint)
+    across = _wrapped(u * map.row_u.x + v * map.row_u.y + map.row_u.z, map.wrap_u, mip.width)
+    down = _wrapped(u * map.row_v.x + v * map.row_v.y + map.row_v.z, map.wrap_v, mip.height)
+    return across, down, footprint
+
+
+@inline
+def _wrapped(place: Floats, wrap: int, size: int) -> Floats:
+    """Kept between the outermost texels' centres, so that the far side does not blend in."""
+    if wrap == MIRROR:
+        place = 1 - abs(2 * fraction(place * 0.5) - 1)
+    return place if wrap == REPEAT else clamp(place, 0.501 / size, 1 - 0.499 / size)
+
+
+@inline
+def _mip_for_packet(atlas: Atlas, texture: int, footprint: Floats) -> Mip:
+    return mip_for(atlas.mips[texture], exponent(least(footprint) * 1.4))
 
 
 @inline

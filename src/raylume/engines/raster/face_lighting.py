@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from raylume.engines.raster.data import Scratch
 from raylume.scenes.quake.lumps import LUXEL
-from raylume.shading.lighting import FAR, faded, toward_light
+from raylume.shading.lighting import FAR, arriving, faded, toward_light
 from raylume.simd import (
     Array,
     Vec3,
@@ -61,6 +61,7 @@ def gather_lights(world: World, view: View, scratch: Scratch, placed: Array) -> 
         scratch.lamps[state.lamp_count] = world.lights[index]
         lamp = scratch.lamps[state.lamp_count]
         if lamp.follows_camera:
+            lamp.axis = placed[index].axis
             lamp.place = placed[index].place + view.eye * (0.0 if lamp.is_sun else 1.0)
         state.lamp_count += not lamp.is_hidden
 
@@ -84,6 +85,8 @@ def lighting_of(world: World, scratch: Scratch, face: Face) -> Lighting:
         if most * largest(lamp.color) >= _UNSEEN:
             scratch.reaching[count], count = index, count + 1
             digest = _digested(_digested(digest, place), lamp.color) + to_bits(lamp.falloff)
+            digest = _digested(digest, lamp.axis) + to_bits(lamp.per_range)
+            digest = _digested(digest, Vec3(lamp.cone_slope, lamp.cone_offset, 0.0))
             digest, nearest = digest * 2 + lamp.is_sun, minimum(nearest, distance)
     luxels_away = nearest / (LUXEL * texel_size(face)) if count else FAR
     detail = int(luxels_away < 4) + int(luxels_away < 2)
@@ -116,7 +119,8 @@ def light_grid(
         for index in scratch.reaching[:lamp_count]:
             lamp = scratch.lamps[index]
             to_lamp, distance = toward_light(lamp, corner + s_step * s + t_step * t)
-            light += lamp.color * faded(lamp, greater(dot(face.normal, to_lamp), 0.0), distance)
+            cosine = greater(dot(face.normal, to_lamp), 0.0)
+            light += lamp.color * (cosine * arriving(lamp, to_lamp, distance))
         light = clamp(light, 0.0, _BYTE**3)
         brightest = greater(brightest, largest(light))
         store(grids[0], at, packed(lesser(light, _BYTE) * 128))

@@ -35,7 +35,7 @@ from raylume.simd import (
 from raylume.world.attributes import material_of
 from raylume.world.data import NONE, POINTS, MaterialRecord
 from raylume.world.placed import ROUNDING, Placed, own_point, to_own_axes
-from raylume.world.sampling import sample
+from raylume.world.sampling import sample_map
 from raylume.world.view import View
 
 _POINT_PIXELS, _LINE_PIXELS = 0.71, 0.51
@@ -174,8 +174,8 @@ def _meet_point(
         return Spot(x * x + y * y <= radius * radius, distance, u, v, splat(radius, WIDTH))
     is_hit = greater(abs(x), abs(y)) <= radius
     if material.has_holes | material.blends and any_of(is_hit):
-        footprint, is_pixelated = select(is_hit, pixel * 0.5 / radius, INF), material.is_pixelated
-        texel = sample(stage.world.atlas, material.texture, u, 1 - v, footprint, is_pixelated != 0)
+        footprint, atlas = select(is_hit, pixel * 0.5 / radius, INF), stage.world.atlas
+        texel = sample_map(atlas, material.sampler, material.texture, u, 1 - v, footprint)
         is_hit &= (texel >> 24 & 255) > (127 if material.has_holes else 0)
     return Spot(is_hit, distance, u, v, splat(radius, WIDTH))
 

@@ -1,17 +1,20 @@
 """Lights, the sky and fog, into their records."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from raylume.scenes.base import BaseScene
-from raylume.scenes.lights import Light, Sun
+from raylume.scenes.lights import Light, SpotLight, StandIn, Sun
 from raylume.scenes.materials import Fog, Sky
 from raylume.scenes.quake.map import QuakeMap
 from raylume.scenes.quake.triangles import sky_color
-from raylume.scenes.scene import Scene
+from raylume.scenes.scene import STUDIO_AMBIENT, STUDIO_SKY, Scene
 from raylume.world.data import NONE, Atmosphere, LightRecord
 from raylume.world.encoding import SRGB, light_of
+from raylume.world.optics import EnvironmentRecord, Optics
+from raylume.world.packing.environment import environment_row, prefiltered
 from raylume.world.packing.pools import row
 from raylume.world.packing.poses import placements
 from raylume.world.packing.textures import AtlasPacker, Look, Run
@@ -24,6 +27,11 @@ class AirPacker:
         self.record, self._atlas, self._encoding = Atmosphere.zeros(), atlas, encoding
         self._panorama: Run = ()
         self._own_sky: Sky | None = None
+        self._environment, self._prefiltered = EnvironmentRecord.zeros(), prefiltered(None)
+
+    def optics(self, details: np.ndarray) -> Optics:
+        maps = self._prefiltered
+        return Optics(details, self._environment, maps.panoramas, maps.radiances)
 
     def update(self, scene: Any) -> None:
         sky, fog = self._sky_of(scene), scene.fog
@@ -32,9 +40,15 @@ class AirPacker:
         if self._panorama:
             self._atlas.runs.release(self._panorama)
         self._panorama = panorama
+        environment, exposure = scene.environment, getattr(scene, "exposure", 1)
+        self._prefiltered = prefiltered(environment)
+        if environment:
+            self._environment[()] = environment_row(environment, scene.up)
+        tone = getattr(scene, "tone", "clip") or ("neutral" if environment else "clip")
+        has_ambient = not (environment and scene.ambient == STUDIO_AMBIENT)
         self.record[()] = row(
             Atmosphere,
-            ambient=light_of(scene.ambient, self._encoding),
+            ambient=light_of(scene.ambient, self._encoding) if has_ambient else 0,
             zenith=light_of(sky.zenith, self._encoding),
             horizon=light_of(sky.horizon, self._encoding),
             nadir=light_of(sky.nadir, self._encoding),
@@ -49,6 +63,11 @@ class AirPacker:
             encoding=self._encoding,
             film_encoding=self._encoding if isinstance(scene, Scene) else SRGB,
             has_own_sky=scene.sky is None,
+            has_environment=environment is not None,
+            shows_environment=environment is not None and scene.sky == STUDIO_SKY,
+            exposure=exposure,
+            is_tone_neutral=tone == "neutral",
+            is_graded=exposure != 1 or tone == "neutral",
         )
 
     def _sky_of(self, scene: BaseScene) -> Sky:
@@ -63,20 +82,34 @@ def light_row(light: Light, group: np.ndarray | None, encoding: int) -> tuple[An
     """`group` is the body of the group that holds the light, as an array of one."""
     is_sun, is_hidden = isinstance(light, Sun), not light.visible
     place = [-value for value in light.direction] if is_sun else light.position  # type: ignore[attr-defined]
+    axis = light.direction if isinstance(light, SpotLight) else (0, 0, 0)
     if group is not None:
         *axes, origin = placements(group).reshape(4, 3)
         is_hidden |= bool(group["is_hidden"][0])
         if not light.follows_camera:
             turned = np.dot(place, axes)
             place = turned / np.linalg.norm(turned) if is_sun else turned + origin
-    falloff = getattr(light, "falloff", None)
+            axis = np.dot(axis, axes) / (np.linalg.norm(np.dot(axis, axes)) or 1)
+    falloff, reach = getattr(light, "falloff", None), getattr(light, "range", None)
+    slope, offset = _cone(light) if isinstance(light, SpotLight) else (0, 1)
     return row(
         LightRecord,
         place=place,
         color=[value * light.intensity for value in light_of(light.color, encoding)],
         falloff=falloff**-2 if falloff else 0,
+        axis=axis,
+        cone_slope=slope,
+        cone_offset=offset,
+        per_range=1 / reach if reach else 0,
+        is_stand_in=isinstance(light, StandIn),
         is_sun=is_sun,
         has_shadows=light.shadows,
         follows_camera=light.follows_camera,
         is_hidden=is_hidden,
     )
+
+
+def _cone(light: SpotLight) -> tuple[float, float]:
+    inner, outer = (math.cos(math.radians(angle)) for angle in (light.inner_angle, light.angle))
+    slope = 1 / max(inner - outer, 1e-6)
+    return slope, -outer * slope

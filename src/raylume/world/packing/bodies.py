@@ -21,6 +21,7 @@ from raylume.scenes.things import Group, Thing
 from raylume.world import data
 from raylume.world.billboards import Billboard
 from raylume.world.data import NONE, Body, Slot
+from raylume.world.encoding import SRGB
 from raylume.world.packing.materials import MaterialPacker, look_of
 from raylume.world.packing.meshes import MeshPacker
 from raylume.world.packing.pools import Pool, row
@@ -69,7 +70,8 @@ class BodyPacker:
     ) -> None:
         self.bodies, self.slots = Pool(Body.zeros, len(things)), Pool(Slot.zeros, 1)
         self.sprites = Pool(Billboard.zeros, sum(isinstance(thing, Sprite) for thing in things))
-        self.materials, self.meshes = MaterialPacker(atlas, encoding), MeshPacker()
+        self.materials = MaterialPacker(atlas, encoding, SRGB if has_terrain else encoding)
+        self.meshes = MeshPacker()
         self.rigs = RigPacker()
         self.rows: dict[Thing, int] = {}
         self.overlaid_count = 0

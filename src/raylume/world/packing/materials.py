@@ -1,35 +1,42 @@
 """Materials, into their records."""
 
-from collections import Counter
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.scenes.materials import Checker, Material
+from raylume.scenes.materials import PLAIN, Checker, Material
 from raylume.world.data import NONE, PERIOD, MaterialRecord
-from raylume.world.encoding import light_of
-from raylume.world.packing.approximation import approximated
+from raylume.world.encoding import light_of, screen_levels
+from raylume.world.optics import LAMBERTIAN, DetailRecord
+from raylume.world.packing.details import USUAL_MAP, detail_row, has_details, map_row
 from raylume.world.packing.pools import Pool, Shared, row
 from raylume.world.packing.textures import AtlasPacker, Look, Run
 
-TEXTURED, LIT, SEE_THROUGH = "textured", "lit", "see-through"
+_LAMBERTIAN_ROW = detail_row(PLAIN, 0, lambda _: NONE)
 
 
 class _Held(NamedTuple):
     material: Material  # kept alive, since its `id` is the key
     number: int
+    details: int
     runs: list[Run]
 
 
 class MaterialPacker:
-    """`traits` counts the materials in use that are TEXTURED, LIT or SEE_THROUGH."""
+    """The two encodings are those of `Atmosphere`."""
 
-    def __init__(self, atlas: AtlasPacker, encoding: int) -> None:
-        self.pool, self.traits = Pool(MaterialRecord.zeros, 1), Counter[str]()
-        self._atlas, self._encoding = atlas, encoding
+    def __init__(self, atlas: AtlasPacker, encoding: int, film_encoding: int) -> None:
+        self.pool, self.details = Pool(MaterialRecord.zeros, 1), Pool(DetailRecord.zeros, 1)
+        self.details.array[self.details.take(1)] = _LAMBERTIAN_ROW
+        self._atlas, self._encoding, self._film_encoding = atlas, encoding, film_encoding
         # By identity: hashing all of a material's settings would cost more than it saves.
         self._shared: Shared[int, _Held] = Shared(self._make, self._free)
         self._arriving: Material
+
+    @property
+    def has_details(self) -> bool:
+        return self.details.end > 1
 
     def acquire(self, material: Material) -> int:
         self._arriving = material
@@ -39,14 +46,19 @@ class MaterialPacker:
         self._shared.release(id(material))
 
     def _make(self, _: int) -> _Held:
-        held = _Held(self._arriving, self.pool.take(1), [])
-        self.pool.array[held.number] = self._row(approximated(held.material), held.runs)
-        self.traits.update(_traits(held.material))
+        material = self._arriving
+        details = self.details.take(1) if has_details(material) else LAMBERTIAN
+        held = _Held(material, self.pool.take(1), details, [])
+        self.pool.array[held.number] = self._row(material, details, held.runs)
+        if details != LAMBERTIAN:
+            self.details.array[details] = detail_row(
+                material, self._film_encoding, lambda look: self._texture(look, held.runs)
+            )
         return held
 
     def _free(self, _: int, held: _Held) -> None:
         self.pool.give_back(held.number, 1)
-        self.traits.subtract(_traits(held.material))
+        self.details.give_back(held.details, held.details != LAMBERTIAN)
         for run in held.runs:
             self._atlas.runs.release(run)
 
@@ -54,18 +66,24 @@ class MaterialPacker:
         runs.append((look,))
         return self._atlas.runs.acquire((look,))
 
-    def _row(self, material: Material, runs: list[Run]) -> tuple[Any, ...]:
-        color, color_swing = _mean_and_swing(material.color, self._light)
+    def _row(self, material: Material, details: int, runs: list[Run]) -> tuple[Any, ...]:
+        is_physical = material.is_physical and not material.shadeless
+        is_in_levels = is_physical and self._encoding != self._film_encoding
+        color, color_swing = _mean_and_swing(
+            material.color, screen_levels if is_in_levels else self._light
+        )
         mirror, mirror_swing = _mean_and_swing(material.mirror, float)
         sizes = [c.size for c in (material.color, material.mirror) if isinstance(c, Checker)]
         look = None if material.texture is None else look_of(material, material.texture)
-        blends = look is not None and look.keeps_alpha
-        see_through = 1 - (1 - 0.7 * material.glass) * material.opacity * (0.5 if blends else 1)
+        stops = 1 - 0.7 * max(material.glass, material.transmission)
+        stops *= material.opacity * (0.5 if look is not None and look.keeps_alpha else 1)
+        strength = material.emission_strength if details == LAMBERTIAN else 0
+        is_sampled = look is not None and (material.sampler or material.pixelated)
         return row(
             MaterialRecord,
             color=color,
             color_swing=color_swing,
-            emission=self._light(material.emission),
+            emission=[strength * value for value in self._light(material.emission)],
             mirror=mirror,
             mirror_swing=mirror_swing,
             mirror_takes=not material.mirror_adds,
@@ -75,18 +93,21 @@ class MaterialPacker:
             glass=material.glass,
             ior=material.ior,
             opacity=material.opacity,
-            lets_through=see_through if material.casts_shadow and not material.additive else 1,
+            lets_through=1 - stops if material.casts_shadow and not material.additive else 1,
             texture_rate=1 / material.texture_size,
             texture=NONE if look is None else self._texture(look, runs),
             has_holes=look is not None and look.keeps_holes,
-            blends=blends,
-            is_pixelated=material.pixelated,
+            blends=material.alpha == "blend",
             is_unlit=material.unlit or material.shadeless,
-            is_one_sided=material.one_sided,
+            # A ray must find its way out of a volume.
+            is_one_sided=material.one_sided and not (material.transmission and material.thickness),
             is_sky=material.is_sky,
             has_two_colors=isinstance(material.color, Checker),
             is_shadeless=material.shadeless,
             is_additive=material.additive,
+            is_physical=is_physical,
+            details=details,
+            sampler=map_row(material.maps["texture"][1], NONE) if is_sampled else USUAL_MAP,
         )
 
     def _light(self, color: Any) -> tuple[float, ...]:
@@ -94,8 +115,10 @@ class MaterialPacker:
 
 
 def look_of(material: Material, texture: Any) -> Look:
-    has_holes = material.alpha == "cutout" and texture.has_holes
-    return Look(texture, has_holes, keeps_alpha=material.alpha == "blend")
+    cutoff = math.ceil(material.alpha_cutoff * 255)
+    if material.alpha == "cutout" and texture.least_alpha < cutoff:
+        return Look(texture, keeps_holes=True, cutoff=cutoff)
+    return Look(texture, keeps_holes=False, keeps_alpha=material.alpha == "blend")
 
 
 def _mean_and_swing(value: Any, convert: Any) -> Any:
@@ -103,15 +126,3 @@ def _mean_and_swing(value: Any, convert: Any) -> Any:
         return convert(value), 0
     even, odd = np.array([convert(value.even), convert(value.odd)])
     return (even + odd) / 2, (even - odd) / 2
-
-
-def _traits(material: Material) -> list[str]:
-    is_clear = (
-        material.glass or material.transmission or material.opacity < 1 or material.alpha == "blend"
-    )
-    found = {
-        TEXTURED: material.texture is not None,
-        LIT: not material.unlit or any(material.emission.rgb),
-        SEE_THROUGH: is_clear or material.additive,
-    }
-    return [trait for trait, is_had in found.items() if is_had]

@@ -15,6 +15,8 @@ _COLUMNS: dict[str, tuple[Any, ...]] = {
     "points": (np.float32, 3),
     "normals": (np.float32, 3),
     "uvs": (np.float32, 2),
+    "second_uvs": (np.float32, 2),
+    "tangents": (np.float32, 4),
     "colors": (np.int32,),
     "lightmap_uvs": (np.float32, 2),
     "face_materials": (np.int32,),
@@ -72,7 +74,7 @@ class MeshPacker:
             if (rows := getattr(geometry, name)) is not None:
                 self._pools[name].array[model[name] :][: len(rows)] = rows
         model["half_size"], model["bends"] = geometry.half_size, 0
-        model["thickness"] = geometry.thickness / geometry.radius
+        model["thickness"], model["radius"] = geometry.thickness / geometry.radius, geometry.radius
         self._note(number, geometry)
         return number
 
@@ -90,6 +92,7 @@ class MeshPacker:
             Model,
             half_size=geometry.half_size,
             thickness=geometry.thickness / geometry.radius,
+            radius=geometry.radius,
             face_count=len(geometry.faces),
             point_count=len(geometry.points),
             **starts,

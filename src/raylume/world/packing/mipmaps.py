@@ -23,13 +23,16 @@ def mip_layout(width: int, height: int) -> tuple[np.ndarray, int]:
     return np.array(mips + mips[-1:] * (LEVELS - len(mips)), np.int32), start
 
 
-def fill_mips(texels: np.ndarray, pixels: np.ndarray, has_holes: bool, keeps_alpha: bool) -> None:
-    """`pixels` is RGBA, row by row; `texels` gets every level, column by column."""
+def fill_mips(texels: np.ndarray, pixels: np.ndarray, cutoff: int, keeps_alpha: bool) -> None:
+    """`pixels` is RGBA, row by row; `texels` gets every level, column by column.
+
+    Where alpha is under `cutoff`, there are holes.
+    """
     mips = mip_layout(pixels.shape[1], pixels.shape[0])[0].view(Mip.dtype).ravel()
-    _fill(texels, pixels.view(np.int32)[..., 0], mips, int(has_holes or keeps_alpha))
-    if has_holes:
+    _fill(texels, pixels.view(np.int32)[..., 0], mips, int(cutoff > 0 or keeps_alpha))
+    if cutoff:
         full, *smaller = (texels[at : at + w * h] for at, w, h, _ in dict.fromkeys(mips.tolist()))
-        is_solid = full < 0
+        is_solid = full.view(np.uint8)[3::4] >= cutoff
         for level in smaller:
             _cut(level, _most_opaque(level.view(np.uint32), np.count_nonzero(is_solid) / len(full)))
         _cut(full, is_solid)

@@ -22,6 +22,7 @@ class Look(NamedTuple):
     keeps_holes: bool = True
     brightness: float = 1.0
     keeps_alpha: bool = False  # all of it, for blending
+    cutoff: int = 128  # the least alpha that is not a hole
 
 
 Run = tuple[Look, ...]
@@ -107,10 +108,11 @@ class AtlasPacker:
         )
         texture = look.texture
         mips, length = mip_layout(texture.width, texture.height)
-        start, has_holes = self._texels.take(length), look.keeps_holes and texture.has_holes
+        start = self._texels.take(length)
+        cutoff = look.cutoff if look.keeps_holes and texture.least_alpha < look.cutoff else 0
         texels = self._texels.array[start : start + length]
         if look.brightness == 1:
-            fill_mips(texels, texture.pixels, has_holes, look.keeps_alpha)
+            fill_mips(texels, texture.pixels, cutoff, look.keeps_alpha)
         else:
             self._copy_dimmed(look, start, length)
         return _Chain(start, length, mips + _START * start)
