@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
 from raylume.formats.quake.packed import pack
+from raylume.query import answers
+from raylume.query.walkers import Walker
 from raylume.rendering import cast_rays, occluded, one_bit, render, render_batch
+from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.clouds import Lines, Points
 from raylume.scenes.environment import Environment
@@ -64,6 +67,7 @@ __all__ = [
     "Sprite",
     "Sun",
     "Tiles",
+    "Walker",
     "Wall",
     "animate",
     "cast_rays",
@@ -74,6 +78,8 @@ __all__ = [
     "render",
     "render_batch",
 ]
+
+BaseScene.answers = answers
 
 
 def __getattr__(name: str) -> Any:

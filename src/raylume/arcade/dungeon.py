@@ -11,16 +11,22 @@ import numpy as np
 
 from raylume import Door, Fog, GridLevel, Sprite
 from raylume.games import (
-    DOOR_PASSABLE,
+    Block,
     CameraRecord,
+    Contact,
     GameState,
+    Probe,
     Walker,
     World,
+    door_block,
     look_from,
+    no_block,
     open_door,
     put_door,
     random,
     set_walls,
+    sweep_cells,
+    wall_block,
 )
 from raylume.simd import (
     Array,
@@ -42,11 +48,9 @@ PITCH = 6
 MOST_ROOMS = 4
 SIDE = MOST_ROOMS * PITCH + 1
 WALL_KINDS = 4
-UNREACHED = 999
 _MOST_DOORWAYS = 2 * MOST_ROOMS * (MOST_ROOMS - 1)
 _LOCKED_DOOR = _MOST_DOORWAYS
 _ROOM_COUNT = MOST_ROOMS * MOST_ROOMS
-_CELL_COUNT = SIDE * SIDE
 
 
 class Doorway(Record):
@@ -157,36 +161,21 @@ def doorway_at(state: Dungeon, x: int, y: int) -> int:
 
 
 @inline
-def blocks_way(state: Dungeon, x: int, y: int) -> bool:
-    way = doorway_at(state, x, y)
-    if way >= 0:
-        return state.doorways[way].open < DOOR_PASSABLE
-    return not (0 <= x < SIDE and 0 <= y < SIDE) or state.cells[y, x] > 0
-
-
-@routine
-def measure_paths(state: Dungeon, goal: Vec3, steps: Array) -> None:
-    """For every cell, the steps to a goal's, through any door."""
-    queue, count, cells, flat = local(np.int16, _CELL_COUNT), 1, state.cells.flat, steps.flat
-    fill(flat, UNREACHED)
-    queue[0] = int(goal.y) * SIDE + int(goal.x)
-    flat[queue[0]], done = 0, 0
-    while done < count:
-        for move in (1, -1, SIDE, -SIDE):
-            cell = queue[done] + move
-            if flat[cell] == UNREACHED and not 0 < cells[cell] <= WALL_KINDS:
-                flat[cell], queue[count], count = flat[queue[done]] + 1, cell, count + 1
-        done += 1
+def block_at(state: Dungeon, x: int, y: int) -> Block:
+    number = doorway_at(state, x, y)
+    if number >= 0:
+        return door_block(x, y, y % PITCH == 0, state.doorways[number].open)
+    return no_block() if is_open(state, x, y) else wall_block(x, y, 1.0)
 
 
 @inline
-def next_cell(steps: Array, position: Vec3) -> Vec3:
-    """The middle of the neighbouring cell that is fewest steps from the goal."""
-    x, y = best_x, best_y = int(position.x), int(position.y)
-    for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-        if steps[y + dy, x + dx] < steps[best_y, best_x]:
-            best_x, best_y = x + dx, y + dy
-    return Vec3(best_x + 0.5, best_y + 0.5, position.z)
+def is_open(state: Dungeon, x: int, y: int) -> bool:
+    return 0 <= x < SIDE and 0 <= y < SIDE and not 0 < state.cells[y, x] <= WALL_KINDS
+
+
+@inline
+def sweep_dungeon(state: Dungeon, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
+    return sweep_cells(block_at, state, probe, start, motion)
 
 
 @inline

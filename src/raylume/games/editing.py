@@ -4,6 +4,7 @@ A world belongs to one game, or to one thread's share of many: `pose` should set
 state decides, and not count on what it set before.
 """
 
+from raylume.query.cells import is_on_map
 from raylume.simd import Array, Vec3, inline, length, load_some, minimum, splat, store_some
 from raylume.world.data import World
 from raylume.world.grid import ALONG_X, ALONG_Y, MARGIN
@@ -14,15 +15,9 @@ _LANES = 8
 
 
 @inline
-def _is_on_map(world: World, x: int, y: int) -> bool:
-    rows, columns = world.grid.cells.shape
-    return 0 <= x < columns - 2 * MARGIN and 0 <= y < rows - 2 * MARGIN
-
-
-@inline
 def wall_at(world: World, x: int, y: int) -> int:
     """The number of the wall in a cell: 0 if there is none, or OFF_THE_MAP."""
-    if not _is_on_map(world, x, y):
+    if not is_on_map(world, x, y):
         return OFF_THE_MAP
     block = world.grid.blocks[world.grid.cells[y + MARGIN, x + MARGIN]]
     return 0 if block.door_axis else block.id
@@ -32,7 +27,7 @@ def wall_at(world: World, x: int, y: int) -> int:
 def set_wall(world: World, x: int, y: int, number: int) -> None:
     """Put one of the level's `walls` in a cell or, with 0, empty it."""
     table = world.grid.wall_blocks
-    if _is_on_map(world, x, y):
+    if is_on_map(world, x, y):
         world.grid.cells[y + MARGIN, x + MARGIN] = table[minimum(number, len(table) - 1)]
 
 
@@ -51,7 +46,7 @@ def set_walls(world: World, numbers: Array) -> None:
 @inline
 def door_at(world: World, x: int, y: int) -> int:
     """The index of the door in a cell, or NO_DOOR."""
-    if not _is_on_map(world, x, y):
+    if not is_on_map(world, x, y):
         return NO_DOOR
     block = world.grid.blocks[world.grid.cells[y + MARGIN, x + MARGIN]]
     return block.door if block.door_axis else NO_DOOR
@@ -72,7 +67,7 @@ def open_door(world: World, door: int, opening: float) -> None:
 def put_door(world: World, door: int, x: int, y: int, runs_along_x: bool) -> None:
     """Show a door in a cell, in place of what was there. It stays wherever else it is."""
     block = world.grid.door_blocks[door]
-    if block and _is_on_map(world, x, y):
+    if block and is_on_map(world, x, y):
         world.grid.blocks[block].door_axis = ALONG_X if runs_along_x else ALONG_Y
         world.grid.cells[y + MARGIN, x + MARGIN] = block
 

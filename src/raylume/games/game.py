@@ -77,7 +77,7 @@ class Activity(NamedTuple):
 
 
 class Viewer(NamedTuple):
-    """A scene to move about in. `start(world)` gives the activity, for the session's own world."""
+    """A scene to move about in. `start(live)` gives the activity, for the session's own world."""
 
     scene: Any
     camera: Any

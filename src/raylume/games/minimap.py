@@ -3,7 +3,8 @@
 from typing import Any
 
 from raylume.games.hud import BLACK, GOLD, Screen, box, fade
-from raylume.games.walking import Walker, heading
+from raylume.games.walking import heading
+from raylume.query.space import Walker
 from raylume.simd import floor_int, inline
 
 _REACH = 8

@@ -136,7 +136,7 @@ class Session:
         if isinstance(subject, Game):
             activity = with_menus(subject, self.devices, self.report)
         else:
-            activity = subject.start(own.live.world)
+            activity = subject.start(own.live)
         sharpens = activity.sharpens and not own.live.is_animated
         self.report["captures_mouse"] = activity.captures_mouse
         self.play = Packed(

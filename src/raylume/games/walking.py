@@ -1,43 +1,23 @@
-"""Moving about a grid on foot. The viewer, the maze and Navigate all walk by these rules."""
+"""Turning a player's controls into looking and walking."""
 
 from typing import Any
 
 import numpy as np
 
 from raylume.games.controls import RUN, Controls
-from raylume.games.editing import NO_DOOR, door_at, door_opening, wall_at
+from raylume.query.contacts import Probe
+from raylume.query.sizes import new_walker
+from raylume.query.space import Walker
+from raylume.query.stepping import slide
+from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, CameraRecord
-from raylume.simd import (
-    PI,
-    Record,
-    Vec3,
-    Vec3d,
-    ceil_int,
-    clamp,
-    cos,
-    f64,
-    floor_int,
-    inline,
-    length,
-    maximum,
-    minimum,
-    sin,
-)
-from raylume.world.data import World
+from raylume.simd import PI, Vec3, clamp, cos, inline, length, maximum, sin
 
 CLEARANCE = 0.25
 WALK_SPEED, RUN_SPEED = 3.0, 5.5
 TURN_SPEED = 2.6
 DOOR_SPEED = 1.6
-DOOR_PASSABLE = 0.8
 _STEEPEST = PI / 4 - 0.01
-_FURTHEST_STRIDE = 10_000.0
-
-
-class Walker(Record):
-    position: Vec3d  # of the eye
-    yaw: f64
-    pitch: f64
 
 
 @inline
@@ -66,49 +46,16 @@ def wished_motion(walker: Walker, controls: Controls) -> Vec3:
 
 
 @inline
-def walk(walker: Walker, controls: Controls, dt: float, is_solid: Any, world: Any) -> None:
-    """`is_solid(world, x, y)` tells whether a cell blocks the way."""
+def steer(walker: Walker, controls: Controls, dt: float) -> Vec3:
+    """Turn a walker in a grid level, and return the velocity that the player asks for."""
     turn_head(walker, controls, dt, _STEEPEST)
-    speed = RUN_SPEED if controls.held & RUN else WALK_SPEED
-    motion = wished_motion(walker, controls) * (speed * dt)
-    walker.position = slide(walker.position, motion, is_solid, world)
+    return wished_motion(walker, controls) * (RUN_SPEED if controls.held & RUN else WALK_SPEED)
 
 
 @inline
-def slide(position: Vec3, motion: Vec3, is_solid: Any, world: Any) -> Vec3:
-    """Move a disc, in strides too short to cross a wall, and push it clear after each."""
-    distance = length(motion)
-    strides = ceil_int(minimum(distance, _FURTHEST_STRIDE) / (CLEARANCE / 2))
-    stride = motion * (minimum(_FURTHEST_STRIDE / distance, 1.0) / strides)
-    for _ in range(strides):
-        before, position = position, position + stride
-        x, y = floor_int(position.x), floor_int(position.y)
-        if is_solid(world, x, y):  # Only if the disc began against the wall.
-            x, y = floor_int(before.x), floor_int(before.y)
-        # Faces come before corners, or the seam between two walls would snag.
-        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)):
-            if is_solid(world, x + dx, y + dy):
-                position = _clear_of(position, x + dx, y + dy, Vec3(-dx, -dy, 0))
-    return position
-
-
-@inline
-def _clear_of(position: Vec3, x: int, y: int, outward: Vec3) -> Vec3:
-    nearest = Vec3(clamp(position.x, x, x + 1), clamp(position.y, y, y + 1), position.z)
-    gap = length(position - nearest)
-    if gap >= CLEARANCE:
-        return position
-    away = position - nearest if gap > 0 else outward
-    return nearest + away * (CLEARANCE / length(away))
-
-
-@inline
-def is_solid(world: World, x: int, y: int) -> bool:
-    """Whether a cell of the world's own grid blocks the way."""
-    door = door_at(world, x, y)
-    return (
-        wall_at(world, x, y) != 0 if door == NO_DOOR else door_opening(world, door) < DOOR_PASSABLE
-    )
+def glide(sweep: Any, cells: Any, position: Vec3, motion: Vec3) -> Vec3:
+    """Slide a disc along the walls of a flat game. `sweep` is as `slide` takes it."""
+    return slide(sweep, cells, Probe(CLEARANCE, 0.0, False), position, motion, Vec3(0, 0, 1))[0]
 
 
 @inline
@@ -122,7 +69,9 @@ def look_from(camera: CameraRecord, walker: Walker) -> None:
     camera.target = walker.position + gaze(walker)
 
 
-def walker_at(camera: Camera) -> Any:
-    """A `Walker` who sees what a camera in a z-up world sees."""
+def walker_at(camera: Camera, scene: BaseScene | None = None) -> Any:
+    """A `Walker` who sees what a camera in a z-up world sees, with the sizes that suit a scene."""
     x, y, z = np.subtract(camera.target, camera.eye)
-    return Walker.of(position=camera.eye, yaw=np.arctan2(y, x), pitch=np.arctan2(z, np.hypot(x, y)))
+    walker = Walker.of(position=camera.eye) if scene is None else new_walker(scene, camera.eye)
+    walker["yaw"], walker["pitch"] = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+    return walker

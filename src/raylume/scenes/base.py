@@ -42,6 +42,8 @@ class BaseScene(Editable):
 
     up: tuple[float, float, float]
     takes: ClassVar[tuple[type[Part], ...]] = Thing, Light
+    answers: ClassVar[Any]
+    """`raylume.query.answers`, which the package hands down: queries are built on scenes."""
     camera = Setting(partial(checks.instance, kind=Camera), None)
     keys = Setting(partial(checks.instances, kind=Key), None)
     ambient = Setting(_checked_ambient)
@@ -206,6 +208,14 @@ class BaseScene(Editable):
         if owners := self._owners.get(checks.whole(id, "the id", -1, 2**31 - 1)):
             return owners[-1]
         raise NotFound(f"no thing in this scene has the id {id}")
+
+    def sees(self, a: Any, b: Any) -> bool:
+        """Whether nothing solid and opaque lies between two points, walkers or things."""
+        return self.answers.sees(self, a, b)
+
+    def contents_at(self, point: Any) -> str:
+        """What fills a point: "air", "solid", "water" or, in a Quake map, "slime" or "lava"."""
+        return self.answers.contents_at(self, point)
 
     def set_transforms(self, things: Iterable[Thing], matrices: ArrayLike) -> None:
         """Set each thing's `transform` from an (N, 4, 4) array, far faster than one at a time."""

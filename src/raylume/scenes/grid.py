@@ -227,6 +227,18 @@ class GridLevel(BaseScene):
         """The door or the sliding wall whose own cell is at a position, if there is one."""
         return self._fixtures.get((math.floor(x), math.floor(y)))
 
+    def path(self, a: Any, b: Any) -> list[tuple[float, float]] | None:
+        """A shortest way between two positions, walkers or things; None if there is none.
+
+        It is the middles of the cells between theirs, and then `b`. It leads through doors, open
+        or not, and round walls and solid things.
+        """
+        return self.answers.path(self, a, b)
+
+    def steps_to(self, goal: Any) -> np.ndarray:
+        """For each of `cells`, the steps of its `path` to a goal; infinite if it has none."""
+        return self.answers.steps_to(self, goal)
+
     def set_wall(self, x: float, y: float, number: int) -> None:
         """Put a wall in the cell at a position or, with 0, take it away."""
         x, y = self._cell_at(x, y)

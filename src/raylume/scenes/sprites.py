@@ -122,6 +122,7 @@ class Sprite(Thing):
         material: Any = None,
         **placing: Unpack[Turning],
     ) -> None:
+        placing.setdefault("solid", False)
         super().__init__(**placing)
         self._directions = checks.whole(directions, "directions", 1, 360)
         self.texture, self.material, self.position = texture, material, position

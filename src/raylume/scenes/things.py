@@ -63,6 +63,8 @@ class Part(Editable):
 class Turning(TypedDict, total=False):
     name: str | None
     visible: bool
+    solid: bool
+    liquid: bool
     rotation: ArrayLike
     scale: ArrayLike
     transform: ArrayLike | None
@@ -90,9 +92,15 @@ def _checked_transform(value: Any, name: str) -> bytes | None:
 
 
 class Thing(Part):
-    """A shape, mesh, group, sprite, point cloud or set of lines."""
+    """A shape, mesh, group, sprite, point cloud or set of lines.
+
+    Walkers and sight stop at what is `solid`, as shapes and meshes are at first, and sprites may
+    be. Walkers swim in what is `liquid`.
+    """
 
     __slots__ = ("_transform",)
+    solid = Setting(flag)
+    liquid = Setting(flag)
     position: Setting[Any] = Setting(checks.numbers, PLACE)
     rotation: Setting[Point] = Setting(checks.numbers, PLACE)
     scale = Setting(checked_scale, PLACE)
@@ -126,6 +134,8 @@ class Thing(Part):
 _UNPLACED = {
     "name": None,
     "visible": True,
+    "solid": True,
+    "liquid": False,
     "position": (0.0, 0.0, 0.0),
     "rotation": (0.0, 0.0, 0.0),
     "scale": (1.0, 1.0, 1.0),

@@ -19,7 +19,6 @@ from raylume.games import (
     Pen,
     Screen,
     Walker,
-    World,
     axis,
     gaze,
     heading,
@@ -86,7 +85,7 @@ def _hud(state: Orbit, screen: Screen) -> None:
     write_mode(screen, "fly" if state.is_flying else "orbit")
 
 
-def orbit_viewer(scene: Any, camera: Camera, world: World) -> Activity:
+def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
     axes = level_axes(scene.up)
     local_camera = Camera(axes @ camera.eye, axes @ camera.target)
     distance = math.dist(camera.eye, camera.target)
@@ -98,6 +97,6 @@ def orbit_viewer(scene: Any, camera: Camera, world: World) -> Activity:
         view_height=(camera.height or 0) / distance,
         is_flying=0 if isinstance(scene, Scene) else MODE,
     )
-    is_still = isinstance(scene, Scene) and not (world.sprites["frames"] > 1).any()
+    is_still = isinstance(scene, Scene) and not (live.world.sprites["frames"] > 1).any()
     help = "drag to turn   wheel to zoom   WASD, space, C move   F orbit or fly"
     return Activity(state, _step, _pose, _hud, help, captures_mouse=False, sharpens=is_still)

@@ -18,20 +18,22 @@ from raylume.games import (
     CameraRecord,
     Controls,
     Screen,
+    Space,
     World,
     door_at,
     door_opening,
     draw_minimap,
     heading,
-    is_solid,
     look_from,
     open_door,
     slid_door,
-    walk,
+    space_of,
+    steer,
+    step_walker,
     walker_at,
     wall_at,
 )
-from raylume.simd import Array, Packed, Vec3, floor_int, inline
+from raylume.simd import Array, Vec3, floor_int, inline
 
 _STAYS_OPEN = 4.0
 _REACH = 1.4
@@ -39,18 +41,18 @@ _REACH = 1.4
 
 class Walk(NamedTuple):
     walker: Any
-    world: Any
+    space: Space
     open_for: Array  # for each door, the seconds until it starts to close
     hides_map: Array
 
 
 @inline
 def _step(state: Walk, controls: Controls, dt: float) -> None:
-    walker, world = state.walker, state.world
-    walk(walker, controls, dt, is_solid, world)
+    walker, world = state.walker, state.space.world
+    step_walker(state.space, walker, steer(walker, controls, dt), dt, False)
     state.hides_map[0] ^= controls.pressed & MAP
     # A door opens to the key, or to walking into it, and never shuts on the walker.
-    reach = _REACH if controls.held & (USE | FIRE | CONFIRM | POINTER) else 0.4 * controls.move_y
+    reach = _REACH if controls.held & (USE | FIRE | CONFIRM | POINTER) else 0.9 * controls.move_y
     for part in range(5):
         _hold_open(state, walker.position + heading(walker.yaw) * (reach * part / 4))
     for door in range(len(state.open_for)):
@@ -62,7 +64,7 @@ def _step(state: Walk, controls: Controls, dt: float) -> None:
 
 @inline
 def _hold_open(state: Walk, point: Vec3) -> None:
-    door = door_at(state.world, floor_int(point.x), floor_int(point.y))
+    door = door_at(state.space.world, floor_int(point.x), floor_int(point.y))
     if door != NO_DOOR:
         state.open_for[door] = _STAYS_OPEN
 
@@ -82,10 +84,10 @@ def _map_color(world: World, x: int, y: int) -> int:
 @inline
 def _hud(state: Walk, screen: Screen) -> None:
     if not state.hides_map[0]:
-        draw_minimap(screen, state.walker, _map_color, state.world)
+        draw_minimap(screen, state.walker, _map_color, state.space.world)
 
 
-def grid_viewer(level: rl.GridLevel, camera: rl.Camera, world: World) -> Activity:
+def grid_viewer(level: rl.GridLevel, camera: rl.Camera, live: Any) -> Activity:
     open_for = np.full(len(level.doors), -1.0)
-    state = Walk(walker_at(camera), Packed(world), open_for, np.zeros(1, np.int64))
+    state = Walk(walker_at(camera, level), space_of(live), open_for, np.zeros(1, np.int64))
     return Activity(state, _step, _pose, _hud, "WASD move   mouse or arrows turn   E open   M map")

@@ -11,6 +11,8 @@ HIDDEN, SPHERE, BOX, PLANE, CYLINDER, CAPSULE, MESH, POINTS, LINES, SPRITE = ran
 NONE = -1
 POINT_PIXELS, LINE_PIXELS = 0.71, 0.51
 """The least radius, in pixels, that holds a pixel's centre wherever it lies."""
+PASSABLE, LIQUID = 1, 2
+"""Bits of a body's `passage`. With neither, it is solid."""
 PERIOD = 4
 """A checker's own units to a pair of squares."""
 
@@ -39,6 +41,7 @@ class Body(Record):
     half_length: f32
     is_terrain: i32  # a piece of a grid level or of a Quake map
     is_hidden: i32
+    passage: i32
 
 
 class Slot(Record):

@@ -30,16 +30,18 @@ class _Shelf:
             self.keyed = source, Keyframes(*source, scene.up)
         return self.keyed[1]
 
-    def current(self, scene: BaseScene, as_triangles: bool, time: float) -> LiveWorld:
+    def current(
+        self, scene: BaseScene, as_triangles: bool, time: float | None, for_solids: bool
+    ) -> LiveWorld:
         idle = None
         for live, borrowers in self.loans.items():
             if live.as_triangles == as_triangles:
-                if live.is_current(time):
+                if live.is_current(time, for_solids):
                     return live
                 idle = idle if borrowers or idle else live
         live = idle or LiveWorld(scene, as_triangles)
         self.loans.pop(live, None)  # If the update fails half way, the world is lost with it.
-        live.update(scene, time)
+        live.update(scene, live.time or 0.0 if time is None else time)
         self.loans = {live: [], **self.loans}
         return live
 
@@ -70,24 +72,32 @@ class Loan:
     """A scene's world as it stands at a time, keys included. Use it in a `with` block.
 
     `prepared` is what `prepare(world)` returned. That runs with no other thread at it, so it may
-    bring what is derived from the world up to date.
+    bring what is derived from the world up to date. `for_solids` spares a world that walkers ask
+    the edits that cannot matter to them; with no `time`, keys are left out and any time will do.
     """
 
-    __slots__ = ("_borrowers", "camera", "live", "prepared")
+    __slots__ = ("_borrowers", "camera", "live", "lock", "prepared")
     camera: Camera
     """The scene's own, at this time."""
 
     def __init__(
-        self, scene: BaseScene, as_triangles: bool, time: float, prepare: Callable[[LiveWorld], Any]
+        self,
+        scene: BaseScene,
+        as_triangles: bool,
+        time: float | None,
+        prepare: Callable[[LiveWorld], Any],
+        for_solids: bool = False,
     ) -> None:
         shelf = _shelves.get(scene) or _shelves.setdefault(scene, _Shelf())
         as_triangles = as_triangles and not isinstance(scene, Scene)
+        self.lock = shelf.lock
         with shelf.lock:
-            if scene.keys:
+            if scene.keys and time is not None:
                 with shelf.keyframes(scene).posing(time) as self.camera:
-                    self.live = shelf.current(scene, as_triangles, time)
+                    self.live = shelf.current(scene, as_triangles, time, for_solids)
             else:
-                self.camera, self.live = scene.camera, shelf.current(scene, as_triangles, time)
+                self.camera = scene.camera
+                self.live = shelf.current(scene, as_triangles, time, for_solids)
             try:
                 self.prepared = prepare(self.live)
             except BaseException:  # It may have stopped half way.

@@ -1,6 +1,7 @@
 """A world that follows its scene."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -50,6 +51,13 @@ def _pose(world: World, time: float) -> None:
 @kernel
 def _animate(world: World, time: float) -> None:
     animate_world(world, time)
+
+
+def _has_substance(part: Any) -> bool:
+    if not isinstance(part, Thing):
+        return not isinstance(part, Light)
+    held = part.descendants() if isinstance(part, Group) else ()
+    return part.solid or part.liquid or any(getattr(each, "liquid", False) for each in held)
 
 
 class LiveWorld:
@@ -119,8 +127,14 @@ class LiveWorld:
             self._derived[make] = make(self)
         return self._derived[make]
 
-    def is_current(self, time: float) -> bool:
-        return not self._changes and (not self.is_animated or time == self.time)
+    def is_current(self, time: float | None, for_solids: bool = False) -> bool:
+        """`for_solids` overlooks the moves of lights and of what is passable."""
+        if self.is_animated and time is not None and time != self.time:
+            return False
+        if not self._changes:
+            return True
+        edited, *moved = self._changes.pending
+        return for_solids and not edited and not any(map(_has_substance, [*chain(*moved)]))
 
     def update(self, scene: BaseScene, time: float) -> None:
         if self._lights and self._changes.pending[TRANSFORM]:

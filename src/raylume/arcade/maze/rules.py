@@ -8,33 +8,36 @@ from raylume.arcade.dungeon import (
     PITCH,
     SIDE,
     Dungeon,
-    blocks_way,
+    block_at,
     dig,
     doorway_at,
-    measure_paths,
-    next_cell,
+    is_open,
     room_center,
+    sweep_dungeon,
 )
 from raylume.games import (
     FIRE,
     LOST,
     MAP,
     POINTER,
+    UNREACHED,
     USE,
     WON,
     Controls,
+    glide,
     heading,
+    measure_paths,
+    next_cell,
     random,
+    sees_in_cells,
     slid_door,
-    slide,
-    walk,
+    steer,
 )
 from raylume.simd import (
     Array,
     Record,
     Vec3,
     Vec3d,
-    ceil_int,
     clamp,
     cross,
     dot,
@@ -44,9 +47,9 @@ from raylume.simd import (
     i64,
     inline,
     length,
+    local,
     maximum,
     minimum,
-    mix,
     routine,
     unit,
 )
@@ -56,6 +59,7 @@ MONSTERS, PICKUPS = 24, 20
 NOTHING, KEY, EXIT, POTION, BOLTS, TREASURE = range(6)
 _MONSTER_SPEED, _MONSTER_REACH, _MONSTER_WIDTH = 1.7, 0.95, 0.3
 _WIND_UP = 0.45
+_CELL_COUNT = SIDE * SIDE
 RELOAD = 0.4
 _HUNT_AFTER = 20.0
 """Seconds between monsters that set out to find you unprovoked."""
@@ -124,17 +128,18 @@ def _descend(state: Maze) -> None:
         pickup.kind = POTION + number % 3 if number < rooms + 4 else NOTHING
     state.pickups[0].position, state.pickups[0].kind = room_center(state, state.far_room), KEY
     state.pickups[1].position, state.pickups[1].kind = room_center(state, state.exit_room), EXIT
-    measure_paths(state, state.walker.position, state.steps)
+    _find_ways_to_player(state)
 
 
 @routine
-def can_see(state: Maze, start: Vec3, end: Vec3) -> bool:
-    count = ceil_int(length(end - start) * 5)
-    for number in range(1, count):
-        point = mix(start, end, number / count)
-        if blocks_way(state, int(point.x), int(point.y)):
-            return False
-    return True
+def _find_ways_to_player(state: Maze) -> None:
+    fill(state.steps.flat, UNREACHED)
+    measure_paths(is_open, state, state.walker.position, state.steps, local(np.int16, _CELL_COUNT))
+
+
+@routine
+def _sees_player(state: Maze, monster: Monster) -> bool:
+    return sees_in_cells(block_at, state, monster.position, state.walker.position)
 
 
 @inline
@@ -143,7 +148,7 @@ def step(state: Maze, controls: Controls, dt: float) -> None:
     if state.is_demo:
         walker.yaw += dt * 0.25
         return
-    walk(walker, controls, dt, blocks_way, state)
+    walker.position = glide(sweep_dungeon, state, before, steer(walker, controls, dt) * dt)
     walker.pitch = clamp(walker.pitch, -0.3, 0.3)
     state.stride += length(walker.position - before)
     state.hides_map ^= controls.pressed & MAP
@@ -151,8 +156,8 @@ def step(state: Maze, controls: Controls, dt: float) -> None:
     state.hurt_for -= dt
     state.locked_for -= dt
     x, y = int(walker.position.x), int(walker.position.y)
-    if state.steps[y, x] or not state.is_mapped[y, x]:
-        measure_paths(state, walker.position, state.steps)
+    if state.steps[y, x] != 1 or not state.is_mapped[y, x]:
+        _find_ways_to_player(state)
         for row in range(y // PITCH * PITCH, minimum(y // PITCH * PITCH + PITCH + 1, SIDE)):
             fill(state.is_mapped[row][x // PITCH * PITCH :][: PITCH + 1], 1)
 
@@ -198,10 +203,10 @@ def _shoot(state: Maze) -> None:
         monster = state.monsters[number]
         offset = monster.position - walker.position
         depth = dot(offset, ahead)
-        monster.is_awake |= state.steps[int(monster.position.y), int(monster.position.x)] < 7
+        monster.is_awake |= state.steps[int(monster.position.y), int(monster.position.x)] <= 7
         aside = abs(cross(offset, ahead).z)
         is_in_line = 0 < depth < nearest and aside < _MONSTER_WIDTH + 0.03 * depth
-        if monster.health > 0 and is_in_line and can_see(state, walker.position, monster.position):
+        if monster.health > 0 and is_in_line and _sees_player(state, monster):
             target, nearest = number, depth
     if target >= 0:
         monster = state.monsters[target]
@@ -217,7 +222,7 @@ def _shoot(state: Maze) -> None:
 def _think(state: Maze, monster: Monster, dt: float) -> None:
     player = state.walker.position
     distance = length(player - monster.position)
-    sees = distance < 8 and can_see(state, monster.position, player)
+    sees = distance < 8 and _sees_player(state, monster)
     if not monster.is_awake and (sees or state.hunt_in <= 0):
         state.hunt_in = state.hunt_in if sees else _HUNT_AFTER
         monster.is_awake, state.sounds = True, state.sounds | (_GROWL if sees else 0)
@@ -233,7 +238,8 @@ def _think(state: Maze, monster: Monster, dt: float) -> None:
     elif sees and distance < _MONSTER_REACH:
         monster.attack_in = _WIND_UP
     else:
-        goal = player if sees and distance < 1.5 else next_cell(state.steps, monster.position)
+        is_close = sees and distance < 1.5
+        goal = player if is_close else next_cell(state.steps, monster.position, player)
         way = unit(goal - monster.position)
         for other in state.monsters:  # They keep out of each other's way.
             apart = monster.position - other.position
@@ -241,7 +247,7 @@ def _think(state: Maze, monster: Monster, dt: float) -> None:
         _open_door(state, goal, False)
         _open_door(state, monster.position, False)
         motion = unit(way) * ((_MONSTER_SPEED + 0.2 * state.floor) * dt)
-        monster.position = slide(monster.position, motion, blocks_way, state)
+        monster.position = glide(sweep_dungeon, state, monster.position, motion)
 
 
 @inline

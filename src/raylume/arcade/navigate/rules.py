@@ -1,6 +1,5 @@
 """The rules of Navigate, in a maze and in a level."""
 
-from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,22 +9,26 @@ from raylume.arcade.dungeon import (
     Dungeon,
     art,
     blank_level,
-    blocks_way,
     dig,
     pose_dungeon,
     room_center,
+    sweep_dungeon,
 )
 from raylume.games import (
     WON,
     CameraRecord,
+    Contact,
     Controls,
     GameState,
+    Probe,
     Walker,
     World,
-    is_solid,
+    block_in_level,
+    glide,
     look_from,
     random,
-    walk,
+    steer,
+    sweep_cells,
 )
 from raylume.simd import TAU, Array, Vec3, Vec3d, inline, length
 
@@ -50,7 +53,14 @@ class Course(NamedTuple):
 
 
 @inline
-def _arrive(state: Any) -> None:
+def _sweep_level(world: World, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
+    return sweep_cells(block_in_level, world, probe, start, motion)
+
+
+@inline
+def _walk(state: Any, sweep: Any, cells: Any, controls: Controls, dt: float) -> None:
+    walker = state.walker
+    walker.position = glide(sweep, cells, walker.position, steer(walker, controls, dt) * dt)
     if length(state.goal - state.walker.position) < _NEAR_ENOUGH:
         state.score, state.outcome = _PRIZE, WON
 
@@ -70,8 +80,7 @@ def reset_maze(rooms: Array, state: InMaze) -> None:
 
 @inline
 def step_maze(rooms: Array, state: InMaze, controls: Controls, dt: float) -> None:
-    walk(state.walker, controls, dt, blocks_way, state)
-    _arrive(state)
+    _walk(state, sweep_dungeon, state, controls, dt)
 
 
 @inline
@@ -89,8 +98,7 @@ def reset_level(course: Course, state: InLevel) -> None:
 
 @inline
 def step_level(course: Course, state: InLevel, controls: Controls, dt: float) -> None:
-    walk(state.walker, controls, dt, is_solid, course.world)
-    _arrive(state)
+    _walk(state, _sweep_level, course.world, controls, dt)
 
 
 @inline
@@ -118,17 +126,8 @@ def level_scene(level: GridLevel) -> GridLevel:
 
 def goals_in(level: GridLevel, goal: Any) -> np.ndarray:
     """The goal that is given, or else every cell that can be reached, but for the start's."""
-    start = int(level.camera.eye[0]), int(level.camera.eye[1])
-    rows, columns = level.cells.shape
-    reached, queue = {start: None}, deque([start])
-    while queue:
-        x, y = queue.popleft()
-        for cell in (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1):
-            is_inside = 0 <= cell[0] < columns and 0 <= cell[1] < rows
-            if is_inside and cell not in reached and not level.wall_at(*cell):
-                reached[cell] = None
-                queue.append(cell)
-    del reached[start]
-    if not reached or (goal and (goal[0] // 1, goal[1] // 1) not in reached):
+    steps = level.steps_to(level.camera.eye)[::-1]
+    reached = np.argwhere((steps > 0) & (steps < np.inf))[:, ::-1]
+    if not len(reached) or (goal and not (reached == np.floor(goal)).all(axis=1).any()):
         raise RaylumeError("the goal must be in an empty cell that can be reached from the start")
-    return np.array([goal]) if goal else np.array(list(reached)) + 0.5
+    return np.array([goal]) if goal else np.ascontiguousarray(reached + 0.5)

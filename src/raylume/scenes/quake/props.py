@@ -7,7 +7,7 @@ from raylume.scenes.materials import Material
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import entities as meaning
 from raylume.scenes.quake.figures import SPINS, clip_of, materials_of, mesh_arrays, sprite_of
-from raylume.scenes.quake.floors import Floors
+from raylume.scenes.quake.floors import resting_heights
 from raylume.scenes.quake.pictures import brightened
 from raylume.scenes.quake.rigging import spin
 from raylume.scenes.quake.roles import Role, role_of
@@ -51,15 +51,19 @@ class Props:
         if not roles:
             return
         limits.enforce(len(roles), limits.SPRITES, "items and monsters")
-        floors = Floors(world)
+        falling: dict[Thing, list[float]] = {}
         for id, (index, role) in enumerate(roles.items(), len(world.lumps.faces)):
             entity = world.entities[index]
             thing = self.by_entity[index] = self._thing(entity, role, id)
             origin = meaning.vector(entity, "origin")
             if role.feet is not None:
                 middle = origin + _BOX_MIDDLE if role.file.endswith(".bsp") else origin
-                origin[2] = floors.rest(middle, role.feet)
-            thing.position, thing.name = origin, entity["classname"]
+                falling[thing] = [*middle, role.feet]
+            thing.position, thing.name, thing.solid = origin, entity["classname"], False
+        if falling:
+            heights = resting_heights(world.lumps, world.brushes, list(falling.values()))
+            for thing, height in zip(falling, heights, strict=True):
+                thing.position = *thing.position[:2], height
 
     def repaint(self, palette: Any) -> None:
         """What has been given another material since keeps that."""

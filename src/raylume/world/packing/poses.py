@@ -21,7 +21,7 @@ from raylume.simd import (
     largest,
     routine,
 )
-from raylume.world.data import NONE
+from raylume.world.data import LIQUID, NONE, PASSABLE
 from raylume.world.packing.pools import grown
 
 Matrix = Annotated[Array, np.float64, 3, 4]
@@ -37,10 +37,11 @@ class Factors(Record):
     before: Matrix
     own: Matrix
     is_visible: i64
+    passage: i64
     parent: i64  # the row of the group that holds it, or NONE
 
 
-_POSE = struct.Struct("36dq")
+_POSE = struct.Struct("36d2q")
 
 
 class _Posing(NamedTuple):
@@ -78,8 +79,9 @@ class Poses:
     def read_place(self, thing: Thing, row: int) -> None:
         """Take in all but its `transform`."""
         after, before, own = thing.factors()
+        passage = LIQUID if thing.liquid else 0 if thing.solid else PASSABLE
         _POSE.pack_into(
-            self._bytes, row * Factors.dtype.itemsize, *after, *before, *own, thing.visible
+            self._bytes, row * Factors.dtype.itemsize, *after, *before, *own, thing.visible, passage
         )
 
     def place(self, things: list[Thing], rows: list[int]) -> None:
@@ -98,11 +100,12 @@ def _place(posing: _Posing) -> int:
     for row in posing.due[1 : 1 + posing.due[0]]:
         body, own, holder = posing.bodies[row], posing.poses[row].own, row
         axes = column_of(own, 0), column_of(own, 1), column_of(own, 2), column_of(own, 3)
-        body.is_hidden = False
+        body.is_hidden, body.passage = False, 0
         while holder != NONE:
             pose = posing.poses[holder]
             axes = _moved(pose.after, _moved(posing.transforms[holder], _moved(pose.before, axes)))
             body.is_hidden |= not pose.is_visible
+            body.passage |= pose.passage
             holder = pose.parent
         x, y, z, position = axes
         body.axis_x, body.axis_y, body.axis_z, body.position = x, y, z, position
