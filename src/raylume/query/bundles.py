@@ -55,8 +55,8 @@ BUNDLE = 16
 _CULL_PADDING = 2e-6
 _WIDEST = 0.08
 """Directions that differ by more than this are not worth a try."""
-_A_RAY, _A_RAY_AMONG_BODIES = 3, 6
-"""The budget that a ray brings: what it would cost in flight, in tests of a triangle."""
+_A_RAY, _A_SHADOW_RAY = 3, 2
+"""The budget that a ray brings to a mesh: what it would cost in flight, in tests of a triangle."""
 _A_LEAF, _A_BODY = 2, 3
 
 
@@ -94,10 +94,10 @@ def walk_together(
     scene: RayScene, wave: Wave, at: int, is_live: Mask, body: int, is_any: bool
 ) -> bool:
     """Through one mesh or, by the last placement, the tree of bodies. False if they must part."""
-    rays = total(select(is_live, 1, 0))
+    budget = total(select(is_live, 1, 0)) * (_A_SHADOW_RAY if is_any else _A_RAY)
     if body < len(scene.placements) - 1:
-        return _meet_mesh(scene, wave, at, is_live, body, rays * _A_RAY, is_any) >= 0
-    tree, stack, budget = scene.forest.top, local(np.int64, STACK_SIZE), rays * _A_RAY_AMONG_BODIES
+        return _meet_mesh(scene, wave, at, is_live, body, budget, is_any) >= 0
+    tree, stack, budget = scene.forest.top, local(np.int64, STACK_SIZE), 2 * budget
     beam = _beam(_own_rays(wave, at, scene.placements[body], is_live), is_live)
     stack[0], top = 0, 1
     while budget >= 0:

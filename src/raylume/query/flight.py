@@ -141,33 +141,54 @@ def _launch(scene: RayScene, wave: Wave, queue: Queue, jobs: Array) -> None:
 
 
 @inline
-def _go_on(scene: RayScene, wave: Wave, jobs: Jobs, top: int, entry: int) -> Jobs:
-    """Take the next child from a stack's top entry. It is put in both queues, and one keeps it."""
+def _next_job(scene: RayScene, wave: Wave, top: int, entry: int) -> int:
+    """Take the next child from a stack's top entry."""
     wave.stacks[top] = rest = entry & (entry - 1)
     child = scene.links[CHILDREN_AT + (entry >> 8 ^ lowest_bit(entry))]
-    job = child << 32 | top - (rest & 255 == 0)
+    return child << 32 | top - (rest & 255 == 0)
+
+
+@inline
+def _queued(scene: RayScene, jobs: Jobs, job: int) -> Jobs:
+    """It is put in both queues, and one keeps it."""
     jobs.nodes[jobs.node_count] = jobs.leaves[jobs.leaf_count] = job
     for line in range(4):
-        prefetch(address_of(scene.words, child) + 64 * line)
-    is_leaf = child & LEAF
+        prefetch(address_of(scene.words, job >> 32) + 64 * line)
+    is_leaf = job >> 32 & LEAF
     return Jobs(jobs.nodes, jobs.node_count + (is_leaf ^ 1), jobs.leaves, jobs.leaf_count + is_leaf)
 
 
 @inline
+def _go_on(scene: RayScene, wave: Wave, jobs: Jobs, top: int) -> Jobs:
+    return _queued(scene, jobs, _next_job(scene, wave, top, wave.stacks[top]))
+
+
+@inline
+def _entered(scene: RayScene, wave: Wave, job: int) -> int:
+    return lane_bytes(entered(wave.flyers[_number(job)], scene.words[job >> 32 :]))
+
+
+@inline
+def _descend(scene: RayScene, wave: Wave, job: int, children: int) -> int:
+    """Stack the children that a ray has entered, if any, and return its next job."""
+    course, top = wave.flyers[_number(job)].course, job & _TOP
+    turns = (children & course.ranks) * 0x0101_0101_0101_0101 >> 56 & 255  # adds the bytes
+    entry = select(turns != 0, (job >> 32) + course.octant << 8 | turns, wave.stacks[top])
+    return _next_job(scene, wave, top + (turns != 0), entry)
+
+
+@inline
 def _visit_nodes(scene: RayScene, wave: Wave, jobs: Jobs) -> Jobs:
-    """Here and for leaves, one job's vector work overlaps the integer work of the one before."""
+    """Three jobs are in hand at once, each at another stage, so that none waits for its last."""
     nodes, count = jobs.nodes, jobs.node_count
-    job = nodes[count] = nodes[0]
-    jobs, flyer = Jobs(nodes, 0, jobs.leaves, jobs.leaf_count), wave.flyers[_number(job)]
-    children = lane_bytes(entered(flyer, scene.words[job >> 32 :]))
-    for after in nodes[1 : count + 1]:
-        course, top = flyer.course, job & _TOP
-        turns = (children & course.ranks) * 0x0101_0101_0101_0101 >> 56 & 255  # adds the bytes
-        flyer = wave.flyers[_number(after)]
-        children = lane_bytes(entered(flyer, scene.words[after >> 32 :]))
-        entry = select(turns != 0, (job >> 32) + course.octant << 8 | turns, wave.stacks[top])
-        jobs, job = _go_on(scene, wave, jobs, top + (turns != 0), entry), after
-    return jobs
+    nodes[count] = nodes[0]
+    ready = _descend(scene, wave, nodes[0], _entered(scene, wave, nodes[0]))
+    job, children = nodes[1], _entered(scene, wave, nodes[1])
+    jobs = Jobs(nodes, 0, jobs.leaves, jobs.leaf_count)
+    for after in nodes[2 : count + 1]:
+        jobs, next_children = _queued(scene, jobs, ready), _entered(scene, wave, after)
+        ready, job, children = _descend(scene, wave, job, children), after, next_children
+    return _queued(scene, jobs, ready)
 
 
 @inline
@@ -204,7 +225,7 @@ def _visit_leaves(scene: RayScene, wave: Wave, jobs: Jobs, is_any: bool) -> Jobs
         keep_weights(crossings[found_count], weights)
         found[found_count], todo[found_count] = job, found_count << 4 | lane_bits(is_crossed)
         found_count += any_of(is_crossed)
-        jobs = _go_on(scene, wave, jobs, job & _TOP, wave.stacks[job & _TOP])
+        jobs = _go_on(scene, wave, jobs, job & _TOP)
         job, flyer, leaf, corners = after, next_flyer, next_leaf, next_corners
     for i in range(found_count):
         ticket, leaf = wave.tickets[_number(found[i])], _leaf_of(scene.words, found[i])
@@ -268,5 +289,5 @@ def _change_trees(
     for top in resumed[:resuming]:
         ticket = wave.tickets[_number(top)]
         shorten(wave.flyers[_number(top)], ticket, wave.distance[ticket.ray])
-        jobs = _go_on(scene, wave, jobs, top, wave.stacks[top])
+        jobs = _go_on(scene, wave, jobs, top)
     return jobs, idlers, entering
