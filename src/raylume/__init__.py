@@ -9,7 +9,7 @@ from raylume.formats import load
 from raylume.formats.quake.packed import pack
 from raylume.query import answers
 from raylume.query.walkers import Walker
-from raylume.rendering import cast_rays, occluded, one_bit, render, render_batch
+from raylume.rendering import cast_rays, closest_points, occluded, one_bit, render, render_batch
 from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.clouds import Lines, Points
@@ -71,6 +71,7 @@ __all__ = [
     "Wall",
     "animate",
     "cast_rays",
+    "closest_points",
     "load",
     "occluded",
     "one_bit",

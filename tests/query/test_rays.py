@@ -65,7 +65,7 @@ def fanned(eye, target, spread, side=48):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_hits_equal_brute_force(seed):
-    objects = random_objects(seed, [1, 4, 10, 40][seed % 4], "m" if seed > 7 else "sbmp")
+    objects = random_objects(seed, [1, 4, 12, 40][seed % 4], "m" if seed > 7 else "sbmp")
     scene, random = rl.Scene(objects), np.random.default_rng(seed)
     for origins, directions in (
         scattered(seed, 2503),
@@ -182,8 +182,8 @@ def test_holes_backs_smooth_normals_and_face_ids(others):
     hits = cast(
         rl.Scene(things), origins, [(0, 0, -1), (0, 0, -1), (0, 0, 1), (0, 0, -1), (0, 0, -1)]
     )
-    assert hits.ids.tolist() == [0, 71, 1, 3, -1]
-    np.testing.assert_allclose(hits.distance, [3, 5, 0.5, 2, np.inf])
+    assert hits.ids.tolist() == [0, 71, 1, 3, 3]
+    np.testing.assert_allclose(hits.distance, [3, 5, 0.5, 2, 4])
     np.testing.assert_allclose(
         hits.normals[1:3], [unit(np.array([-0.25, 0, 1])), (0, 0, -1)], atol=1e-6
     )
@@ -212,6 +212,27 @@ def test_rays_see_every_edit(count):
     scene.remove(mesh)
     scene.add(rl.Capsule((0, 0, -8), (0, 0, -9), 1))
     assert ahead() == (7, count + 2)
+
+
+@pytest.mark.parametrize("others", [0, 9])
+def test_points_and_lines_turn_to_each_ray(others):
+    things = [
+        rl.Points([(0, 0, 0), (2, 0, 0), (4, 0, 0)], size=0.5, scale=(1, 0.1, 1)),
+        rl.Lines([[(0, 3, 0), (0, 4, 0)], [(0, 6, 0), (4, 6, 0)]], width=0.2),
+        *[rl.Sphere((20 + n, 0, 0), 0.1) for n in range(others)],
+    ]
+    origins = [(2, 0.2, 3), (2.2, 0.2, 3), (3, 6.09, 3), (3, 6.11, 3), (9, 0, 0.2)]
+    hits = cast(rl.Scene(things), origins, [(0, 0, -1)] * 4 + [(-1, 0, 0)])
+    assert (hits.ids.tolist(), hits.faces.tolist()) == ([0, -1, 1, -1, 0], [1, -1, 1, -1, 2])
+    np.testing.assert_allclose(hits.distance, [3, np.inf, 3, np.inf, 5], 1e-6)
+
+
+def test_a_vast_sphere_is_exact_underfoot():
+    origins, directions = scattered(3, 500, 1)
+    origins[:, 1] = abs(origins[:, 1]) * 0.01 + 1e-4
+    things = [rl.Sphere((0, -1e6, 0), 1e6)]
+    hits = cast(rl.Scene(things), origins, directions)
+    assert np.isclose(hits.distance, nearest(things, origins, directions)[0], 1e-4).mean() > 0.995
 
 
 def test_a_level_follows_its_doors_and_walls():

@@ -76,7 +76,7 @@ class Sweep(Record):
 def new_build(count: int, leaf_size: int) -> Build:
     """Room for any tree over this many items. Pages that are never touched cost nothing."""
     return Build(
-        np.zeros((count, 8), np.float32),
+        np.empty((count, 8), np.float32),
         np.zeros(count, np.int32),
         Node.zeros(count // min(leaf_size, 2) + 1),
         np.zeros((count + 1, 2), np.int32),
@@ -190,6 +190,8 @@ def _best_bounds(build: Build, part: Range) -> Floats:
     origin, end = _corners(part.middles)
     side = end - origin
     longest = 0 if side[0] >= maximum(side[1], side[2]) else 1 if side[1] >= side[2] else 2
+    if 4 < len(boxes) <= 2 * build.leaf_size:
+        return select(ramp(4) == longest, _widest_gap(boxes, longest), -INF)
     has_large = len(boxes) > _BINS and high[_SIZE_AXIS] > _LARGE * side[longest]
     count = minimum(len(boxes), _SAMPLE + len(boxes) // _SAMPLED_SHARE)
     count = len(boxes) if has_large else count
@@ -211,6 +213,21 @@ def _best_bounds(build: Build, part: Range) -> Floats:
         if best_cost <= good_cost and not has_large:
             break
     return select(ramp(4) == best_axis, origin + step * best_cut, -INF)
+
+
+@inline
+def _widest_gap(boxes: Array, axis: int) -> Floats:
+    """Of five to eight boxes: the end of the widest gap with at most four on each side."""
+    is_real, numbers = ramp(8) < len(boxes), boxes.flat[axis:]
+    at = select(is_real, ramp(8) * 8, 0)
+    keys, stored = select(is_real, numbers[at] + numbers[at + 4], INF), local(np.float32, 8)
+    store(stored, 0, keys)
+    before, previous = splat(0, 8), splat(-INF, 8)
+    for key in stored:
+        before += select(key < keys, 1, 0)
+        previous = greater(previous, select(key < keys, key, -INF))
+    gaps = select((before <= 4) & (before >= len(boxes) - 4), keys - previous, 0.0)
+    return greatest(select((gaps == greatest(gaps)) & (gaps > 0), keys, -INF))
 
 
 @inline
@@ -298,5 +315,6 @@ def set_box_of(build: Build, place: int, item: int, low: Floats, high: Floats) -
 def set_item(build: Build, place: int, item: int, low: Vec3, high: Vec3) -> None:
     """Give the builder an item, by the corners of its box."""
     box = build.boxes[place]
-    box[0], box[1], box[2], box[4], box[5], box[6] = low.x, low.y, low.z, high.x, high.y, high.z
+    box[0], box[1], box[2], box[3] = low.x, low.y, low.z, 0.0
+    box[4], box[5], box[6], box[7] = high.x, high.y, high.z, 0.0
     set_box_of(build, place, item, *_corners(box))

@@ -6,10 +6,12 @@ import numpy as np
 
 from raylume.query.building import build_tree, new_build, set_item
 from raylume.query.data import Build, Leaf, Node, Tree
-from raylume.query.fitting import fit_leaves
+from raylume.query.fitting import fit_leaves, four_vectors
 from raylume.query.mesh_trees import MeshTree, built_tree, refit_tree, tree_of
 from raylume.query.refitting import POOR, refit
+from raylume.query.walking import greatest_of, least_of
 from raylume.simd import (
+    INF,
     Array,
     Packed,
     Record,
@@ -17,17 +19,24 @@ from raylume.simd import (
     Vec3d,
     dot,
     f64,
+    greater,
     inline,
     kernel,
     largest,
+    lesser,
+    load,
+    local,
     maximum,
     routine,
+    select,
+    splat,
 )
-from raylume.world.data import HIDDEN, PLANE, Body, World
+from raylume.world.data import HIDDEN, MESH, PLANE, Body, World
 from raylume.world.live import LiveWorld
-from raylume.world.packing.pools import Pool, grown, repacked
+from raylume.world.packing.pools import Pool, copy_rows, grown, repacked
 from raylume.world.placing import bounds_of
 
+_NODES_FOR_BOUNDS = 48
 _BODY_PADDING = 2e-6
 """As `fitting.PADDING`, but it also covers the rounding in taking a ray to a body's own axes."""
 
@@ -116,6 +125,58 @@ def _measure_bodies(world: World, forest: Forest) -> None:
 @kernel
 def _update_top(world: World, forest: Forest) -> None:
     update_top(world, forest)
+
+
+def tightened_top(world: Packed, forest: Packed) -> np.ndarray:
+    """The nodes of the tree of bodies, with smaller boxes round the meshes that are turned."""
+    top = forest.value.top
+    nodes, boxes = Node.zeros(top.counts[1]), top.boxes[: top.counts[0]].copy()
+    copy_rows(nodes, 0, top.nodes[: len(nodes)])
+    _tighten(world, forest, nodes, boxes)
+    return nodes
+
+
+@kernel
+def _tighten(world: World, forest: Forest, nodes: Array, boxes: Array) -> None:
+    for place in range(len(boxes)):
+        body, box = world.bodies[forest.top.order[place]], boxes[place]
+        if body.kind == MESH and world.meshes.models[body.model].face_count:
+            low, high = _turned_bounds(forest.nodes[forest.trees[body.model].nodes :], body)
+            offset = body.position - forest.crown.center
+            pad = _BODY_PADDING * largest(abs(offset) + greater(-low, high))
+            low, high = offset + low - pad, offset + high + pad
+            box[0], box[1], box[2], box[4], box[5], box[6] = (
+                low.x,
+                low.y,
+                low.z,
+                high.x,
+                high.y,
+                high.z,
+            )
+    refit(nodes, boxes, forest.top.leaves)
+
+
+@inline
+def _turned_bounds(nodes: Array, body: Body) -> tuple[Vec3, Vec3]:
+    """Along the world's axes, about a mesh's position: of the boxes a few levels down its tree."""
+    low, high = splat(Vec3(INF, INF, INF), 4), splat(Vec3(-INF, -INF, -INF), 4)
+    queue, done, count = local(np.int32, _NODES_FOR_BOUNDS), 0, 1
+    queue[0] = 0
+    while done < count:
+        node, done = nodes[queue[done]], done + 1
+        own_low, own_high = four_vectors(node.planes.flat, 0), four_vectors(node.planes.flat, 12)
+        is_last = own_low.x < INF
+        if count + 4 <= _NODES_FOR_BOUNDS:
+            is_last &= load(node.children, 0, 4) < 0
+            for child in node.children:
+                queue[count] = child
+                count += child >= 0
+        own, half = (own_low + own_high) * 0.5, (own_high - own_low) * 0.5
+        middle = body.axis_x * own.x + body.axis_y * own.y + body.axis_z * own.z
+        reach = abs(body.axis_x) * half.x + abs(body.axis_y) * half.y + abs(body.axis_z) * half.z
+        low = select(is_last, lesser(low, middle - reach), low)
+        high = select(is_last, greater(high, middle + reach), high)
+    return least_of(low), greatest_of(high)
 
 
 class _Planted(NamedTuple):

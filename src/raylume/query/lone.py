@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from raylume.query.cloud_hits import meet_cloud
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.flyers import (
     FURTHER,
@@ -56,6 +57,8 @@ def meet_body(scene: RayScene, wave: Wave, ray: int, number: int, is_any: bool) 
         _meet_sprite(scene, wave, ray, body, is_any)
     elif placed.kind == MESH:
         _meet_mesh(scene, wave, ray, placed, placement, is_any)
+    else:
+        meet_cloud(scene, wave, ray, number, is_any)
 
 
 @inline

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.query.data import FourFloats
-from raylume.query.forest import Forest, forest_of
+from raylume.query.forest import Forest, forest_of, tightened_top
 from raylume.query.wave import course_table
 from raylume.query.widening import LEAF, NODE_WORDS, planned, words_needed, write_tree
 from raylume.simd import (
@@ -34,7 +34,7 @@ FEW_BODIES = 8
 """Up to this many, each is tried against a whole wave. More are reached through their tree."""
 FEWEST_RAYS = 12
 """Fewer than this are quicker one by one."""
-_RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.4, 3, 400
+_RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.4, 6, 400
 """What widening costs, as the number of rays that save as much time by it."""
 _VAST = 256.0
 """Within this distance of a shape's centre, float32 is good to 3e-5."""
@@ -175,20 +175,21 @@ class _WideTrees:
             self._costs[NONE] = _RAYS_A_TREE + _RAYS_A_BODY * int(forest.top.counts[0])
         self._cost = sum(self._costs.values())
 
-    def widen_if_repaid(self, forest: Forest, rays: int) -> bool:
+    def widen_if_repaid(self, world: Packed, forest: Packed, rays: int) -> bool:
         """They are made once the rays that went without them have lost as much time as it takes."""
         self._rays += rays
         if self._rays < self._cost:
             return False
         for model in self._costs:
-            self._widen(forest, model)
+            self._widen(world, forest, model)
         self._rays, self._costs = 0.0, {}
         return True
 
-    def _widen(self, forest: Forest, model: int) -> None:
+    def _widen(self, world: Packed, packed: Packed, model: int) -> None:
+        forest = packed.value
         if model == NONE:
             top = forest.top
-            nodes, leaves = top.nodes[: top.counts[1]], forest.leaves[:0]
+            nodes, leaves = tightened_top(world, packed), forest.leaves[:0]
             bodies = top.order[top.leaves[: top.counts[2], 0]]
         else:
             first_node, first_leaf, node_count, leaf_count = forest.trees[model].item()
@@ -222,7 +223,7 @@ class _Keeper:
             self._version = live.version
         if rays >= FEWEST_RAYS and not self._wide.are_complete:
             forest = self._packed.value.forest
-            if self._wide.widen_if_repaid(forest.value, rays):
+            if self._wide.widen_if_repaid(live.packed, forest, rays):
                 self._pack(live, forest)
         return self._packed
 

@@ -1,5 +1,6 @@
 """A wave: many rays, what they hit, and room for those of them that are in flight."""
 
+from functools import cache
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -128,6 +129,7 @@ def vectors_at(numbers: Array, at: int, like: Any) -> Vec3:
     return deinterleaved(load(numbers, 3 * at, width_of(interleaved(lanes))))
 
 
+@cache
 def course_table() -> np.ndarray:
     """By eight times the longest axis, plus a bit for each axis that is run backward."""
     courses = Course.zeros(24)

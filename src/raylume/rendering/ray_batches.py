@@ -169,8 +169,9 @@ def _write_blocked(world: World, wave: Wave, blocked: Array, is_skyless: bool) -
 
 class Details(NamedTuple):
     is_hit: Mask
+    has_weights: Mask
     ids: Ints
-    faces: Ints  # NONE where there is no triangle that a user could look up
+    faces: Ints  # NONE where there is no triangle, point or line that a user could look up
     normals: Vec3
 
 
@@ -180,7 +181,7 @@ def _write_hits(scene: RayScene, wave: Wave, at: int, count: int, batch: Batch, 
     highest = greatest(slots)
     if highest == NONE:
         nothing, zeros = splat(NONE, _WIDTH), splat(Vec3(0, 0, 0), _WIDTH)
-        details = Details(slots != NONE, nothing, nothing, zeros)
+        details = Details(slots != NONE, slots != NONE, nothing, nothing, zeros)
     elif all_of((slots == highest) | (slots == NONE)):  # Then nothing need be gathered.
         details = _details(scene, wave, at, highest, slots != NONE)
     else:
@@ -193,7 +194,7 @@ def _write_hits(scene: RayScene, wave: Wave, at: int, count: int, batch: Batch, 
     weights, points = splat(Vec3(0, 0, 0), _WIDTH), splat(Vec3(np.nan, np.nan, np.nan), _WIDTH)
     if highest != NONE:
         u, v = load(wave.u, at, _WIDTH), load(wave.v, at, _WIDTH)
-        weights = select(details.faces == NONE, 0.0, Vec3(1 - u - v, u, v))
+        weights = select(details.has_weights, Vec3(1 - u - v, u, v), 0.0)
         reached = (
             vectors_at(wave.bases, at, ramp(_WIDTH))
             + vectors_at(wave.directions, at, ramp(_WIDTH)) * distance
@@ -234,8 +235,11 @@ def _details(scene: RayScene, wave: Wave, at: int, slots: Any, is_hit: Mask) -> 
     if any_of(is_hit & ~is_mesh):
         others = _other_normals(scene, wave, at, is_hit & ~is_mesh)
         normals = select(is_mesh, normals, others)
-    faces = select(is_mesh & (lanes + body.is_terrain == 0), faces, NONE)
-    return Details(is_hit, select(is_hit, ids, NONE), faces, select(is_hit, normals, 0.0))
+    is_users = is_hit & (lanes + body.is_terrain == 0) & (lanes + body.kind >= MESH)
+    faces = select(is_users & (lanes + body.kind != SPRITE), load(wave.face, at, _WIDTH), NONE)
+    return Details(
+        is_hit, is_mesh & is_users, select(is_hit, ids, NONE), faces, select(is_hit, normals, 0.0)
+    )
 
 
 @inline
