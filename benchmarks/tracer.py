@@ -44,6 +44,69 @@ def mirror_room(bench):
 
 
 @workload
+def crowds(bench):
+    """More objects, in and out of sight."""
+    room, random = rl.load("example:mirror-room"), np.random.default_rng(0)
+
+    def with_balls(centers, radius, material=None):
+        balls = [rl.Sphere(center, radius, material) for center in centers]
+        return Frames(room.replace(objects=[*room.objects, *balls]), [None], (1600, 900), samples=2)
+
+    alone = with_balls([], 1)
+    for count in 9, 60:
+        angles, z = random.uniform((0, -16), (2 * np.pi, 0), (count, 2)).T
+        ours = with_balls(np.transpose([8 * np.cos(angles), 8 * np.sin(angles), z]), 0.5)
+        name = f"mirror room, {count} more out of sight"
+        bench.report(name, ours, "without them", alone, 1 / 1.1)
+        bench.report(name, ours, "ray-ten", bench.command("mirror-room"), 2)
+        assert (ours.frame.rgb == alone.frame.rgb).all()
+    for count in 4, 8, 16, 32, 64:
+        centers = random.uniform((-3.5, -1.5, -15), (3.5, 1.5, -4), (count, 3))
+        ours = with_balls(centers, 0.15, room.objects[1].material)
+        bench.report(f"mirror room, {count} more mirror balls", ours)
+
+    def on_a_floor(behind):
+        balls = [rl.Sphere(center, 1, color) for center, color in BALLS]
+        balls += [rl.Sphere(c, 0.3) for c in random.uniform((-9, 0, 12), (9, 1, 30), (behind, 3))]
+        scene = rl.Scene([rl.Plane((0, 0, 0), (0, 1, 0)), *balls], [rl.PointLight((5, 10, 6))])
+        return Frames(scene, [rl.Camera((0, 2.5, 7), (0, 1, 0), fov=60)], SIZE)
+
+    bench.report("lit floor, 60 more behind the camera", on_a_floor(60), "without", on_a_floor(0))
+
+
+@workload
+def large_beside_small(bench):
+    """A bunny 2 units long on grounds of half-size 1e6, against the same on one of 1e3."""
+    vertices, faces = bunny(bench)
+    vertices = 2 * (vertices - (0, vertices[:, 1].min(), 0))
+    two = np.array([(0, 1, 2), (0, 2, 3)])
+
+    def scenes(half):
+        quad = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]) * half
+        model, joined = rl.Mesh(vertices, faces), np.vstack([faces, two + len(vertices)])
+        return {
+            "quad": [model, rl.Mesh(quad, two)],
+            "box": [model, rl.Box((-half, -half, -half), (half, 0, half))],
+            "sphere": [model, rl.Sphere((0, -half, 0), half)],
+            "quad in its mesh": [rl.Mesh(np.vstack([vertices, quad]), joined)],
+            "quad, with a stray vertex": [
+                rl.Mesh(np.vstack([vertices, [(half,) * 3]]), faces),
+                rl.Mesh(quad, two),
+            ],
+        }
+
+    def frames(objects):
+        scene = rl.Scene(objects, [rl.Sun((1, -1, -0.3))])
+        return Frames(scene, [rl.Camera((0.3, 3, 4), (0.5, 0.8, 0), fov=50)], SIZE)
+
+    modest = scenes(1e3)
+    for name, objects in scenes(1e6).items():
+        ours, small = frames(objects), frames(modest[name])
+        bench.report(f"bunny on a vast {name}", ours, "a modest one", small, 0.9)
+        assert (np.abs(ours.frame.rgb - small.frame.rgb.astype(int)).max(axis=2) <= 3).mean() > 0.99
+
+
+@workload
 def mesh(bench):
     (vertices, faces), path = bunny(bench), bench.data("meshes/obj/stanford-bunny.obj")
     scene = rl.Scene([rl.Mesh(vertices, faces)])

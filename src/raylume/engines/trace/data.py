@@ -59,6 +59,7 @@ class Rays(Record):
     face: Annotated[Array, np.int32, WIDTH]
     u: Annotated[Array, np.float32, WIDTH]
     v: Annotated[Array, np.float32, WIDTH]
+    coarse_within: f32
 
 
 class Probe(Record):

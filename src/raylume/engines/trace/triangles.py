@@ -6,6 +6,7 @@ import numpy as np
 
 from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
 from raylume.query.data import STACK_SIZE, Leaf, Ray
+from raylume.query.fitting import PADDING
 from raylume.query.walking import (
     DONE,
     beam_of_all,
@@ -31,6 +32,7 @@ from raylume.simd import (
     greatest,
     inline,
     lane_bits,
+    largest,
     length,
     lesser,
     load,
@@ -115,9 +117,14 @@ def _crossing(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, 
 
 
 @inline
-def _is_coarse(placed: Placed, distance: Floats) -> Mask:
-    """Whether a mesh is so large beside a distance that `_crossing` cannot be trusted with it."""
-    return abs(distance) < placed.slop * (1 / MOST_SLOP)
+def _coarse_within(placed: Placed, probe: Probe) -> float:
+    """Nearer than this, the mesh is too large for `_crossing` to be trusted with a distance.
+
+    Rays that start further than that from the eye have been moved off it by all of its slop.
+    """
+    reach = placed.slop * (1 / MOST_SLOP)
+    is_at_hand = length(placed.center) < placed.radius + 3 * reach
+    return reach if is_at_hand and any_of(largest(abs(probe.origin)) < reach) else 0.0
 
 
 @routine
@@ -163,9 +170,16 @@ def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow
     if not lanes:
         return
     rays = local(Rays, 1)[0]
+    rays.coarse_within = _coarse_within(placed, probe)
     store_columns(rays.origin, 0, own_point(placed, probe.origin))
     store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
-    if not lanes & (lanes - 1) or not _meet_together(stage, placed, rays, probe, lanes, is_shadow):
+    if not lanes & (lanes - 1):
+        is_done = False
+    elif rays.coarse_within:  # With a constant in each branch, most meshes pay nothing for this.
+        is_done = _meet_together(stage, placed, rays, probe, lanes, is_shadow, True)
+    else:
+        is_done = _meet_together(stage, placed, rays, probe, lanes, is_shadow, False)
+    if not is_done:
         _meet_apart(stage, placed, rays, probe, lanes, is_shadow)
 
 
@@ -182,12 +196,19 @@ def _all(rays: Rays) -> Ray:
 
 @inline
 def _meet_together(
-    stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
+    stage: Tracer,
+    placed: Placed,
+    rays: Rays,
+    probe: Probe,
+    lanes: int,
+    is_shadow: bool,
+    is_vast: bool,
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
     is_live, tree = probe.distance > 0, stage.forest.trees[placed.model]
     leader = _one(rays, lowest_bit(lanes))
-    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 0.0, 0.0)
+    # Unless the mesh is vast, padding the beam for its whole size serves for every triangle's box.
+    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 0.0 if is_vast else PADDING, 0.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
@@ -198,7 +219,7 @@ def _meet_together(
     shear = _shear(_all(rays), leader.direction)
     for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
         leaf = stage.forest.leaves[tree.leaves + number]
-        _bound_triangles(leaf, bounds)
+        _bound_triangles(leaf, bounds, is_vast)
         places = entering(beam, bounds, limit)[1]
         while places:
             place, places = lowest_bit(places), places & (places - 1)
@@ -208,7 +229,7 @@ def _meet_together(
             is_inside = _is_inside(a, b, c)
             if any_of(is_inside):
                 crossing = distance, u, v, _ = _crossing(shear, a, b, c)
-                if any_of(is_inside & _is_coarse(placed, distance)):
+                if is_vast and any_of(is_inside & (abs(distance) < rays.coarse_within)):
                     distance = _exact(placed, leaf, place, probe.origin, probe.direction)
                 is_hit = is_inside & (distance > 0) & (distance < probe.distance)
                 is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
@@ -255,12 +276,13 @@ def _take(
 
 
 @inline
-def _bound_triangles(leaf: Leaf, planes: Array) -> None:
+def _bound_triangles(leaf: Leaf, planes: Array, is_padded: bool) -> None:
     a, b = load_columns(leaf.corners[0], 0, ramp(4)), load_columns(leaf.corners[1], 0, ramp(4))
     c = load_columns(leaf.corners[2], 0, ramp(4))
     low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
-    pad = lesser(padding_for(low, high), 1.0)  # A spare place stays at infinity.
-    low, high = low - pad, high + pad
+    if is_padded:
+        pad = lesser(padding_for(low, high), 1.0)  # A spare place stays at infinity.
+        low, high = low - pad, high + pad
     for axis in range(3):
         store(planes, 4 * axis, component(low, axis))
         store(planes, 4 * axis + 12, component(high, axis))
@@ -301,7 +323,7 @@ def _meet_alone(
         b = _four_corners(leaf, shear, 1)
         c = _four_corners(leaf, shear, 2)
         crossing = distance, u, v, _ = _crossing(shear, a, b, c)
-        is_coarse = _is_coarse(placed, distance)
+        is_coarse = abs(distance) < rays.coarse_within
         is_hit = _is_inside(a, b, c) & ((distance > 0) & (distance < limit) | is_coarse)
         places = lane_bits(is_hit)
         while places:
