@@ -14,6 +14,7 @@ from raylume.simd import (
     any_of,
     at_least,
     at_most,
+    clamp,
     dot,
     greater,
     inline,
@@ -242,3 +243,19 @@ def _through_capsule(placed: Placed, origin: Vec3, direction: Vec3) -> tuple[Flo
         select(z_in > end.z, top_in, select(z_in < -end.z, bottom_in, tube_in)),
         select(z_out > end.z, top_out, select(z_out < -end.z, bottom_out, tube_out)),
     )
+
+
+@inline
+def closest_pass(
+    start: Vec3, edge: Vec3, origin: Vec3, direction: Vec3
+) -> tuple[Floats, Floats, Vec3]:
+    """Where a ray comes closest to a segment, or to a point if `edge` is zero.
+
+    Returns the distance along the ray, the share of the way along the segment, and the gap.
+    """
+    offset = start - origin
+    # Seen along the ray, the ray is a point, and that is compared with the segment.
+    flat_edge = edge - direction * dot(direction, edge)
+    flat_offset = offset - direction * dot(direction, offset)
+    along = clamp(-dot(flat_offset, flat_edge) / dot(flat_edge, flat_edge), 0.0, 1.0)
+    return dot(offset + edge * along, direction), along, flat_offset + flat_edge * along

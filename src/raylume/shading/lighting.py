@@ -5,6 +5,7 @@ A surface shows its `own_light`, plus `reflected_light` for each lamp that is no
 
 from typing import NamedTuple
 
+from raylume.shading.fog import fog_share
 from raylume.shading.surface import Surface
 from raylume.simd import (
     TAU,
@@ -17,6 +18,7 @@ from raylume.simd import (
     greater,
     inline,
     lesser,
+    mix,
     routine,
     splat,
     sqrt,
@@ -157,3 +159,9 @@ def _panorama(world: World, direction: Vec3, rise: Floats, spread: Floats) -> Ve
     v = clamp(1 - height, 0.5 / full.height, 1 - 0.5 / full.height)
     texel = sample(world.atlas, world.air.panorama, u, v, spread * (1 / TAU), True)
     return decoded(channels_of(texel), world.air.encoding)
+
+
+@inline
+def fogged(air: Atmosphere, light: Vec3, depth: Floats) -> Vec3:
+    """The sky, at an infinite depth, stays clear."""
+    return mix(light, air.fog, fog_share(air, depth))

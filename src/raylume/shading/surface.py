@@ -12,10 +12,12 @@ from raylume.simd import (
     Floats,
     Ints,
     Vec3,
+    any_of,
     clamp,
     cross,
     dot,
     greater,
+    greatest,
     inline,
     length,
     lesser,
@@ -78,7 +80,7 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
     lift, alpha = splat(0.0, width_of(hit.point)), splat(1.0, width_of(hit.point))
     paint, id = splat(Vec3(1, 1, 1), width_of(hit.point)), splat(body.id, width_of(hit.point))
     if placed.kind >= MESH:
-        normal, true_normal, lift, paint, alpha = _on_model(world, placed, hit)
+        normal, true_normal, lift, paint, alpha = _on_faces(world, placed, hit)
         face_ids = world.meshes.models[placed.model].face_ids
         if face_ids != NONE:
             id = world.meshes.face_ids[hit.face + face_ids]
@@ -156,6 +158,17 @@ def flat_normal(placed: Placed, slot: int) -> Vec3:
     row = placed.row_x if face < 2 else placed.row_y if face < 4 else placed.row_z
     outward = row * ((face & 1) * 2 - 1)
     return outward if placed.is_plain else outward / length(outward)
+
+
+@inline
+def _on_faces(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Floats, Vec3, Floats]:
+    """A packet often lies on a single face, whose corners then need no gathering."""
+    is_live = hit.footprint < INF
+    face = greatest(select(is_live, hit.face, 0))
+    if any_of(is_live & (hit.face != face)):
+        return _on_model(world, placed, hit)
+    on_one = Hit(hit.slot, face, hit.u, hit.v, hit.point, hit.direction, hit.footprint)
+    return _on_model(world, placed, on_one)
 
 
 @routine

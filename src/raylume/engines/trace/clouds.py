@@ -7,6 +7,7 @@ import numpy as np
 from raylume.engines.trace.data import WIDTH, Probe, Scratch, Tracer
 from raylume.engines.trace.triangles import keep_hits
 from raylume.query.data import STACK_SIZE, Leaf, Ray
+from raylume.query.shapes import closest_pass
 from raylume.query.walking import DONE, Beam, beam_of_all, beam_of_one, lane_of, next_leaf
 from raylume.shading.surface import is_see_through
 from raylume.simd import (
@@ -33,13 +34,11 @@ from raylume.simd import (
     unit,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import NONE, POINTS, MaterialRecord
+from raylume.world.data import LINE_PIXELS, NONE, POINT_PIXELS, POINTS, MaterialRecord
 from raylume.world.placed import ROUNDING, Placed, own_point, to_own_axes
 from raylume.world.sampling import sample_map
 from raylume.world.view import View
 
-_POINT_PIXELS, _LINE_PIXELS = 0.71, 0.51
-"""The least radius, in pixels, that holds a pixel's centre wherever it lies."""
 _REACH = 1.01
 """No corner of a point that is drawn at its least size is more pixels than this from its centre."""
 _BEAM_BUDGET = 1000
@@ -158,7 +157,7 @@ def _meet_point(
     """It lies parallel to the picture for the camera's own rays, and faces any other ray."""
     pixel = pixel_width(view, dot(center, view.forward))
     is_round = material.texture == NONE
-    radius = greater(placed.thickness / 2, pixel * (_POINT_PIXELS if is_round else 0.5))
+    radius = greater(placed.thickness / 2, pixel * (POINT_PIXELS if is_round else 0.5))
     to_center, direction = center - probe.origin, probe.direction
     if probe.is_direct:
         distance = dot(to_center, view.forward) / dot(direction, view.forward)
@@ -182,16 +181,9 @@ def _meet_point(
 
 @inline
 def _meet_line(view: View, placed: Placed, probe: Probe, start: Vec3, edge: Vec3) -> Spot:
-    """A ray meets it where the two come closest."""
-    offset, direction = start - probe.origin, probe.direction
-    # Seen along the ray, the ray is a point, and that is compared with the line.
-    flat_edge = edge - direction * dot(direction, edge)
-    flat_offset = offset - direction * dot(direction, offset)
-    along = clamp(-dot(flat_offset, flat_edge) / dot(flat_edge, flat_edge), 0.0, 1.0)
-    gap = flat_offset + flat_edge * along
+    distance, along, gap = closest_pass(start, edge, probe.origin, probe.direction)
     pixel = pixel_width(view, dot(start, view.forward) + dot(edge, view.forward) * along)
-    radius = greater(placed.thickness / 2, pixel * _LINE_PIXELS)
-    distance = dot(offset + edge * along, direction)
+    radius = greater(placed.thickness / 2, pixel * LINE_PIXELS)
     return Spot(dot(gap, gap) <= radius * radius, distance, along, along * 0, radius)
 
 
