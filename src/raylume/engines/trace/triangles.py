@@ -1,9 +1,18 @@
 """Rays against a mesh."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from raylume.engines.trace.crossings import (
+    coarse_within,
+    crossing_of,
+    exact_distance,
+    four_corners,
+    is_through,
+    one_corner,
+    shear_of,
+)
 from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
 from raylume.query.data import STACK_SIZE, Leaf, Ray
 from raylume.query.fitting import PADDING
@@ -21,26 +30,19 @@ from raylume.simd import (
     Floats,
     Ints,
     Mask,
-    Vec3,
     any_of,
-    clamp,
     column_of,
     component,
-    cross,
-    dot,
     greater,
     greatest,
     inline,
     lane_bits,
-    largest,
-    length,
     lesser,
     load,
     load_columns,
     local,
     lowest_bit,
     maximum,
-    minimum,
     ramp,
     routine,
     select,
@@ -51,116 +53,10 @@ from raylume.simd import (
 )
 from raylume.world.attributes import is_solid_at, material_of
 from raylume.world.data import NONE, MaterialRecord
-from raylume.world.placed import MOST_SLOP, Placed, own_point, to_own_axes
+from raylume.world.placed import Placed, own_point, to_own_axes
 
 _LEAVES_A_RAY = 3
 """A packet that has visited this many leaves for each of its rays goes on one ray at a time."""
-
-
-class Shear(NamedTuple):
-    """Rays, in axes turned and sheared so that each runs along z (Woop, Benthin and Wald, 2013)."""
-
-    axis_x: int
-    axis_y: int
-    axis_z: int
-    slope_x: Floats
-    slope_y: Floats
-    rate_z: Floats
-    origin: Vec3  # sheared too
-
-
-@inline
-def _shear(ray: Any, leading: Vec3) -> Shear:
-    size = abs(leading)
-    z = 0 if size.x >= maximum(size.y, size.z) else 1 if size.y >= size.z else 2
-    x, y = (z + 1) % 3, (z + 2) % 3
-    rate = 1 / component(ray.direction, z)
-    slope_x, slope_y = component(ray.direction, x) * rate, component(ray.direction, y) * rate
-    depth = component(ray.origin, z)
-    origin = Vec3(
-        component(ray.origin, x) - slope_x * depth,
-        component(ray.origin, y) - slope_y * depth,
-        depth,
-    )
-    return Shear(x, y, z, slope_x, slope_y, rate, origin)
-
-
-@inline
-def _sheared(shear: Shear, point: Vec3) -> Vec3:
-    offset = point - shear.origin
-    return Vec3(offset.x - shear.slope_x * point.z, offset.y - shear.slope_y * point.z, offset.z)
-
-
-@inline
-def _is_inside(a: Vec3, b: Vec3, c: Vec3) -> Mask:
-    """Whether the z axis passes through a sheared triangle, from either side.
-
-    Triangles that share an edge compare the same two products, so one of them always takes the ray.
-    """
-    ab, ba, bc, cb, ca, ac = a.x * b.y, b.x * a.y, b.x * c.y, c.x * b.y, c.x * a.y, a.x * c.y
-    return ((ab >= ba) & (bc >= cb) & (ca >= ac)) | ((ab <= ba) & (bc <= cb) & (ca <= ac))
-
-
-@inline
-def _crossing(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, Floats, Mask]:
-    """The distance, the weights of b and c, and whether the ray sees the front."""
-    by_a, by_b, by_c = b.x * c.y - c.x * b.y, c.x * a.y - a.x * c.y, a.x * b.y - b.x * a.y
-    # Nearly edge on, these are mostly rounding; without their signs the hit stays on the triangle.
-    per_area = 1 / (abs(by_a) + abs(by_b) + abs(by_c))
-    u, v = abs(by_b) * per_area, abs(by_c) * per_area
-    return (
-        (a.z + (b.z - a.z) * u + (c.z - a.z) * v) * shear.rate_z,
-        u,
-        v,
-        (by_a + by_b + by_c) * shear.rate_z < 0,
-    )
-
-
-@inline
-def _coarse_within(placed: Placed, probe: Probe) -> float:
-    """Nearer than this, the mesh is too large for `_crossing` to be trusted with a distance.
-
-    Rays that start further than that from the eye have been moved off it by all of its slop.
-    """
-    reach = placed.slop * (1 / MOST_SLOP)
-    is_at_hand = length(placed.center) < placed.radius + 3 * reach
-    return reach if is_at_hand and any_of(largest(abs(probe.origin)) < reach) else 0.0
-
-
-@routine
-def _exact(placed: Placed, leaf: Leaf, place: int, origin: Vec3, direction: Vec3) -> Floats:
-    """The distance to a triangle's plane, which is first brought about the eye in float64."""
-    a = column_of(leaf.corners[0], place) - placed.own_eye
-    b = column_of(leaf.corners[1], place) - placed.own_eye
-    c = column_of(leaf.corners[2], place) - placed.own_eye
-    own = cross(b - a, c - a)
-    normal = placed.row_x * own.x + placed.row_y * own.y + placed.row_z * own.z
-    scale = 1 / length(normal)
-    normal, height = normal * scale, dot(own, a) * scale
-    distance = (height - dot(origin, normal)) / dot(direction, normal)
-    # Edge on, the plane may be met far from the triangle: keep to the distances of its corners.
-    start, heading = to_own_axes(placed, origin), to_own_axes(placed, direction)
-    to_a, to_b, to_c = dot(a - start, heading), dot(b - start, heading), dot(c - start, heading)
-    rate = 1 / dot(heading, heading)
-    nearest, furthest = minimum(minimum(to_a, to_b), to_c), maximum(maximum(to_a, to_b), to_c)
-    return clamp(distance, nearest * rate - placed.slop, furthest * rate + placed.slop)
-
-
-@inline
-def _corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
-    rows = leaf.corners[corner]
-    return _sheared(
-        shear, Vec3(rows[shear.axis_x, place], rows[shear.axis_y, place], rows[shear.axis_z, place])
-    )
-
-
-@inline
-def _four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
-    rows = leaf.corners[corner]
-    x = load(rows[shear.axis_x], 0, 4)
-    y = load(rows[shear.axis_y], 0, 4)
-    z = load(rows[shear.axis_z], 0, 4)
-    return _sheared(shear, Vec3(x, y, z))
 
 
 @routine
@@ -170,7 +66,7 @@ def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow
     if not lanes:
         return
     rays = local(Rays, 1)[0]
-    rays.coarse_within = _coarse_within(placed, probe)
+    rays.coarse_within = coarse_within(placed, probe)
     store_columns(rays.origin, 0, own_point(placed, probe.origin))
     store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
     if not lanes & (lanes - 1):
@@ -216,21 +112,21 @@ def _meet_together(
     number, top = next_leaf(nodes, beam, stack, 1, limit)
     if number == DONE:
         return True
-    shear = _shear(_all(rays), leader.direction)
+    shear = shear_of(_all(rays), leader.direction)
     for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
         leaf = stage.forest.leaves[tree.leaves + number]
         _bound_triangles(leaf, bounds, is_vast)
         places = entering(beam, bounds, limit)[1]
         while places:
             place, places = lowest_bit(places), places & (places - 1)
-            a = _corner(leaf, shear, 0, place)
-            b = _corner(leaf, shear, 1, place)
-            c = _corner(leaf, shear, 2, place)
-            is_inside = _is_inside(a, b, c)
+            a = one_corner(leaf, shear, 0, place)
+            b = one_corner(leaf, shear, 1, place)
+            c = one_corner(leaf, shear, 2, place)
+            is_inside = is_through(a, b, c)
             if any_of(is_inside):
-                crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+                crossing = distance, u, v, _ = crossing_of(shear, a, b, c)
                 if is_vast and any_of(is_inside & (abs(distance) < rays.coarse_within)):
-                    distance = _exact(placed, leaf, place, probe.origin, probe.direction)
+                    distance = exact_distance(placed, leaf, place, probe.origin, probe.direction)
                 is_hit = is_inside & (distance > 0) & (distance < probe.distance)
                 is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
                 slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
@@ -312,19 +208,19 @@ def _meet_alone(
     """Four triangles at a time, for the nearest or, along a shadow ray, the most opaque."""
     tree, ray = stage.forest.trees[placed.model], _one(rays, lane)
     stack = local(np.int64, STACK_SIZE)
-    beam, shear = beam_of_one(ray, 0.0, 0.0), _shear(ray, ray.direction)
+    beam, shear = beam_of_one(ray, 0.0, 0.0), shear_of(ray, ray.direction)
     stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
     while light > 0:
         number, top = next_leaf(stage.forest.nodes[tree.nodes :], beam, stack, top, limit)
         if number == DONE:
             return
         leaf = stage.forest.leaves[tree.leaves + number]
-        a = _four_corners(leaf, shear, 0)
-        b = _four_corners(leaf, shear, 1)
-        c = _four_corners(leaf, shear, 2)
-        crossing = distance, u, v, _ = _crossing(shear, a, b, c)
+        a = four_corners(leaf, shear, 0)
+        b = four_corners(leaf, shear, 1)
+        c = four_corners(leaf, shear, 2)
+        crossing = distance, u, v, _ = crossing_of(shear, a, b, c)
         is_coarse = abs(distance) < rays.coarse_within
-        is_hit = _is_inside(a, b, c) & ((distance > 0) & (distance < limit) | is_coarse)
+        is_hit = is_through(a, b, c) & ((distance > 0) & (distance < limit) | is_coarse)
         places = lane_bits(is_hit)
         while places:
             place, places = lowest_bit(places), places & (places - 1)
@@ -333,7 +229,7 @@ def _meet_alone(
             along = distance[place]
             if is_coarse[place]:
                 one = lane_of(probe, lane)
-                along = _exact(placed, leaf, place, one.origin, one.direction)
+                along = exact_distance(placed, leaf, place, one.origin, one.direction)
             is_better = 0 < along < limit and (passes < light or not is_shadow)
             if is_better and _counts(stage, placed, leaf, place, is_hit, crossing)[place]:
                 limit, light = (limit, passes) if is_shadow else (along, light)

@@ -1,0 +1,131 @@
+"""Where rays cross a triangle: watertight in float32, and exact on one that is vast."""
+
+from typing import Any, NamedTuple
+
+from raylume.engines.trace.data import Probe
+from raylume.query.data import Leaf
+from raylume.simd import (
+    Floats,
+    Mask,
+    Vec3,
+    any_of,
+    clamp,
+    column_of,
+    component,
+    cross,
+    dot,
+    inline,
+    largest,
+    length,
+    load,
+    maximum,
+    minimum,
+    routine,
+)
+from raylume.world.placed import MOST_SLOP, Placed, to_own_axes
+
+
+class Shear(NamedTuple):
+    """Rays, in axes turned and sheared so that each runs along z (Woop, Benthin and Wald, 2013)."""
+
+    axis_x: int
+    axis_y: int
+    axis_z: int
+    slope_x: Floats
+    slope_y: Floats
+    rate_z: Floats
+    origin: Vec3  # sheared too
+
+
+@inline
+def shear_of(ray: Any, leading: Vec3) -> Shear:
+    size = abs(leading)
+    z = 0 if size.x >= maximum(size.y, size.z) else 1 if size.y >= size.z else 2
+    x, y = (z + 1) % 3, (z + 2) % 3
+    rate = 1 / component(ray.direction, z)
+    slope_x, slope_y = component(ray.direction, x) * rate, component(ray.direction, y) * rate
+    depth = component(ray.origin, z)
+    origin = Vec3(
+        component(ray.origin, x) - slope_x * depth,
+        component(ray.origin, y) - slope_y * depth,
+        depth,
+    )
+    return Shear(x, y, z, slope_x, slope_y, rate, origin)
+
+
+@inline
+def _sheared(shear: Shear, point: Vec3) -> Vec3:
+    offset = point - shear.origin
+    return Vec3(offset.x - shear.slope_x * point.z, offset.y - shear.slope_y * point.z, offset.z)
+
+
+@inline
+def is_through(a: Vec3, b: Vec3, c: Vec3) -> Mask:
+    """Whether the z axis passes through a sheared triangle, from either side.
+
+    Triangles that share an edge compare the same two products, so one of them always takes the ray.
+    """
+    ab, ba, bc, cb, ca, ac = a.x * b.y, b.x * a.y, b.x * c.y, c.x * b.y, c.x * a.y, a.x * c.y
+    return ((ab >= ba) & (bc >= cb) & (ca >= ac)) | ((ab <= ba) & (bc <= cb) & (ca <= ac))
+
+
+@inline
+def crossing_of(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, Floats, Mask]:
+    """The distance, the weights of b and c, and whether the ray sees the front."""
+    by_a, by_b, by_c = b.x * c.y - c.x * b.y, c.x * a.y - a.x * c.y, a.x * b.y - b.x * a.y
+    # Nearly edge on, these are mostly rounding; without their signs the hit stays on the triangle.
+    per_area = 1 / (abs(by_a) + abs(by_b) + abs(by_c))
+    u, v = abs(by_b) * per_area, abs(by_c) * per_area
+    return (
+        (a.z + (b.z - a.z) * u + (c.z - a.z) * v) * shear.rate_z,
+        u,
+        v,
+        (by_a + by_b + by_c) * shear.rate_z < 0,
+    )
+
+
+@inline
+def coarse_within(placed: Placed, probe: Probe) -> float:
+    """Nearer than this, the mesh is too large for `crossing_of` to be trusted with a distance.
+
+    Rays that start further than that from the eye have been moved off it by all of its slop.
+    """
+    reach = placed.slop * (1 / MOST_SLOP)
+    is_at_hand = length(placed.center) < placed.radius + 3 * reach
+    return reach if is_at_hand and any_of(largest(abs(probe.origin)) < reach) else 0.0
+
+
+@routine
+def exact_distance(placed: Placed, leaf: Leaf, place: int, origin: Vec3, direction: Vec3) -> Floats:
+    """The distance to a triangle's plane, which is first brought about the eye in float64."""
+    a = column_of(leaf.corners[0], place) - placed.own_eye
+    b = column_of(leaf.corners[1], place) - placed.own_eye
+    c = column_of(leaf.corners[2], place) - placed.own_eye
+    own = cross(b - a, c - a)
+    normal = placed.row_x * own.x + placed.row_y * own.y + placed.row_z * own.z
+    scale = 1 / length(normal)
+    normal, height = normal * scale, dot(own, a) * scale
+    distance = (height - dot(origin, normal)) / dot(direction, normal)
+    # Edge on, the plane may be met far from the triangle: keep to the distances of its corners.
+    start, heading = to_own_axes(placed, origin), to_own_axes(placed, direction)
+    to_a, to_b, to_c = dot(a - start, heading), dot(b - start, heading), dot(c - start, heading)
+    rate = 1 / dot(heading, heading)
+    nearest, furthest = minimum(minimum(to_a, to_b), to_c), maximum(maximum(to_a, to_b), to_c)
+    return clamp(distance, nearest * rate - placed.slop, furthest * rate + placed.slop)
+
+
+@inline
+def one_corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
+    rows = leaf.corners[corner]
+    return _sheared(
+        shear, Vec3(rows[shear.axis_x, place], rows[shear.axis_y, place], rows[shear.axis_z, place])
+    )
+
+
+@inline
+def four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
+    rows = leaf.corners[corner]
+    x = load(rows[shear.axis_x], 0, 4)
+    y = load(rows[shear.axis_y], 0, 4)
+    z = load(rows[shear.axis_z], 0, 4)
+    return _sheared(shear, Vec3(x, y, z))
