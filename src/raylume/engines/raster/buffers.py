@@ -21,12 +21,15 @@ from raylume.simd import (
 from raylume.world.data import LightRecord, World
 from raylume.world.placed import Placed
 
-STRIP = 8
-"""The rows whose see-through layers are held at once."""
+STRIP = 16
+"""The rows that are drawn together. Their working memory stays in the cache."""
 LAYERS = 5
 """Those that a pixel keeps apart. The last takes in all that is behind it."""
 _FLATS = 1 << 16
-_SPARE_PIECES = 1 << 18
+_SPARE_PIECES = 1 << 16
+_MOST_BATCHES = 1 << 15
+_SKEW = 13 * LANES
+"""Arrays that are used together begin this far apart, or they would share sets of the cache."""
 
 Lanes = Annotated[Floats, packet_field(np.float32, LANES)]
 VectorLanes = Annotated[Vec3, packet_field(np.float32, LANES, vector=True)]
@@ -49,6 +52,22 @@ class Region(NamedTuple):
     pitch: int
 
 
+class Strip(NamedTuple):
+    """Part of a strip. What pixel (x, y) has found is at `origin + y * pitch + x` of each array."""
+
+    left: int  # packets of LANES begin here
+    right: int
+    top: int
+    bottom: int
+    origin: int
+    pitch: int
+    nearness: Array
+    tags: Array  # 0 for nothing, one more than a slot, or ~ a row of `flats`
+    faces: Array
+    us: Array  # as a `Hit` has them; on a triangle in perspective, times the nearness
+    vs: Array
+
+
 class Shown(Record):
     """A body whose box is on the screen."""
 
@@ -61,6 +80,7 @@ class Shown(Record):
     top: i32
     bottom: i32
     is_culled: i32
+    tags: Annotated[Array, np.int32, 6]  # of a shape's slots, once they have shown
 
 
 class Projection(Record):
@@ -69,22 +89,43 @@ class Projection(Record):
     x: Vec3d
     y: Vec3d
     z: Vec3d
+    handedness: f32  # 1 or -1
 
 
 class Progress(Record):
     shown: i64  # how many there are
     flats: i64
     pieces: i64  # it counts on when there is no more room
-    left: i64  # the column at which packets begin
-    origin: i64  # pixel (x, y) is at `origin + y * pitch + x` of `tags` and the like
-    pitch: i64
+    batches: i64
+    has_spilled: i64  # the bins were emptied early, so each strip has memory of its own
     has_only_suns: i64
 
 
 class Batch(Record):
-    """A packet of small triangles, set up together and then filled one by one."""
+    """A packet of solid triangles, points, lines or shapes, which wait for their strip."""
 
-    weights: Annotated[Array, np.float32, 3, 3, LANES]  # across, down and at the first pixel
+    corners: Annotated[Array, np.float32, 3, 3, LANES]  # a point's second is its half sides
+    kinds: IntRow
+    slots: IntRow
+    faces: IntRow  # of a shape, its row of `shown`
+    tags: IntRow
+    next: i32
+
+
+class Bin(Record):
+    """A strip's chain of batches, and the columns where anything may show."""
+
+    first: i32
+    last: i32
+    count: i32
+    left: i32
+    right: i32
+
+
+class Setup(Record):
+    """A packet of small triangles or points, worked out together and then filled one by one."""
+
+    weights: Annotated[Array, np.float32, 3, 3, LANES]  # across, down and at the middle
     levels: Annotated[Array, np.float32, 3, LANES]  # likewise: nearness, or depth if orthographic
     scales: Annotated[Array, np.float32, 3, LANES]  # the greatest nearness, and those of u and v
     middle: Annotated[Array, np.float32, 3, LANES]  # column, row and nearness
@@ -92,7 +133,6 @@ class Batch(Record):
     right: IntRow
     top: IntRow
     bottom: IntRow
-    slots: IntRow
 
 
 class Flat(Record):
@@ -112,9 +152,8 @@ class Piece(Record):
     """A see-through triangle, point, line or shape, which waits for all that is solid."""
 
     slot: i32
-    face: i32  # of a shape, FRONT or BACK
+    face: i32  # of a shape, twice its row of `shown`, plus 1 for its back
     depth: f32
-    shown: i32  # of a shape, its row of `shown`
 
 
 class Layer(Record):
@@ -132,11 +171,15 @@ class Stack(Record):
 
 class ThingScratch(NamedTuple):
     progress: Any
-    batch: Any
+    arrivals: Any  # a `Batch` on its way into the bins
+    setup: Any
     sums: Any
-    tags: Array  # for each pixel: 0, one more than its slot, or ~ its row of `flats`
+    bins: Array
+    batches: Array
+    nearness: Array  # this and the next four are a `Strip`'s
+    tags: Array
     faces: Array
-    us: Array  # as a `Hit` has them; on a triangle in perspective, times the nearness
+    us: Array
     vs: Array
     flats: Array
     layers: Array  # (packets of a strip, LAYERS), nearest first
@@ -155,17 +198,21 @@ class ThingScratch(NamedTuple):
 
 def thing_scratch(world: World, width: int, height: int) -> Packed:
     """For one thread, and regions up to this size. Only pages that are used take up memory."""
-    packets = -(-width // LANES)
-    pixels = (packets * height + 1) * LANES
+    packets, strips = -(-width // LANES) + 1, height // STRIP + 2
+    pixels = packets * LANES * strips * STRIP
     return Packed(
         ThingScratch(
             Progress.zeros(),
             Batch.zeros(),
+            Setup.zeros(),
             Sums.zeros(),
-            tags=np.zeros(pixels, np.int32),
-            faces=np.zeros(pixels, np.int32),
-            us=np.zeros(pixels, np.float32),
-            vs=np.zeros(pixels, np.float32),
+            bins=Bin.zeros(strips),
+            batches=Batch.zeros(min(pixels // LANES, _MOST_BATCHES) + strips),
+            nearness=np.zeros(pixels, np.float32),
+            tags=np.zeros(pixels + _SKEW, np.int32)[_SKEW:],
+            faces=np.zeros(pixels + 2 * _SKEW, np.int32)[2 * _SKEW :],
+            us=np.zeros(pixels + 3 * _SKEW, np.float32)[3 * _SKEW :],
+            vs=np.zeros(pixels + 4 * _SKEW, np.float32)[4 * _SKEW :],
             flats=Flat.zeros(_FLATS),
             layers=Layer.zeros(packets * STRIP, LAYERS),
             stacks=Stack.zeros(packets * STRIP),

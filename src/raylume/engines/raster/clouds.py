@@ -1,29 +1,19 @@
 """Points and lines, which face the viewer and are never too thin to cover a pixel."""
 
-from raylume.engines.raster.buffers import LANES, Region, ThingScratch
+from raylume.engines.raster.buffers import LANES, Batch, Strip, ThingScratch
 from raylume.engines.raster.fragments import is_in_front, keep, keep_or_blend, packet_start
-from raylume.engines.raster.layers import add_piece
-from raylume.engines.raster.projecting import (
-    divisor,
-    near_depth,
-    on_screen,
-    pixels_between,
-    projected,
-)
+from raylume.engines.raster.projecting import divisor, near_depth, pixels_between, projected
 from raylume.engines.raster.shades import Fragments
-from raylume.engines.raster.triangles import NARROW, points_from
-from raylume.shading.surface import is_see_through
+from raylume.engines.raster.triangles import NARROW, set_boxes
 from raylume.simd import (
     Floats,
-    Ints,
-    Mask,
     Vec3,
     any_of,
     clamp,
     column_of,
     greater,
     inline,
-    lane_bits,
+    load_columns,
     lowest_bit,
     maximum,
     minimum,
@@ -32,59 +22,16 @@ from raylume.simd import (
     routine,
     row_of,
     splat,
-    store,
     store_columns,
 )
 from raylume.world.attributes import is_solid_texel, material_of
-from raylume.world.data import LINE_PIXELS, NONE, POINT_PIXELS, Model, World
+from raylume.world.data import LINE_PIXELS, NONE, POINT_PIXELS, World
 from raylume.world.placed import Placed
 from raylume.world.view import View
 
 
-@routine
-def find_points(world: World, view: View, scratch: ThingScratch, region: Region, body: int) -> None:
-    placed, axes, batch = scratch.placed[body], scratch.projections[body], scratch.batch
-    model, slot = world.meshes.models[placed.model], placed.first_slot
-    material, points = material_of(world, slot), world.meshes.points[model.points :]
-    is_round = material.texture == NONE
-    for first in range(0, model.point_count, LANES):
-        at = on_screen(view, placed, axes, points_from(points, first, model.point_count))
-        wide, tall = _half_sides(view, placed, at.z, is_round)
-        left, right = pixels_between(at.x - wide, at.x + wide, region.left, region.right)
-        top, bottom = pixels_between(at.y - tall, at.y + tall, region.top, region.bottom)
-        shows = (left < right) & (top < bottom) & (at.z > 0)
-        lanes = lane_bits(shows & (ramp(LANES) < model.point_count - first))
-        if not lanes:
-            continue
-        number = minimum(ramp(LANES) + first, model.point_count - 1)
-        blended = -1 if is_see_through(material) else lane_bits(_is_faint(world, model, number))
-        store_columns(batch.middle, 0, at)
-        store_columns(batch.scales, 0, Vec3(1 / wide, 1 / tall, wide))
-        store(batch.left, 0, left)
-        store(batch.right, 0, right)
-        store(batch.top, 0, top)
-        store(batch.bottom, 0, bottom)
-        while lanes:
-            lane = lowest_bit(lanes)
-            lanes &= lanes - 1
-            if blended >> lane & 1:
-                depth = 1 / batch.middle[2, lane]
-                add_piece(
-                    scratch, slot, first + lane, depth, batch.top[lane], batch.bottom[lane], NONE
-                )
-            elif is_round:
-                _cover_dot(scratch, region, maximum(slot, 0) + 1, first + lane, lane)
-            else:
-                cover_point(world, view, scratch, region, slot, first + lane, False)
-
-
 @inline
-def _is_faint(world: World, model: Model, vertex: Ints) -> Mask:
-    return model.colors != NONE and world.meshes.colors[vertex + model.colors] >> 24 != -1
-
-
-@inline
-def _half_sides(
+def half_sides(
     view: View, placed: Placed, nearness: Floats, is_round: bool
 ) -> tuple[Floats, Floats]:
     """Of a point, in pixels."""
@@ -94,26 +41,28 @@ def _half_sides(
 
 
 @inline
-def _cover_dot(scratch: ThingScratch, region: Region, tag: int, face: int, lane: int) -> None:
-    """A solid, round point of the batch."""
-    batch, zero = scratch.batch, splat(0.0, NARROW)
-    at, rates = splat(column_of(batch.middle, lane), NARROW), column_of(batch.scales, lane)
-    right = batch.right[lane]
-    for row in range(batch.top[lane], batch.bottom[lane]):
-        down = (row + 0.5 - at.y) * rates.y
-        for x in range(batch.left[lane], right, NARROW):
-            across = (ramp(NARROW) + x + 0.5 - at.x) * rates.x
-            shows = (across * across + down * down <= 1) & (ramp(NARROW) < right - x)
-            shows &= is_in_front(region, x, row, at.z)
-            if any_of(shows):
-                keep(
-                    scratch,
-                    region,
-                    tag,
-                    x,
-                    row,
-                    Fragments(shows, at.z, splat(face, NARROW), zero, zero),
-                )
+def cover_dots(scratch: ThingScratch, strip: Strip, batch: Batch, lanes: int) -> None:
+    """The solid, round points of a batch."""
+    setup, zero = scratch.setup, splat(0.0, NARROW)
+    at, half = (
+        load_columns(batch.corners[0], 0, ramp(LANES)),
+        load_columns(batch.corners[1], 0, ramp(LANES)),
+    )
+    set_boxes(setup, strip, at - half, at + half)
+    store_columns(setup.scales, 0, 1 / half)
+    while lanes:
+        lane = lowest_bit(lanes)
+        lanes &= lanes - 1
+        middle = splat(column_of(batch.corners[0], lane), NARROW)
+        rates, right = splat(column_of(setup.scales, lane), NARROW), setup.right[lane]
+        tag, face = maximum(batch.tags[lane], 1), splat(batch.faces[lane], NARROW)
+        for row in range(setup.top[lane], setup.bottom[lane]):
+            down = (splat(row, NARROW) + 0.5 - middle.y) * rates.y
+            for x in range(setup.left[lane], right, NARROW):
+                across = (ramp(NARROW) + x + 0.5 - middle.x) * rates.x
+                shows = (across * across + down * down <= 1) & (ramp(NARROW) < right - x)
+                shows &= is_in_front(strip, x, row, middle.z)
+                keep(strip, tag, x, row, Fragments(shows, middle.z, face, zero, zero))
 
 
 @routine
@@ -121,7 +70,7 @@ def cover_point(
     world: World,
     view: View,
     scratch: ThingScratch,
-    region: Region,
+    strip: Strip,
     slot: int,
     face: int,
     blends: bool,
@@ -131,24 +80,24 @@ def cover_point(
     placed, is_round = scratch.placed[body], material.texture == NONE
     own = row_of(world.meshes.points, world.meshes.models[placed.model].points + face)
     at = _flattened(view, projected(placed, scratch.projections[body], own))
-    wide, tall = _half_sides(view, placed, at.z, is_round)
-    left, right = pixels_between(at.x - wide, at.x + wide, region.left, region.right)
-    top, bottom = pixels_between(at.y - tall, at.y + tall, region.top, region.bottom)
+    wide, tall = half_sides(view, placed, at.z, is_round)
+    left, right = pixels_between(at.x - wide, at.x + wide, strip.left, strip.right)
+    top, bottom = pixels_between(at.y - tall, at.y + tall, strip.top, strip.bottom)
     nearness = splat(at.z, LANES)
     for row in range(top, bottom):
         up = splat((at.y - row - 0.5) / tall, LANES)
-        for x in range(packet_start(scratch, left), right, LANES):
+        for x in range(packet_start(strip, left), right, LANES):
             across = (ramp(LANES) + (x + 0.5 - at.x)) * (1 / wide)
             u, v = across * 0.5 + 0.5, up * 0.5 + 0.5
             shows = (ramp(LANES) >= left - x) & (ramp(LANES) < right - x)
-            shows &= is_in_front(region, x, row, nearness)
+            shows &= is_in_front(strip, x, row, nearness)
             if is_round:
                 shows &= across * across + up * up <= 1
             elif material.has_holes:
                 shows &= is_solid_texel(world, placed, material, u, 1 - v)
             if any_of(shows):
                 found = Fragments(shows, nearness, splat(face, LANES), u, v)
-                keep_or_blend(world, view, scratch, region, slot + 1, blends, x, row, found)
+                keep_or_blend(world, view, scratch, strip, slot + 1, blends, x, row, found)
 
 
 @inline
@@ -156,21 +105,6 @@ def _flattened(view: View, at: Vec3) -> Vec3:
     """Column, row and nearness, from what `projected` gives."""
     scale = divisor(view, 1 / at.z)
     return Vec3(at.x * scale + view.center_x, at.y * scale + view.center_y, 1 / at.z)
-
-
-@routine
-def find_lines(world: World, view: View, scratch: ThingScratch, region: Region, body: int) -> None:
-    placed = scratch.placed[body]
-    model, slot = world.meshes.models[placed.model], placed.first_slot
-    for face in range(model.face_count):
-        is_faint = _is_faint(world, model, 2 * face) or _is_faint(world, model, 2 * face + 1)
-        if not (is_faint or is_see_through(material_of(world, slot))):
-            cover_line(world, view, scratch, region, slot, face, False)
-            continue
-        start, end, first, last = _in_view(world, view, scratch, body, face)
-        top, bottom = _line_rows(region, start, end, _line_reach(view, placed, start, end))
-        if first < last and top < bottom:
-            add_piece(scratch, slot, face, 2 / (start.z + end.z), top, bottom, NONE)
 
 
 @routine
@@ -217,10 +151,16 @@ def _line_reach(view: View, placed: Placed, start: Vec3, end: Vec3) -> float:
     return _line_radius(view, placed, maximum(start.z, end.z))
 
 
-@inline
-def _line_rows(region: Region, start: Vec3, end: Vec3, reach: float) -> tuple[int, int]:
-    low, high = minimum(start.y, end.y) - reach, maximum(start.y, end.y) + reach
-    return pixels_between(low, high, region.top, region.bottom)
+@routine
+def survey_line(
+    world: World, view: View, scratch: ThingScratch, body: int, face: int
+) -> tuple[float, float, float]:
+    """The least and the greatest row that a line reaches, and about its depth."""
+    start, end, first, last = _in_view(world, view, scratch, body, face)
+    if first >= last:
+        return 0.0, 0.0, 0.0
+    reach = _line_reach(view, scratch.placed[body], start, end)
+    return minimum(start.y, end.y) - reach, maximum(start.y, end.y) + reach, 2 / (start.z + end.z)
 
 
 @routine
@@ -228,7 +168,7 @@ def cover_line(
     world: World,
     view: View,
     scratch: ThingScratch,
-    region: Region,
+    strip: Strip,
     slot: int,
     face: int,
     blends: bool,
@@ -241,14 +181,15 @@ def cover_line(
     reach, aspect = _line_reach(view, placed, start, end), view.focal_y * view.per_column
     wide, tall = (end.x - start.x) * aspect, end.y - start.y
     rate, per_row = 1 / (wide * wide + tall * tall + 1e-12), 1 / (tall + 1e-100)
-    top, bottom = _line_rows(region, start, end, reach)
+    low, high = minimum(start.y, end.y) - reach, maximum(start.y, end.y) + reach
+    top, bottom = pixels_between(low, high, strip.top, strip.bottom)
     for row in range(top, bottom):
         down = row + 0.5 - start.y
         one = mix(start.x, end.x, clamp((down - reach) * per_row, 0.0, 1.0))
         other = mix(start.x, end.x, clamp((down + reach) * per_row, 0.0, 1.0))
         low, high = minimum(one, other) - reach / aspect, maximum(one, other) + reach / aspect
-        left, right = pixels_between(low, high, region.left, region.right)
-        for x in range(packet_start(scratch, left), right if left < right else 0, LANES):
+        left, right = pixels_between(low, high, strip.left, strip.right)
+        for x in range(packet_start(strip, left), right if left < right else 0, LANES):
             across = (ramp(LANES) + (x + 0.5 - start.x)) * aspect
             along = clamp((across * wide + down * tall) * rate, 0.0, 1.0)
             if view.is_orthographic:
@@ -259,8 +200,8 @@ def cover_line(
             gap_x, gap_y = across - along * wide, down - along * tall
             radius = _line_radius(view, placed, nearness)
             shows = (gap_x * gap_x + gap_y * gap_y <= radius * radius) & (ramp(LANES) < right - x)
-            shows &= is_in_front(region, x, row, nearness)
+            shows &= is_in_front(strip, x, row, nearness)
             if any_of(shows):
                 u = mix(first, last, share)
                 found = Fragments(shows, nearness, splat(face, LANES), u, splat(0.0, LANES))
-                keep_or_blend(world, view, scratch, region, slot + 1, blends, x, row, found)
+                keep_or_blend(world, view, scratch, strip, slot + 1, blends, x, row, found)

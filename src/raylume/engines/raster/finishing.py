@@ -1,6 +1,7 @@
 """From what each pixel has found to the picture: shading, fog, and the layers in front."""
 
-from raylume.engines.raster.buffers import LANES, Region, ThingScratch
+from raylume.engines.raster.buffers import LANES, Strip, ThingScratch
+from raylume.engines.raster.fragments import place_of
 from raylume.engines.raster.layers import merged, stack_at
 from raylume.engines.raster.shades import Fragments, lane_of, shade_of
 from raylume.film.sums import add_sample, clear, light_in, pixels_of
@@ -40,27 +41,20 @@ from raylume.world.view import View
 
 @routine
 def finish_row(
-    world: World, view: View, canvas: Canvas, scratch: ThingScratch, region: Region, row: int
+    world: World, view: View, canvas: Canvas, scratch: ThingScratch, strip: Strip, row: int
 ) -> None:
-    """It leaves the row's tags and layers empty, as the next picture needs them."""
-    progress, air = scratch.progress, world.air
+    """It leaves the row's stacks empty, as the next strip needs them."""
+    air, counts = world.air, scratch.layer_counts[stack_at(strip, strip.left, row) :]
     wants_only_pixels = not len(canvas.ids) + len(canvas.normals) + len(canvas.linear)
-    tags_of_row = scratch.tags[progress.origin + row * progress.pitch + region.left :]
-    counts = scratch.layer_counts[stack_at(scratch, region.left, row) :]
-    for offset in range(0, region.right - region.left, LANES):
-        x, tags, has_layers = (
-            region.left + offset,
-            load(tags_of_row, offset, LANES),
-            counts[offset // LANES],
-        )
-        is_drawn = tags != 0
+    for x in range(strip.left, strip.right, LANES):
+        tags = load(strip.tags, place_of(strip, x, row), LANES)
+        is_drawn, has_layers = tags != 0, counts[(x - strip.left) // LANES]
         if not (has_layers or any_of(is_drawn)):
             continue
-        store(tags_of_row, offset, splat(0, LANES))
         if has_layers or not wants_only_pixels or any_of(tags > 0):
-            _finish_packet(world, view, canvas, scratch, region, x, row, tags)
+            _finish_packet(world, view, canvas, scratch, strip, x, row, tags)
         elif len(canvas.pixels):
-            nearness = load(region.nearness, region.origin + row * region.pitch + x, LANES)
+            nearness = load(strip.nearness, place_of(strip, x, row), LANES)
             is_one_face = all_of(tags == tags[0])
             if air.fog_rate and any_of(is_drawn & (nearness * air.fog_start < 1)):
                 light = (
@@ -72,7 +66,7 @@ def finish_row(
                     scratch.flats[~tags[0]].pixel if is_one_face else _flats(scratch, tags).pixel
                 )
             at = view.first_pixel + row * view.width + x
-            _put(canvas.pixels, at, region.right - x, is_drawn, pixels)
+            _put(canvas.pixels, at, strip.right - x, is_drawn, pixels)
 
 
 @inline
@@ -96,20 +90,14 @@ def _finish_packet(
     view: View,
     canvas: Canvas,
     scratch: ThingScratch,
-    region: Region,
+    strip: Strip,
     x: int,
     row: int,
     tags: Ints,
 ) -> None:
-    at, count = view.first_pixel + row * view.width + x, region.right - x
-    own, depth_at = (
-        scratch.progress.origin + row * scratch.progress.pitch + x,
-        region.origin + row * region.pitch + x,
-    )
-    nearness, has_details = (
-        load(region.nearness, depth_at, LANES),
-        len(canvas.ids) + len(canvas.normals),
-    )
+    at, count = view.first_pixel + row * view.width + x, strip.right - x
+    own, has_details = place_of(strip, x, row), len(canvas.ids) + len(canvas.normals)
+    nearness = load(strip.nearness, own, LANES)
     light, is_drawn = splat(Vec3(0, 0, 0), LANES), tags != 0
     if any_of(tags < 0):
         flats = _flats(scratch, tags)
@@ -119,8 +107,8 @@ def _finish_packet(
     waiting = lane_bits(tags > 0) if has_details or len(canvas.pixels) else 0
     while waiting:
         tag = tags[lowest_bit(waiting)]
-        u, v = load(scratch.us, own, LANES), load(scratch.vs, own, LANES)
-        found = Fragments(tags == tag, nearness, load(scratch.faces, own, LANES), u, v)
+        u, v = load(strip.us, own, LANES), load(strip.vs, own, LANES)
+        found = Fragments(tags == tag, nearness, load(strip.faces, own, LANES), u, v)
         columns, rows = ramp(LANES) + (x + 0.5), splat(row + 0.5, LANES)
         shade = shade_of(world, view, scratch, tag - 1, columns, rows, found)
         light = select(found.shows, shade.light, light)
@@ -130,10 +118,10 @@ def _finish_packet(
     if world.air.fog_rate:
         light = _fogged(world, light, nearness)
 
-    number = stack_at(scratch, x, row)
+    number = stack_at(strip, x, row)
     if scratch.layer_counts[number]:
         stack, front = scratch.stacks[number], scratch.layers[number, 0].nearness
-        store_where(region.nearness, depth_at, front > 0, front)
+        store_where(strip.nearness, own, front > 0, front)
         _put_details(canvas, at, count, front > 0, stack.id, stack.normal)
         if len(canvas.pixels):
             _put_blended(world, canvas, scratch, number, at, count, is_drawn, light)

@@ -1,7 +1,7 @@
 """The depth test, and what is noted of a pixel that passes it."""
 
-from raylume.engines.raster.buffers import LANES, Region, ThingScratch
-from raylume.engines.raster.layers import add_layer
+from raylume.engines.raster.buffers import LANES, Strip, ThingScratch
+from raylume.engines.raster.layers import add_layer, stack_at
 from raylume.engines.raster.shades import Fragments
 from raylume.simd import Floats, Mask, inline, load, splat, store_where, width_of
 from raylume.world.data import World
@@ -9,29 +9,32 @@ from raylume.world.view import View
 
 
 @inline
-def is_in_front(region: Region, x: int, row: int, nearness: Floats) -> Mask:
-    behind = load(region.nearness, region.origin + row * region.pitch + x, width_of(nearness))
+def place_of(strip: Strip, x: int, row: int) -> int:
+    return strip.origin + row * strip.pitch + x
+
+
+@inline
+def is_in_front(strip: Strip, x: int, row: int, nearness: Floats) -> Mask:
+    behind = load(strip.nearness, place_of(strip, x, row), width_of(nearness))
     return nearness > abs(behind)
 
 
 @inline
-def packet_start(scratch: ThingScratch, x: int) -> int:
+def packet_start(strip: Strip, x: int) -> int:
     """Where the packet of LANES that holds a column begins."""
-    return x - (x - scratch.progress.left & LANES - 1)
+    return x - (x - strip.left & LANES - 1)
 
 
 @inline
-def keep(
-    scratch: ThingScratch, region: Region, tag: int, x: int, row: int, found: Fragments
-) -> None:
+def keep(strip: Strip, tag: int, x: int, row: int, found: Fragments) -> None:
     """Note solid fragments, of any width, to be shaded if nothing comes to cover them."""
-    shows, at = found.shows, scratch.progress.origin + row * scratch.progress.pitch + x
-    store_where(region.nearness, region.origin + row * region.pitch + x, shows, found.nearness)
-    store_where(scratch.tags, at, shows, splat(tag, width_of(shows)))
+    shows, at = found.shows, place_of(strip, x, row)
+    store_where(strip.nearness, at, shows, found.nearness)
+    store_where(strip.tags, at, shows, splat(tag, width_of(shows)))
     if tag > 0:
-        store_where(scratch.faces, at, shows, found.face)
-        store_where(scratch.us, at, shows, found.u)
-        store_where(scratch.vs, at, shows, found.v)
+        store_where(strip.faces, at, shows, found.face)
+        store_where(strip.us, at, shows, found.u)
+        store_where(strip.vs, at, shows, found.v)
 
 
 @inline
@@ -39,7 +42,7 @@ def keep_or_blend(
     world: World,
     view: View,
     scratch: ThingScratch,
-    region: Region,
+    strip: Strip,
     tag: int,
     blends: bool,
     x: int,
@@ -48,6 +51,6 @@ def keep_or_blend(
 ) -> None:
     """For a packet that begins at a `packet_start`."""
     if blends:
-        add_layer(world, view, scratch, tag - 1, x, row, found)
+        add_layer(world, view, scratch, tag - 1, stack_at(strip, x, row), x, row, found)
     else:
-        keep(scratch, region, tag, x, row, found)
+        keep(strip, tag, x, row, found)

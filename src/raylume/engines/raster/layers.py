@@ -4,7 +4,7 @@ Pieces arrive roughly from front to back. A pixel sorts its nearest few exactly,
 through one another, and merges the rest (Salvi and Vaidyanathan, 2014).
 """
 
-from raylume.engines.raster.buffers import LANES, LAYERS, STRIP, Layer, ThingScratch
+from raylume.engines.raster.buffers import LANES, LAYERS, STRIP, Layer, Strip, ThingScratch
 from raylume.engines.raster.shades import Fragments, shade_of
 from raylume.shading.fog import fog_share
 from raylume.simd import (
@@ -27,26 +27,34 @@ from raylume.world.view import View
 
 @inline
 def add_piece(
-    scratch: ThingScratch, slot: int, face: int, depth: float, top: int, bottom: int, shown: int
+    scratch: ThingScratch, slot: int, face: int, depth: float, top: int, bottom: int
 ) -> None:
     number = scratch.progress.pieces
     scratch.progress.pieces += 1
     if number < len(scratch.pieces):
         piece = scratch.pieces[number]
-        piece.slot, piece.face, piece.depth, piece.shown = slot, face, greater(depth, 0.0), shown
+        piece.slot, piece.face, piece.depth = slot, face, greater(depth, 0.0)
         scratch.piece_rows[0, number], scratch.piece_rows[1, number] = top, bottom
 
 
 @inline
-def stack_at(scratch: ThingScratch, x: int, row: int) -> int:
+def stack_at(strip: Strip, x: int, row: int) -> int:
     """The number of the stack of the packet that begins at this pixel."""
-    return ((row & STRIP - 1) * scratch.progress.pitch + x - scratch.progress.left) // LANES
+    return ((row & STRIP - 1) * strip.pitch + x - strip.left) // LANES
 
 
 @routine
 def add_layer(
-    world: World, view: View, scratch: ThingScratch, slot: int, x: int, row: int, found: Fragments
+    world: World,
+    view: View,
+    scratch: ThingScratch,
+    slot: int,
+    number: int,
+    x: int,
+    row: int,
+    found: Fragments,
 ) -> None:
+    """Shade fragments, and put them in the stack of this number."""
     columns, rows = ramp(LANES) + (x + 0.5), splat(row + 0.5, LANES)
     shade = shade_of(world, view, scratch, slot, columns, rows, found)
     light, passes, shows = shade.light, shade.passes, found.shows
@@ -57,7 +65,6 @@ def add_layer(
     light, passes = select(shows, light, 0.0), select(shows, passes, 1.0)
     nearness = select(shows, found.nearness, 0.0)
 
-    number = stack_at(scratch, x, row)
     stack, layers, count = (
         scratch.stacks[number],
         scratch.layers[number],

@@ -2,20 +2,18 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from raylume.engines.raster.band import band_of, count_parts, write_depth
-from raylume.engines.raster.buffers import LANES
+from raylume.engines.raster.band import count_parts
 from raylume.engines.raster.things import (
     Region,
-    draw_things_and_sky,
+    ThingScratch,
+    draw_things,
     prepare_things,
     refitted_things,
     thing_scratch,
 )
 from raylume.engines.stage import Stage, nothing_to_update
 from raylume.scenes.frame import Canvas
-from raylume.simd import Array, fill, inline, routine
+from raylume.simd import INF, Packed, fill, inline, routine
 from raylume.world.data import NONE
 from raylume.world.live import LiveWorld
 from raylume.world.view import View
@@ -29,11 +27,6 @@ class Rasteriser(NamedTuple):
     draw: Any
 
 
-class Scratch(NamedTuple):
-    things: Any
-    nearness: Array
-
-
 class MeshStage(Stage):
     pixels_per_thread = 60_000
     writes_linear = True
@@ -41,29 +34,30 @@ class MeshStage(Stage):
     def pack(self, live: LiveWorld) -> Rasteriser:
         return Rasteriser(live.packed, nothing_to_update, count_parts, _prepare, _draw)
 
-    def scratch(self, live: LiveWorld, width: int, height: int) -> Scratch:
-        nearness = np.zeros(width * height + LANES, np.float32)
-        return Scratch(thing_scratch(live.world, width, height), nearness)
+    def scratch(self, live: LiveWorld, width: int, height: int) -> Packed:
+        return thing_scratch(live.world, width, height)
 
-    def refitted(self, live: LiveWorld, scratch: Scratch) -> Scratch:
-        return scratch._replace(things=refitted_things(live.world, scratch.things))
+    def refitted(self, live: LiveWorld, scratch: Packed) -> Packed:
+        return refitted_things(live.world, scratch)
 
 
 @inline
-def _prepare(stage: Rasteriser, view: View, scratch: Scratch) -> int:
-    prepare_things(stage.world, view, scratch.things, False)
+def _prepare(stage: Rasteriser, view: View, scratch: ThingScratch) -> int:
+    prepare_things(stage.world, view, scratch, False)
     return 0
 
 
 @routine
-def _draw(stage: Rasteriser, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
-    band = band_of(view, canvas, scratch.nearness, part)
-    start, stop = band.top * view.width, band.bottom * view.width
-    fill(band.nearness[start:stop], 0.0)
-    if len(band.ids):
-        fill(band.ids[start:stop], NONE)
-    if len(band.normals):
-        fill(band.normals[start:stop].flat, 0.0)
-    region = Region(0, view.width, band.top, band.bottom, scratch.nearness, 0, view.width)
-    draw_things_and_sky(stage.world, view, canvas, scratch.things, region)
-    write_depth(view, canvas, band)
+def _draw(stage: Rasteriser, view: View, canvas: Canvas, scratch: ThingScratch, part: int) -> None:
+    top, bottom = view.height * part // view.parts, view.height * (part + 1) // view.parts
+    start, stop = view.first_pixel + top * view.width, view.first_pixel + bottom * view.width
+    if len(canvas.depth):
+        fill(canvas.depth[start:stop], INF)
+    if len(canvas.ids):
+        fill(canvas.ids[start:stop], NONE)
+    if len(canvas.normals):
+        fill(canvas.normals[start:stop].flat, 0.0)
+    nothing = scratch.nearness[:0]
+    draw_things(
+        stage.world, view, canvas, scratch, Region(0, view.width, top, bottom, nothing, 0, 0)
+    )

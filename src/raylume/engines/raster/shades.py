@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from raylume.engines.raster.buffers import LANES, ThingScratch
 from raylume.engines.raster.projecting import divisor, pixel_rays
+from raylume.shading.evenness import is_even
 from raylume.shading.grid_shadows import is_lit_in_grid
 from raylume.shading.lighting import (
     Reflectance,
@@ -74,9 +75,10 @@ def shade_of(
     scale = divisor(view, depth)
     footprint = select(found.shows, scale * maximum(view.per_column, view.per_row), INF)
     u, v = (found.u * scale, found.v * scale) if placed.kind == MESH else (found.u, found.v)
-    face = select(found.shows, found.face, 0)
+    u, v = clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0)
+    face = select(found.shows, found.face, found.face[lowest_bit(lane_bits(found.shows))])
     point, direction = origin + step * depth, step * (1 / length(step))
-    hit = Hit(slot, face, clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0), point, direction, footprint)
+    hit = Hit(slot, face, u, v, point, direction, footprint)
     surface = surface_at(world, view.eye, placed, hit)
 
     stopped = surface.alpha * (1 - material.glass)
@@ -107,28 +109,30 @@ def shade_of(
 
 
 @inline
-def has_room_for_flat(scratch: ThingScratch) -> bool:
-    return scratch.progress.flats < len(scratch.flats)
+def is_flat(world: World, scratch: ThingScratch, slot: int) -> bool:
+    placed = scratch.placed[world.slots[slot].body]
+    return is_even(world, placed, material_of(world, slot), scratch.progress.has_only_suns != 0)
 
 
 @inline
-def next_flat_tag(scratch: ThingScratch) -> int:
-    return ~scratch.progress.flats
-
-
-@inline
-def add_flat(scratch: ThingScratch, slot: int, face: int, column: float, row: float) -> None:
-    """Give the next tag to a face, which covers this place of the picture."""
-    flat = scratch.flats[scratch.progress.flats]
+def tag_for(
+    scratch: ThingScratch, slot: int, face: int, is_flat: bool, column: float, row: float
+) -> int:
+    """A flat face is listed, to be shaded once as it looks from this place of the picture."""
+    number = scratch.progress.flats
+    if not is_flat or number == len(scratch.flats):
+        return slot + 1
+    flat = scratch.flats[number]
     flat.slot, flat.face, flat.column, flat.row = slot, face, column, row
     scratch.progress.flats += 1
+    return ~number
 
 
 @routine
-def shade_flats(world: World, view: View, scratch: ThingScratch) -> None:
-    """Neighbours in the list that share a slot are shaded together."""
+def shade_flats(world: World, view: View, scratch: ThingScratch, start: int) -> None:
+    """From number `start` on. Neighbours in the list that share a slot are shaded together."""
     count, zero = scratch.progress.flats, splat(0.0, LANES)
-    for first in range(0, count, LANES):
+    for first in range(start, count, LANES):
         flats = scratch.flats[minimum(ramp(LANES) + first, count - 1)]
         waiting = lane_bits(ramp(LANES) < count - first)
         while waiting:

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from raylume.engines.raster.buffers import LANES, Region
+from raylume.engines.raster.buffers import LANES, Strip
 from raylume.engines.raster.finishing import put_linear
+from raylume.engines.raster.fragments import place_of
 from raylume.engines.raster.projecting import pixel_rays
 from raylume.scenes.frame import Canvas
 from raylume.shading.lighting import sky_light
 from raylume.simd import (
     Ints,
     Vec3,
-    any_of,
+    all_of,
     inline,
     lesser,
     load,
@@ -32,12 +33,14 @@ _STRIDE = 2 * LANES
 
 
 @routine
-def paint_sky(world: World, view: View, canvas: Canvas, region: Region, row: int) -> None:
+def paint_sky(world: World, view: View, canvas: Canvas, strip: Strip, row: int) -> None:
     """It paints whole packets, so it comes before the things of its row."""
     air, knots, known = world.air, local(np.int32, LANES), -(1 << 30)
     is_smooth = air.panorama == NONE and (view.is_orthographic or view.focal_x >= 8 * _STRIDE)
     for x in range(0, view.width, LANES):
-        if not any_of(load(region.nearness, region.origin + row * region.pitch + x, LANES) == 0):
+        if strip.left <= x < strip.right and all_of(
+            load(strip.tags, place_of(strip, x, row), LANES) != 0
+        ):
             continue
         if air.is_transparent:
             sky = splat(0, LANES)

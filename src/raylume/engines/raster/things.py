@@ -1,33 +1,36 @@
 """Draws a world's bodies, alone or over a picture that another pass has begun.
 
-First each pixel finds its nearest solid surface. Then, a strip of rows at a time, see-through
-things are layered in front, and each pixel is shaded once.
+Bodies are first sorted into strips of rows. In a strip, each pixel finds its nearest solid surface,
+see-through things are layered in front, and then the pixel is shaded once.
 """
 
+from raylume.engines.raster.bins import begin_strip, bins_under, draw_bin, empty_bins, strip_of
 from raylume.engines.raster.buffers import (
     LANES,
-    STRIP,
     Region,
     Shown,
+    Strip,
     ThingScratch,
     refitted_things,
     thing_scratch,
 )
-from raylume.engines.raster.clouds import cover_line, cover_point, find_lines, find_points
-from raylume.engines.raster.filling import BLENDED, fill_triangle
+from raylume.engines.raster.clouds import cover_line, cover_point
+from raylume.engines.raster.filling import fill_triangle
 from raylume.engines.raster.finishing import finish_row
-from raylume.engines.raster.fragments import is_in_front
+from raylume.engines.raster.fragments import place_of
+from raylume.engines.raster.listing import list_lines, list_mesh, list_points, list_shape
 from raylume.engines.raster.projecting import near_depth, screen_box, to_screen
 from raylume.engines.raster.shades import shade_flats
-from raylume.engines.raster.shapes import cover_shape, find_shape
+from raylume.engines.raster.shapes import cover_shape
 from raylume.engines.raster.sky import paint_sky
-from raylume.engines.raster.triangles import find_mesh
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
+from raylume.query.shapes import BACK, FRONT
 from raylume.scenes.frame import Canvas
 from raylume.shading.evenness import are_all_suns
 from raylume.simd import (
     Vec3,
     any_of,
+    cross,
     dot,
     inline,
     lane_bits,
@@ -38,7 +41,8 @@ from raylume.simd import (
     minimum,
     ramp,
     routine,
-    splat,
+    store_some,
+    with_sign,
 )
 from raylume.world.data import HIDDEN, LINES, MESH, PLANE, POINTS, SPRITE, World
 from raylume.world.placing import axes_of, bounds_of, is_shown, place_body, place_lights
@@ -49,7 +53,6 @@ __all__ = [
     "ThingScratch",
     "box_of_things",
     "draw_things",
-    "draw_things_and_sky",
     "prepare_things",
     "refitted_things",
     "thing_scratch",
@@ -107,22 +110,25 @@ def box_of_things(scratch: ThingScratch, region: Region) -> tuple[int, int, int,
     return left - (left - region.left & LANES - 1), right, top, bottom
 
 
-@inline
+@routine
 def draw_things(
     world: World, view: View, canvas: Canvas, scratch: ThingScratch, region: Region
 ) -> None:
-    """Draw over the pixels, ids, normals and nearness that `box_of_things` has so far."""
-    left, right, top, bottom = box_of_things(scratch, region)
-    if top < bottom:
-        _draw(world, view, canvas, scratch, _within(region, left, right, top, bottom), False)
+    """Draw over the pixels, ids, normals and nearness that `box_of_things` has so far.
 
-
-@inline
-def draw_things_and_sky(
-    world: World, view: View, canvas: Canvas, scratch: ThingScratch, region: Region
-) -> None:
-    """For whole rows that have no pixels yet."""
-    _draw(world, view, canvas, scratch, region, len(canvas.pixels) > 0)
+    A region of whole rows may have an empty `nearness`. It then gets a sky and its depth too.
+    """
+    if len(region.nearness):
+        region = _within(region, *box_of_things(scratch, region))
+    top, rows = region.top, region.bottom - region.top
+    while top < region.bottom:
+        part = _within(region, region.left, region.right, top, top + rows)
+        _list_bodies(world, view, scratch, part)
+        if scratch.progress.pieces > len(scratch.pieces) and rows > 1:
+            rows = (rows + 1) // 2  # Fewer rows hold fewer pieces.
+        else:
+            _draw_strips(world, view, canvas, scratch, part)
+            top = part.bottom
 
 
 @inline
@@ -133,75 +139,92 @@ def _within(region: Region, left: int, right: int, top: int, bottom: int) -> Reg
 
 
 @inline
-def _rows_of(region: Region, top: int, bottom: int) -> Region:
-    return _within(region, region.left, region.right, top, bottom)
-
-
-@inline
 def _part_under(region: Region, shown: Shown) -> Region:
     return _within(region, shown.left, shown.right, shown.top, shown.bottom)
 
 
-@routine
-def _draw(
-    world: World, view: View, canvas: Canvas, scratch: ThingScratch, region: Region, has_sky: bool
-) -> None:
-    progress = scratch.progress
-    progress.left, progress.pitch = region.left, region.right - region.left + LANES - 1 & -LANES
-    progress.origin, progress.flats = -region.top * progress.pitch - region.left, 0
-    top, rows = region.top, region.bottom - region.top
-    while top < region.bottom:
-        part = _rows_of(region, top, top + rows)
-        _find_bodies(world, view, scratch, part)
-        if progress.pieces > len(scratch.pieces) and rows > 1:  # Fewer rows hold fewer of them.
-            rows = (rows + 1) // 2
-            continue
-        shade_flats(world, view, scratch)
-        for first in range(top & -STRIP, part.bottom, STRIP):
-            strip = _rows_of(part, first, first + STRIP)
-            _layer_pieces(world, view, scratch, strip)
-            for row in range(strip.top, strip.bottom):
-                if has_sky:
-                    paint_sky(world, view, canvas, region, row)
-                finish_row(world, view, canvas, scratch, region, row)
-        top = part.bottom
-
-
 @inline
-def _find_bodies(world: World, view: View, scratch: ThingScratch, region: Region) -> None:
-    """Note the nearest solid surface in each pixel, and list what can be seen through."""
-    scratch.progress.pieces = 0
-    for key in scratch.order[: scratch.progress.shown]:
+def _list_bodies(world: World, view: View, scratch: ThingScratch, region: Region) -> None:
+    progress = scratch.progress
+    progress.flats = progress.pieces = progress.has_spilled = 0
+    empty_bins(scratch, region)
+    for bin in scratch.bins:
+        bin.left, bin.right = region.right, region.left
+    for key in scratch.order[: progress.shown]:
         shown = scratch.shown[key & KEY_PAYLOAD]
-        if shown.is_culled or _is_hidden(_part_under(region, shown), shown.nearest):
+        part = _part_under(region, shown)
+        if shown.is_culled or _is_hidden(part, shown.nearest):
             continue
+        first, stop = bins_under(region, part.top, part.bottom)
+        for bin in scratch.bins[first:stop]:
+            bin.left, bin.right = minimum(bin.left, part.left), maximum(bin.right, part.right)
         body, placed = world.bodies[shown.body], scratch.placed[shown.body]
         place_body(world, view, body, placed)
         x, y, z, _ = axes_of(world, view, body)
         axes = scratch.projections[shown.body]
         axes.x, axes.y, axes.z = to_screen(view, x), to_screen(view, y), to_screen(view, z)
+        axes.handedness = with_sign(1.0, dot(x, cross(y, z)))
         if placed.kind == MESH:
-            find_mesh(world, view, scratch, region, shown.body)
+            list_mesh(world, view, scratch, region, shown.body)
         elif placed.kind == POINTS:
-            find_points(world, view, scratch, region, shown.body)
+            list_points(world, view, scratch, region, shown.body)
         elif placed.kind == LINES:
-            find_lines(world, view, scratch, region, shown.body)
+            list_lines(world, view, scratch, region, shown.body)
         elif placed.kind != HIDDEN:
-            find_shape(world, view, scratch, region, key & KEY_PAYLOAD)
+            list_shape(world, view, scratch, region, key & KEY_PAYLOAD)
 
 
 @inline
 def _is_hidden(part: Region, nearest: float) -> bool:
+    """Whether it is empty, or all that has been drawn there is nearer than this."""
+    if not len(part.nearness):
+        return part.left >= part.right or part.top >= part.bottom
     for row in range(part.top, part.bottom):
         for x in range(part.left, part.right, LANES):
-            is_inside = ramp(LANES) < part.right - x
-            if any_of(is_in_front(part, x, row, splat(nearest, LANES)) & is_inside):
+            behind = abs(load(part.nearness, part.origin + row * part.pitch + x, LANES))
+            if any_of((behind < nearest) & (ramp(LANES) < part.right - x)):
                 return False
     return True
 
 
 @inline
-def _layer_pieces(world: World, view: View, scratch: ThingScratch, strip: Region) -> None:
+def _draw_strips(
+    world: World, view: View, canvas: Canvas, scratch: ThingScratch, region: Region
+) -> None:
+    is_alone, shaded = not len(region.nearness), 0
+    for number in range(bins_under(region, region.top, region.bottom)[1]):
+        bin = scratch.bins[number]
+        strip = strip_of(scratch, region, number, bin.left, bin.right)
+        if bin.left < bin.right:
+            if not scratch.progress.has_spilled:
+                begin_strip(strip, region)
+            draw_bin(world, view, scratch, strip, bin)
+            if len(canvas.pixels) + len(canvas.ids) + len(canvas.normals):
+                shade_flats(world, view, scratch, shaded)
+                shaded = scratch.progress.flats
+            _layer_pieces(world, view, scratch, strip)
+        for row in range(strip.top, strip.bottom):
+            if is_alone and len(canvas.pixels):
+                paint_sky(world, view, canvas, strip, row)
+            if bin.left < bin.right:
+                finish_row(world, view, canvas, scratch, strip, row)
+                _give_depth(view, canvas, region, strip, row)
+
+
+@inline
+def _give_depth(view: View, canvas: Canvas, region: Region, strip: Strip, row: int) -> None:
+    for x in range(
+        strip.left, strip.right if len(region.nearness) + len(canvas.depth) else 0, LANES
+    ):
+        nearness, count = load(strip.nearness, place_of(strip, x, row), LANES), strip.right - x
+        if len(region.nearness):
+            store_some(region.nearness, region.origin + row * region.pitch + x, count, nearness)
+        else:
+            store_some(canvas.depth, view.first_pixel + row * view.width + x, count, 1 / nearness)
+
+
+@inline
+def _layer_pieces(world: World, view: View, scratch: ThingScratch, strip: Strip) -> None:
     listed, count = minimum(scratch.progress.pieces, len(scratch.pieces)), 0
     for first in range(0, listed, LANES):
         is_here = load(scratch.piece_rows[0], first, LANES) < strip.bottom
@@ -216,10 +239,11 @@ def _layer_pieces(world: World, view: View, scratch: ThingScratch, strip: Region
         piece = scratch.pieces[key & KEY_PAYLOAD]
         kind = scratch.placed[world.slots[piece.slot].body].kind
         if kind == MESH:
-            fill_triangle(world, view, scratch, strip, piece.slot, piece.face, BLENDED)
+            fill_triangle(world, view, scratch, strip, piece.slot, piece.face, piece.slot + 1, True)
         elif kind == POINTS:
             cover_point(world, view, scratch, strip, piece.slot, piece.face, True)
         elif kind == LINES:
             cover_line(world, view, scratch, strip, piece.slot, piece.face, True)
         else:
-            cover_shape(world, view, scratch, strip, scratch.shown[piece.shown], piece.face, True)
+            shown, side = scratch.shown[piece.face >> 1], BACK if piece.face & 1 else FRONT
+            cover_shape(world, view, scratch, strip, shown, side, True)
