@@ -20,6 +20,7 @@ from raylume.simd import (
     Ints,
     Mask,
     Vec3,
+    all_of,
     clamp,
     greater,
     inline,
@@ -76,10 +77,16 @@ def shade_of(
     footprint = select(found.shows, scale * maximum(view.per_column, view.per_row), INF)
     u, v = (found.u * scale, found.v * scale) if placed.kind == MESH else (found.u, found.v)
     u, v = clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0)
-    face = select(found.shows, found.face, found.face[lowest_bit(lane_bits(found.shows))])
+    first = found.face[lowest_bit(lane_bits(found.shows))]
+    face = select(found.shows, found.face, first)
     point, direction = origin + step * depth, step * (1 / length(step))
-    hit = Hit(slot, face, u, v, point, direction, footprint)
-    surface = surface_at(world, view.eye, placed, hit)
+    if placed.kind >= MESH and all_of(face == first) and not is_flat(world, scratch, slot):
+        # One face needs no gathers. Flat ones must round alike however they are grouped.
+        alone = Hit(slot, first, u, v, point, direction, footprint)
+        surface = surface_at(world, view.eye, placed, alone)
+    else:
+        hit = Hit(slot, face, u, v, point, direction, footprint)
+        surface = surface_at(world, view.eye, placed, hit)
 
     stopped = surface.alpha * (1 - material.glass)
     shown = surface.alpha if material.blends | material.is_additive else splat(1.0, LANES)
