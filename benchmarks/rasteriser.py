@@ -173,3 +173,29 @@ def raster_mesh(bench):
 
     bench.report("mesh, rasterised", ours, "llvmpipe", installed("moderngl", llvmpipe), 3)
     assert abs((ours.frame.rgba[..., 3] > 0).sum() - BUNNY_HITS) < 100
+
+
+@workload
+def raster_points(bench):
+    """A million coloured points, each smaller than a pixel."""
+    random = np.random.default_rng(0)
+    xyz = random.uniform(-0.4, 0.4, (1_000_000, 3)).astype(np.float32)
+    colors = random.integers(1, 256, (len(xyz), 3), np.uint8)
+    scene = rl.Scene([rl.Points(xyz, colors, size=1e-4)], sky="black")
+    ours = Frames(scene, [BUNNY_VIEW], SIZE, engine="raster", outputs=("color", "depth"))
+
+    def osmesa():
+        os.environ.update(LP_NUM_THREADS="0", PYOPENGL_PLATFORM="osmesa")
+        import pyrender
+
+        theirs, pose = pyrender.Scene(bg_color=(0, 0, 0)), np.eye(4)
+        pose[:3, 3] = BUNNY_VIEW.eye
+        theirs.add(pyrender.Mesh.from_points(xyz, colors))
+        theirs.add(pyrender.PerspectiveCamera(np.radians(45)), pose=pose)
+        renderer = pyrender.OffscreenRenderer(*SIZE)
+        draw = partial(renderer.render, theirs, pyrender.RenderFlags.FLAT)
+        assert ((draw()[1] > 0) == np.isfinite(ours.frame.depth)).mean() > 0.9
+        return best_ms(draw)
+
+    bench.report("a million points", ours, "pyrender", installed("pyrender", osmesa), 3)
+    assert np.isfinite(ours.frame.depth).mean() > 0.3
