@@ -23,6 +23,7 @@ KEYS = 1_000_000  # in a scene's file, counted once for each object that they mo
 ID = (1 << 28) - 1  # which is also how many things can ever be added to one scene
 GROUP_DEPTH = 256
 NODE_DEPTH = 1_024  # in a model's file
+RIGGED_ROWS = 1 << 25  # in a model's file: vertices, times their morph targets and sets of joints
 LIGHTS = 1_024
 RAY_DEPTH = 16
 RAYS = 1 << 28

@@ -11,9 +11,11 @@ from support import WasmRunner
 
 import raylume as rl
 from raylume.games import blend_poses
+from raylume.games.session import Session
 from raylume.rendering.engines import OwnWorld
 from raylume.simd import Packed, Vec3, kernel
 from raylume.simd.wasm import to_wasm
+from raylume.viewers import viewer
 from raylume.world.rigs import pose_bodies
 
 pytestmark = pytest.mark.filterwarnings("error::raylume.RaylumeWarning", "error::RuntimeWarning")
@@ -228,3 +230,15 @@ def test_a_game_poses_and_moves_a_model_here_and_in_a_page(load):
             assert hand["position"] == pytest.approx(
                 wanted[6:].mean(axis=0) + np.array([9 - 2.3, 0, 0])
             )
+
+
+def test_the_viewer_plays_an_animation(load):
+    model = load(arm(), animation="bend")
+    model.camera, model.sky = FRONT, "#0000ff"
+    session = Session(viewer(model), (96, 96))
+    session.devices["seconds"] = 0.25
+    for _ in range(6):
+        session.devices["draw_seconds"] = 0
+        picture = session.frame()
+    is_drawn = (picture[20:70, :, :3] != (0, 0, 255)).any(axis=-1)  # between the lines of text
+    assert (is_drawn != (ids(model, time=1.5) >= 0)[20:70]).sum() <= 2

@@ -253,6 +253,13 @@ def test_what_cannot_be_drawn_is_named(load):
         (lambda f: f["accessors"][0].update(count=3), "indices"),
         (lambda f: f["accessors"][0].update(count=10**8, bufferView=None), "past the limit"),
         (lambda f: f["accessors"][0].update(type="VEC2"), "must have 3 numbers"),
+        (
+            lambda f: (
+                f["meshes"][0]["primitives"].extend(f["meshes"][0]["primitives"] * 1000)
+                or f["nodes"].extend(f["nodes"] * 1000)
+            ),
+            "objects: .* past the limit",
+        ),
         (lambda f: f["nodes"][0].update(scale=[0, 0, 0]), "empty"),
     ],
 )

@@ -117,6 +117,7 @@ class Rig(Frozen):
 
     animations: tuple[Animation, ...]
     arrays: RigArrays
+    _has_tracks: np.ndarray  # by node and path
 
     def __init__(
         self,
@@ -146,7 +147,10 @@ class Rig(Frozen):
         nodes["first_track"] = np.searchsorted(owners, np.arange(len(parents)))
         nodes["stop_track"] = np.searchsorted(owners, np.arange(len(parents)), "right")
         names = tuple(map(Animation, (name for name, _ in animations), durations))
-        vars(self).update(animations=names, arrays=RigArrays(nodes, tracks, numbers))
+        has_tracks = np.zeros((len(parents), PATHS), bool)
+        has_tracks[owners, tracks["key"] % PATHS] = True
+        arrays = RigArrays(nodes, tracks, numbers)
+        vars(self).update(animations=names, arrays=arrays, _has_tracks=has_tracks)
         freeze(self.arrays)
 
     def with_ancestors(self, nodes: Sequence[int]) -> np.ndarray:
@@ -157,10 +161,12 @@ class Rig(Frozen):
                 node = int(parents[node])
         return np.array(sorted(found), np.int32)
 
-    def paths_of(self, node: int) -> set[int]:
-        """Those that any animation sets."""
-        first, stop = self.arrays.nodes[["first_track", "stop_track"]][node].item()
-        return set((self.arrays.tracks["key"][first:stop] % PATHS).tolist())
+    def is_moved(self, nodes: np.ndarray) -> bool:
+        """Whether any animation moves, turns or scales one of these nodes."""
+        return bool(self._has_tracks[nodes, :WEIGHTS].any())
+
+    def is_morphed(self, node: int) -> bool:
+        return bool(self._has_tracks[node, WEIGHTS])
 
 
 def _pooled(pieces: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -247,8 +253,9 @@ class Rigging(Frozen):
 
     @property
     def is_animated(self) -> bool:
-        paths = set().union(*map(self.rig.paths_of, self.arrays.order)) - {WEIGHTS}
-        return bool(paths) or (self.deforms and WEIGHTS in self.rig.paths_of(self.node))
+        return self.rig.is_moved(self.arrays.order) or (
+            self.deforms and self.rig.is_morphed(self.node)
+        )
 
 
 def _influences(bone_count: int, bones: np.ndarray | None, weights: np.ndarray | None) -> Array:

@@ -28,6 +28,13 @@ def inline_data(uri: str) -> bytes | None:
         raise RaylumeError(f"a damaged data URI ({error})") from None
 
 
+def _normalised(rows: np.ndarray, accessor: schema.Accessor) -> np.ndarray:
+    dtype = np.dtype(_DTYPES[accessor.component_type])
+    if accessor.normalized and dtype.kind != "f" and rows.dtype.kind != "f":
+        return np.maximum(rows.astype(np.float32) / np.iinfo(dtype).max, -1)
+    return rows
+
+
 class Buffers:
     """Reads and decompresses each part when it is first asked for."""
 
@@ -35,6 +42,7 @@ class Buffers:
         self._path, self._document, self._binary = path, document, binary
         self._buffers: dict[int, memoryview] = {}
         self._views: dict[int, memoryview] = {}
+        self._rows: dict[int, np.ndarray] = {}
         self._unpacked = 0
 
     def view(self, index: int) -> memoryview:
@@ -49,12 +57,11 @@ class Buffers:
         """An accessor's values, of one of these widths. Draco may have `decoded` them already."""
         accessor = item(self._document.accessors, index, "accessor")
         with located(f"accessor {index}"):
-            rows = self._stored(accessor) if decoded is None else decoded
+            if decoded is None and index not in self._rows:
+                self._rows[index] = _normalised(self._stored(accessor), accessor)
+            rows = self._rows[index] if decoded is None else _normalised(decoded, accessor)
             if rows.shape[1] not in widths:
                 raise RaylumeError(f"its rows must have {widths[0]} numbers, not {rows.shape[1]}")
-        dtype = np.dtype(_DTYPES[accessor.component_type])
-        if accessor.normalized and dtype.kind != "f" and rows.dtype.kind != "f":
-            return np.maximum(rows.astype(np.float32) / np.iinfo(dtype).max, -1)
         return rows
 
     def draco(self, packed: schema.Draco) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
@@ -88,11 +95,15 @@ class Buffers:
             raise RaylumeError(f"it runs past the end of buffer {span.buffer}, which is cut short")
         return data
 
+    def _set_aside(self, size: int) -> None:
+        """Count memory that the file's own size does not account for."""
+        self._unpacked += size
+        limits.enforce(self._unpacked, limits.UNPACKED_BYTES, "bytes of buffers, unpacked")
+
     def _meshopt(self, packed: schema.Meshopt) -> memoryview:
         import meshopt
 
-        self._unpacked += packed.count * packed.byte_stride
-        limits.enforce(self._unpacked, limits.UNPACKED_BYTES, "bytes of meshopt data, unpacked")
+        self._set_aside(packed.count * packed.byte_stride)
         data, size = bytes(self._span(packed)), packed.byte_stride
         try:
             rows = meshopt.decode_gltf_buffer(data, packed.count, size, packed.mode, packed.filter)
@@ -116,7 +127,7 @@ class Buffers:
     def _array(self, stored: schema.Stored, dtype: str, count: int, width: int) -> np.ndarray:
         size = np.dtype(dtype).itemsize
         if stored.buffer_view is None or not count:
-            limits.enforce(count * width * size, limits.UNPACKED_BYTES // 8, "bytes of zeros")
+            self._set_aside(count * width * size)
             return np.zeros((count, width), dtype)
         data = self.view(stored.buffer_view)
         stride = self._document.buffer_views[stored.buffer_view].byte_stride or width * size

@@ -25,10 +25,9 @@ def flight_keys(
 ) -> list[Key]:
     """`subjects` gives the node of each. Those that the animation leaves still get no keys."""
     moving = {
-        subject: rigging
+        subject: Rigging(tree.rig, node, [node], np.eye(4)[None], np.eye(4), None)
         for subject, node in subjects.items()
-        for rigging in [Rigging(tree.rig, node, [node], np.eye(4)[None], np.eye(4), None)]
-        if rigging.is_animated
+        if tree.is_moved(node)
     }
     duration, keys = tree.rig.animations[animation].duration, list[Key]()
     for subject, rigging in moving.items():

@@ -24,7 +24,7 @@ from raylume.scenes.meshes import Mesh, Modelled
 from raylume.scenes.models import Branch, Model
 from raylume.scenes.posable import Choice, number_of
 from raylume.scenes.scene import Scene, framing
-from raylume.scenes.things import Thing
+from raylume.scenes.things import Thing, corners_of
 
 _FRAMED_MOMENTS = 16
 _UNAIMED = Camera((0, 0, 1), (0, 0, 0))
@@ -106,12 +106,14 @@ def _comes_last(thing: Modelled) -> bool:
 def _played(model: Scene, animation: str | int) -> np.ndarray:
     """Start an animation, and return bounds that hold the model throughout it."""
     duration = model.animations[number_of(animation, model.animations, "animation")].duration
-    corners = []
+    moving = [thing for thing in model.objects if isinstance(thing, Modelled) and thing.rigging]
+    corners = [corners_of(set(model.objects) - set(moving))]
     for time in np.linspace(0, duration, _FRAMED_MOMENTS):
         model.pose(animation, time)
-        corners += list(model.bounds)
+        corners.append(corners_of(moving))
     model.play(animation)
-    return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+    points = np.concatenate(corners)
+    return np.array([points.min(axis=0), points.max(axis=0)]) if len(points) else model.bounds
 
 
 def _camera_node(document: schema.Document, tree: Tree, choice: Choice) -> int | None:

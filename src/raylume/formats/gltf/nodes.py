@@ -75,6 +75,12 @@ class Tree:
     def number_of(self, index: int) -> int:
         return item(self._numbers, index, "node")
 
+    def is_moved(self, node: int) -> bool:
+        """Whether any animation moves it or one of its ancestors."""
+        return bool(self._document.animations) and self.rig.is_moved(
+            self.rig.with_ancestors([node])
+        )
+
     def name(self, node: schema.Node) -> str | None:
         mesh = None if node.mesh is None else item(self._document.meshes, node.mesh, "mesh")
         return node.name or (mesh.name if mesh else None) or None

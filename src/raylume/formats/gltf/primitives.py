@@ -33,6 +33,17 @@ def element_count(document: schema.Document, primitive: schema.Primitive) -> int
     return corners // 3 if primitive.mode == TRIANGLES else corners
 
 
+def rigged_row_count(document: schema.Document, primitive: schema.Primitive) -> int:
+    """Its vertices, times its morph targets and sets of joints."""
+    sets = sum(name.startswith("JOINTS_") for name in primitive.attributes)
+    counts = [
+        item(document.accessors, index, "accessor").count
+        for index in (primitive.attributes["POSITION"], primitive.indices)
+        if index is not None
+    ]
+    return min(counts) * (len(primitive.targets) + sets)
+
+
 class _Vertices:
     """A primitive's attributes, with a row for each vertex that it uses."""
 

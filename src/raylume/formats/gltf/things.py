@@ -12,12 +12,17 @@ from raylume.formats.gltf.buffers import Buffers
 from raylume.formats.gltf.document import item
 from raylume.formats.gltf.materials import uv_sets_of
 from raylume.formats.gltf.nodes import Tree, composed
-from raylume.formats.gltf.primitives import Primitive, element_count, read_primitive
+from raylume.formats.gltf.primitives import (
+    Primitive,
+    element_count,
+    read_primitive,
+    rigged_row_count,
+)
 from raylume.formats.models import is_finite, line_set, point_cloud, with_stand_ins
 from raylume.scenes.deforming import posed_alone
 from raylume.scenes.meshes import Mesh, Modelled, rigged
 from raylume.scenes.posing import REST_POSE
-from raylume.scenes.rigs import WEIGHTS, Deformation, Rigging
+from raylume.scenes.rigs import Deformation, Rigging
 from raylume.scenes.transforms import is_flat
 
 _PLAIN = schema.Material()
@@ -33,19 +38,36 @@ class Use(NamedTuple):
 
 
 def uses_of(document: schema.Document, tree: Tree, variant: int | None) -> list[Use]:
-    uses, counts = [], {}
-    for node in tree.shown:
-        if (mesh := tree.nodes[node].mesh) is None:
-            continue
-        for index, primitive in enumerate(item(document.meshes, mesh, "mesh").primitives):
-            if "POSITION" in primitive.attributes:  # The specification says to skip any other.
-                mappings = primitive.extensions.variants.mappings
-                chosen = (each.material for each in mappings if variant in each.variants)
-                uses.append(Use(node, mesh, index, next(chosen, primitive.material)))
-                counts[_look(tree, uses[-1])] = element_count(document, primitive)
-        limits.enforce(len(uses), limits.OBJECTS, "objects")
-    limits.enforce(sum(counts.values()), limits.TRIANGLES, "triangles")
+    """A file that asks for too much is refused here, before anything is read."""
+    meshes = {
+        node: (mesh, item(document.meshes, mesh, "mesh").primitives)
+        for node in tree.shown
+        if (mesh := tree.nodes[node].mesh) is not None
+    }
+    copies = {node: _instance_count(document, tree.nodes[node]) for node in meshes}
+    limits.enforce(sum(copies[n] * len(meshes[n][1]) for n in meshes), limits.OBJECTS, "objects")
+    uses, elements, rigged_rows = [], {}, 0
+    for node, (mesh, primitives) in meshes.items():
+        for index, primitive in enumerate(primitives if copies[node] else ()):
+            if "POSITION" not in primitive.attributes:  # The specification says to skip it.
+                continue
+            mappings = primitive.extensions.variants.mappings
+            chosen = (each.material for each in mappings if variant in each.variants)
+            uses.append(use := Use(node, mesh, index, next(chosen, primitive.material)))
+            if document.animations or _look(tree, use) not in elements:
+                rigged_rows += copies[node] * rigged_row_count(document, primitive)
+            elements[_look(tree, use)] = element_count(document, primitive)
+    limits.enforce(sum(elements.values()), limits.TRIANGLES, "triangles")
+    limits.enforce(rigged_rows, limits.RIGGED_ROWS, "vertices times their morph targets and skins")
     return uses
+
+
+def _instance_count(document: schema.Document, node: schema.Node) -> int:
+    given = node.extensions.instancing.attributes if node.extensions.instancing else {}
+    counts = {item(document.accessors, index, "accessor").count for index in given.values()}
+    if len(counts) > 1:
+        raise RaylumeError("the attributes of a node's instances differ in length")
+    return max(counts, default=1)
 
 
 def material_of(document: schema.Document, index: int | None) -> schema.Material:
@@ -64,7 +86,6 @@ class ThingMaker:
     def __init__(self, path: Path, document: schema.Document, buffers: Buffers, tree: Tree) -> None:
         self._path, self._document, self._buffers, self._tree = path, document, buffers, tree
         self._shared: dict[tuple[Any, ...], tuple[Modelled, Deformation | None] | None] = {}
-        self._count = 0
 
     def things(self, use: Use) -> list[Modelled]:
         """One, or one for each of the node's instances. They have no material yet."""
@@ -85,7 +106,7 @@ class ThingMaker:
             is_hidden = is_flat(matrix)  # Animations hide a part by scaling it to nothing.
             transform = np.eye(4) if is_hidden else matrix
             placed = thing.instance(name=tree.name(node), transform=transform)
-            if self._document.animations:
+            if deformation or tree.is_moved(use.node):
                 rigging = self._rigging(use.node, deformation, offset, np.linalg.inv(transform))
                 if rigging.is_animated and (deformation or not is_skinned):
                     placed = rigged(placed, rigging, is_hidden)
@@ -94,18 +115,12 @@ class ThingMaker:
         return things
 
     def _has_animated_weights(self, node: int) -> bool:
-        return bool(self._document.animations) and WEIGHTS in self._tree.rig.paths_of(node)
+        return bool(self._document.animations) and self._tree.rig.is_morphed(node)
 
     def _instances(self, node: schema.Node) -> np.ndarray:
         given = node.extensions.instancing.attributes if node.extensions.instancing else {}
         usual = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
-        counts = {item(self._document.accessors, n, "accessor").count for n in given.values()} or {
-            1
-        }
-        if len(counts) > 1:
-            raise RaylumeError("the attributes of a node's instances differ in length")
-        self._count += (count := counts.pop())
-        limits.enforce(self._count, limits.OBJECTS, "objects")
+        count = _instance_count(self._document, node)
         if not given:
             return np.eye(4)[None]
         if unread := sorted(given.keys() - usual.keys() - {"_ID", "_FEATURE_ID_0"}):
