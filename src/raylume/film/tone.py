@@ -18,9 +18,7 @@ def toned(air: Atmosphere, light: Vec3) -> Vec3:
 @inline
 def toned_over(air: Atmosphere, light: Vec3, coverage: Floats) -> Vec3:
     """The same for light that is already times its coverage."""
-    if air.is_graded:
-        light = lesser(_graded(air, light * (1 / greater(coverage, 1e-6))), 1.0) * coverage
-    return lesser(light, 1.0)
+    return toned(air, light * (1 / greater(coverage, 1e-6))) * coverage
 
 
 @routine

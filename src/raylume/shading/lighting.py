@@ -10,6 +10,7 @@ from raylume.shading.surface import Surface
 from raylume.simd import (
     TAU,
     Floats,
+    Mask,
     Vec3,
     any_of,
     clamp,
@@ -28,7 +29,7 @@ from raylume.simd import (
 )
 from raylume.world.data import NONE, Atmosphere, LightRecord, MaterialRecord, World
 from raylume.world.encoding import channels_of, decoded, levels_of
-from raylume.world.environment import blurred_radiance
+from raylume.world.environment import SPREAD_PER_ALPHA, blurred_radiance
 from raylume.world.sampling import panorama_u, sample
 
 FAR = 1e30
@@ -122,7 +123,7 @@ def glint(mirrored: Vec3, to_lamp: Vec3, shininess: Floats) -> Floats:
 def sky_light(world: World, direction: Vec3, spread: Floats) -> Vec3:
     air = world.air
     if air.shows_environment:
-        return _environment(world, direction, spread)
+        return environment_light(world, direction, spread, splat(True, width_of(spread)))
     rise = dot(direction, world.up)
     if air.panorama != NONE:
         return _panorama(world, direction, rise, spread)
@@ -137,17 +138,20 @@ def sky_gradient(air: Atmosphere, rise: Floats) -> Vec3:
 
 
 @routine
-def _environment(world: World, direction: Vec3, spread: Floats) -> Vec3:
-    light = blurred_radiance(world.optics, direction, spread * 0.25, splat(True, width_of(spread)))
+def environment_light(world: World, direction: Vec3, spread: Floats, lanes: Mask) -> Vec3:
+    light = blurred_radiance(world.optics, direction, spread * (1 / SPREAD_PER_ALPHA), lanes)
     return as_shaded(world.air, light)
 
 
 @inline
 def as_shaded(air: Atmosphere, light: Vec3) -> Vec3:
     """Linear light as the numbers that shading works with, which in a level or a map are levels."""
-    if air.film_encoding == air.encoding:
-        return light
-    return levels_of(clamp(light, 0.0, 1.0), air.film_encoding)
+    return light if air.film_encoding == air.encoding else _levels(light, air.film_encoding)
+
+
+@routine
+def _levels(light: Vec3, encoding: int) -> Vec3:
+    return levels_of(clamp(light, 0.0, 1.0), encoding)
 
 
 @routine

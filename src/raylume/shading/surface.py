@@ -122,7 +122,7 @@ def _terrain_light(
 def is_see_through(material: MaterialRecord) -> bool:
     """Points and lines may be so with any material, by the alpha of their colours."""
     is_clear = material.glass > 0 or material.opacity < 1
-    return is_clear or material.blends | material.is_additive != 0
+    return is_clear or material.blends | material.is_additive | material.transmits != 0
 
 
 @inline

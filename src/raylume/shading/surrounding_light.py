@@ -27,12 +27,12 @@ from raylume.world.environment import blurred_radiance, irradiance
 
 @inline
 def surrounding_light(
-    world: World, hit: Hit, lobes: Lobes, ambient: Vec3, occlusion: Floats
+    world: World, hit: Hit, lobes: Lobes, ambient: Vec3, occlusion: Floats, gloss_share: Floats
 ) -> Vec3:
-    """`ambient` is the surface's own. The result is linear light, even in a level or a map."""
+    """In linear light, as `ambient` is. Only `gloss_share` of the glossy reflection is wanted."""
     lanes, matte = hit.footprint < INF, lobes.diffuse + lobes.sheen
-    ambient = in_light(world, ambient)
-    light = _reflection(world, lobes.gloss, lobes.to_eye, ambient, occlusion, lanes)
+    glossy = lanes & (gloss_share > 0)
+    light = _reflection(world, lobes.gloss, lobes.to_eye, ambient, occlusion, glossy) * gloss_share
     if lobes.has_coat:
         light += _reflection(world, lobes.coat, lobes.to_eye, ambient, occlusion, lanes)
     if any_of(lanes & (largest(matte) > 0)):

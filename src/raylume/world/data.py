@@ -78,6 +78,7 @@ class MaterialRecord(Record):
     is_shadeless: i32
     is_additive: i32
     is_physical: i32
+    transmits: i32  # it is physical, and has transmission
     details: i32  # a row of `optics.details`
     sampler: MapRecord  # of its texture
 

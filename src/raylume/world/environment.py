@@ -31,6 +31,8 @@ from raylume.simd import (
 from raylume.world.optics import EnvironmentRecord, Optics, Panorama
 
 MANTISSA_BITS, EXPONENTS = 9, 32
+SPREAD_PER_ALPHA = 4
+"""About how wide a GGX lobe is, in radians, for each unit of its alpha."""
 _MOST = (1 << MANTISSA_BITS) - 1
 
 

@@ -116,11 +116,6 @@ class LiveWorld:
         """What a host's kernel calls once a picture."""
         return animate_and_pose if self.bodies.rigs else animate_world
 
-    @property
-    def is_physical(self) -> bool:
-        """Whether it has more than plain materials and lamps. Others never compile that shading."""
-        return self.bodies.materials.has_details or bool(self._air.record["has_environment"])
-
     def derived(self, make: Callable[["LiveWorld"], T]) -> T:
         """What is built on this world, such as its trees or an engine's stage, once for all."""
         if make not in self._derived:

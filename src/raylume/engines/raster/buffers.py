@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.film.sums import LANES, Sums
+from raylume.shading.response import gate_for
 from raylume.simd import (
     Array,
     Floats,
@@ -194,6 +195,7 @@ class ThingScratch(NamedTuple):
     pieces: Array
     piece_rows: Array  # int32 (2, pieces): top and bottom
     piece_order: Array
+    gate: Any  # as `gate_for` gives it
 
 
 def thing_scratch(world: World, width: int, height: int) -> Packed:
@@ -231,6 +233,7 @@ def _sized_by(world: World) -> dict[str, Any]:
     bodies = len(world.bodies)
     pieces = len(world.meshes.faces) + 2 * bodies + _SPARE_PIECES
     return {
+        "gate": gate_for(world),
         "lights": LightRecord.zeros(len(world.lights)),
         "placed": Placed.zeros(bodies),
         "projections": Projection.zeros(bodies),

@@ -5,6 +5,7 @@ from raylume.engines.raster.fragments import place_of
 from raylume.engines.raster.layers import merged, stack_at
 from raylume.engines.raster.shades import Fragments, lane_of, shade_of
 from raylume.film.sums import add_sample, clear, light_in, pixels_of
+from raylume.film.tone import toned
 from raylume.scenes.frame import Canvas
 from raylume.shading.lighting import fogged
 from raylume.simd import (
@@ -25,8 +26,10 @@ from raylume.simd import (
     load_some,
     lowest_bit,
     maximum,
+    minimum,
     ramp,
     routine,
+    row_of,
     select,
     splat,
     store,
@@ -81,7 +84,7 @@ def _fogged(world: World, light: Vec3, nearness: Floats) -> Vec3:
 
 @inline
 def _pixels(world: World, light: Vec3) -> Ints:
-    return encoded(lesser(light, 1.0), world.air.encoding)
+    return encoded(toned(world.air, light), world.air.encoding)
 
 
 @routine
@@ -148,15 +151,21 @@ def _put_blended(
     behind, coverage = light_in(load_some(canvas.pixels, at, count, splat(0, LANES)), encoding)
     behind, coverage = select(is_drawn, light, behind), select(is_drawn, 1.0, coverage)
     front, passes = merged(scratch, number)
-    light = front + behind * passes
+    shown = front + behind * passes
+    if world.air.is_graded:  # The picture so far has been toned already.
+        over = toned(world.air, select(is_drawn, shown, front))
+        shown = select(is_drawn, over, over + behind * passes)
     uncovered = (1 - coverage) * (passes.x + passes.y + passes.z) * (1 / 3)
     clear(sums)
     # Light that is only added needs some coverage to show at all.
-    add_sample(sums, light, clamp(greater(1 - uncovered, largest(light)), 0.0, 1.0))
+    add_sample(sums, shown, clamp(greater(1 - uncovered, largest(shown)), 0.0, 1.0))
     is_changed = is_drawn | (scratch.layers[number, 0].nearness > 0)
     _put(canvas.pixels, at, count, is_changed, pixels_of(sums, 1, encoding))
     if len(canvas.linear):
-        put_linear(world, canvas, at, count, is_changed, light)
+        if world.air.film_encoding == encoding:  # The sky may be brighter than its pixels.
+            sky = row_of(canvas.linear, minimum(ramp(LANES), count - 1) + at)
+            behind = select(is_drawn, light, sky)
+        put_linear(world, canvas, at, count, is_changed, front + behind * passes)
 
 
 @routine

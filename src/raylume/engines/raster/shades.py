@@ -4,16 +4,19 @@ from typing import NamedTuple
 
 from raylume.engines.raster.buffers import LANES, ThingScratch
 from raylume.engines.raster.projecting import divisor, pixel_rays
+from raylume.film.tone import toned
 from raylume.shading.evenness import is_even
 from raylume.shading.grid_shadows import is_lit_in_grid
 from raylume.shading.lighting import (
     Reflectance,
+    facing_normal,
     own_light,
     reflectance_of,
     reflected_light,
     toward_light,
 )
-from raylume.shading.surface import Hit, surface_at
+from raylume.shading.response import Lamps, needs_response, response_at
+from raylume.shading.surface import Hit, Surface, surface_at
 from raylume.simd import (
     INF,
     Floats,
@@ -26,7 +29,6 @@ from raylume.simd import (
     inline,
     lane_bits,
     length,
-    lesser,
     lowest_bit,
     maximum,
     minimum,
@@ -37,7 +39,7 @@ from raylume.simd import (
     sqrt,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import MESH, World
+from raylume.world.data import MESH, LightRecord, World
 from raylume.world.encoding import encoded
 from raylume.world.view import View
 
@@ -80,13 +82,21 @@ def shade_of(
     first = found.face[lowest_bit(lane_bits(found.shows))]
     face = select(found.shows, found.face, first)
     point, direction = origin + step * depth, step * (1 / length(step))
+    hit = Hit(slot, face, u, v, point, direction, footprint)
     if placed.kind >= MESH and all_of(face == first) and not is_flat(world, scratch, slot):
         # One face needs no gathers. Flat ones must round alike however they are grouped.
         alone = Hit(slot, first, u, v, point, direction, footprint)
         surface = surface_at(world, view.eye, placed, alone)
     else:
-        hit = Hit(slot, face, u, v, point, direction, footprint)
         surface = surface_at(world, view.eye, placed, hit)
+    glow = splat(material.emission, LANES)
+    if needs_response(world, slot):
+        arguments = world, view, scratch, hit, surface
+        surface, glow, through = scratch.gate(_respond, arguments, (surface, glow, glow))
+        if material.is_physical:
+            through = through * surface.alpha + (1.0 if material.is_additive else 1 - surface.alpha)
+            normal = facing_normal(surface, direction)
+            return Shade(greater(glow * surface.alpha, 0.0), through, normal, surface.id)
 
     stopped = surface.alpha * (1 - material.glass)
     shown = surface.alpha if material.blends | material.is_additive else splat(1.0, LANES)
@@ -99,20 +109,41 @@ def shade_of(
         whole.shininess,
     )
     light = own_light(material, surface.color, surface.ambient) * stopped
-    light += material.emission * shown
+    light += glow * shown
     for lamp in scratch.lights:
         if not lamp.is_hidden:
             to_lamp, distance = toward_light(lamp, point)
             reflected = reflected_light(lamp, to_lamp, distance, reflectance)
             if lamp.has_shadows and len(world.grid.cells):
-                is_lit = is_lit_in_grid(world, view.eye, lamp, point, found.shows)
-                reflected = select(is_lit, reflected, 0.0)
+                reflected *= _lit_share((world, view, point), lamp, to_lamp, distance, found.shows)
             light += reflected
 
     passes = Vec3(1, 1, 1) * (1.0 if material.is_additive else 1 - stopped)
     if material.glass:  # Half of its colour on the way in, and half on the way out.
         passes *= sqrt(greater(surface.color, 0.0))
     return Shade(greater(light, 0.0), passes, whole.normal, surface.id)
+
+
+@routine
+def _respond(
+    world: World, view: View, scratch: ThingScratch, hit: Hit, surface: Surface
+) -> tuple[Surface, Vec3, Vec3]:
+    placed = scratch.placed[world.slots[hit.slot].body]
+    lamps = Lamps(scratch.lights, _lit_share, (world, view, hit.point))
+    response = response_at(world, placed, hit, surface, lamps, False)
+    glow = response.light + material_of(world, hit.slot).emission
+    return response.surface, glow, response.transmitted
+
+
+@inline
+def _lit_share(
+    context: tuple[World, View, Vec3], lamp: LightRecord, _: Vec3, distance: Floats, lanes: Mask
+) -> Floats:
+    """Only a level's walls cast shadows."""
+    world, view, point = context
+    if lamp.has_shadows and len(world.grid.cells):
+        return select(is_lit_in_grid(world, view.eye, lamp, point, lanes), 1.0, 0.0)
+    return splat(1.0, LANES)
 
 
 @inline
@@ -146,7 +177,7 @@ def shade_flats(world: World, view: View, scratch: ThingScratch, start: int) -> 
             slot = scratch.flats[first + lowest_bit(waiting)].slot
             found = Fragments(flats.slot == slot, zero + 1, flats.face, zero, zero)
             shade = shade_of(world, view, scratch, slot, flats.column, flats.row, found)
-            pixels = encoded(lesser(shade.light, 1.0), world.air.encoding)
+            pixels = encoded(toned(world.air, shade.light), world.air.encoding)
             lanes = lane_bits(found.shows) & waiting
             waiting &= ~lanes
             while lanes:

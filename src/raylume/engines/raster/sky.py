@@ -6,6 +6,7 @@ from raylume.engines.raster.buffers import LANES, Strip
 from raylume.engines.raster.finishing import put_linear
 from raylume.engines.raster.fragments import place_of
 from raylume.engines.raster.projecting import pixel_rays
+from raylume.film.tone import toned
 from raylume.scenes.frame import Canvas
 from raylume.shading.lighting import sky_light
 from raylume.simd import (
@@ -13,7 +14,6 @@ from raylume.simd import (
     Vec3,
     all_of,
     inline,
-    lesser,
     load,
     local,
     mix_bytes,
@@ -36,7 +36,8 @@ _STRIDE = 2 * LANES
 def paint_sky(world: World, view: View, canvas: Canvas, strip: Strip, row: int) -> None:
     """It paints whole packets, so it comes before the things of its row."""
     air, knots, known = world.air, local(np.int32, LANES), -(1 << 30)
-    is_smooth = air.panorama == NONE and (view.is_orthographic or view.focal_x >= 8 * _STRIDE)
+    is_gradient = air.panorama == NONE and not air.shows_environment
+    is_smooth = is_gradient and (view.is_orthographic or view.focal_x >= 8 * _STRIDE)
     for x in range(0, view.width, LANES):
         if strip.left <= x < strip.right and all_of(
             load(strip.tags, place_of(strip, x, row), LANES) != 0
@@ -66,7 +67,7 @@ def paint_sky(world: World, view: View, canvas: Canvas, strip: Strip, row: int) 
 
 @inline
 def _pixels(world: World, view: View, column: Ints, row: int) -> Ints:
-    return encoded(lesser(_light(world, view, column, row), 1.0), world.air.encoding)
+    return encoded(toned(world.air, _light(world, view, column, row)), world.air.encoding)
 
 
 @routine

@@ -2,7 +2,7 @@
 
 from raylume.engines.trace.data import SKY, Scratch, Tracer, arrival
 from raylume.shading.fog import fog_share
-from raylume.shading.lighting import sky_light
+from raylume.shading.lighting import environment_light, sky_light
 from raylume.simd import Floats, dot, inline, routine, select
 
 
@@ -33,7 +33,10 @@ def add_sky(stage: Tracer, scratch: Scratch) -> None:
     if stage.world.air.is_transparent and not path.depth:
         result.uncovered += select(is_sky, weight, 0.0)
         return
-    sky = sky_light(stage.world, path.probe.direction, path.spread)
+    if path.is_mirrored and stage.world.air.has_environment:
+        sky = environment_light(stage.world, path.probe.direction, path.spread, is_sky)
+    else:
+        sky = sky_light(stage.world, path.probe.direction, path.spread)
     if path.is_tinted:
         sky = sky * path.tint
     result.light += select(is_sky, sky * weight, 0.0)

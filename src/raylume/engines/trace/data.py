@@ -27,7 +27,7 @@ IntLanes = Annotated[Ints, packet_field(np.int32, WIDTH)]
 Vec3Lanes = Annotated[Vec3, packet_field(np.float32, WIDTH, vector=True)]
 
 COLOR, DISTANCE, DETAILS = 1, 2, 4
-"""What a trace is asked for. Details are ids and normals, and come with the distance."""
+"""What a trace is asked for. Details are ids, normals and albedo, and come with the distance."""
 
 FAINT = 1 / 1024
 """A ray that counts for less than this is dropped."""
@@ -47,6 +47,7 @@ class Tracer(NamedTuple):
     count_parts: Any
     prepare: Any
     draw: Any
+    gate: Any  # as `gate_for` gives it
 
 
 class Rays(Record):
@@ -89,7 +90,8 @@ class Path(Record):
     layers: i32  # surfaces that it has gone through
     is_tinted: i32  # if not, `tint` is not set
     is_started: i32
-    unused: Annotated[Array, np.int32, 12]
+    is_mirrored: i32  # it sees the environment, whatever the sky
+    unused: Annotated[Array, np.int32, 11]
 
 
 @inline
@@ -150,6 +152,7 @@ class Result(Record):
     distance: FloatLanes
     ids: IntLanes
     normal: Vec3Lanes
+    albedo: Vec3Lanes
 
 
 class Counts(Record):

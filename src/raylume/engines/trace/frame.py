@@ -22,6 +22,7 @@ from raylume.engines.trace.paths import first_details, launch, trace
 from raylume.engines.trace.survey import survey
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_sample, clear, opaque_pixels, pixels_of
+from raylume.film.tone import toned_over
 from raylume.query.forest import update_top
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
@@ -184,12 +185,14 @@ def _pixels(
                 return splat(0, WIDTH)
         light, coverage = result.light, splat(1.0, WIDTH)
         if air.is_transparent:  # Light that is only added needs some coverage to show at all.
-            coverage = clamp(greater(1 - result.uncovered, largest(light)), 0.0, 1.0)
+            coverage = clamp(greater(1 - result.uncovered, largest(light) * air.exposure), 0.0, 1.0)
         if encoding != air.encoding:
             light = decoded(lesser(light, 1.0), encoding)
-        add_sample(result.sums, light, coverage)
         if keeps_linear:
             result.linear += light * (1 / samples)
+        if air.is_graded:
+            light = toned_over(air, light, coverage)
+        add_sample(result.sums, light, coverage)
     if air.is_transparent:
         return pixels_of(result.sums, samples, encoding)
     return opaque_pixels(result.sums, samples, encoding)

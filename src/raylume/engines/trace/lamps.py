@@ -16,7 +16,7 @@ from raylume.simd import (
     select,
     splat,
 )
-from raylume.world.data import MaterialRecord
+from raylume.world.data import LightRecord, MaterialRecord
 from raylume.world.placing import place_lights
 from raylume.world.view import View
 
@@ -59,10 +59,23 @@ def take_light(
     lit.is_unlit = select(lanes, int(waits_for_shadows), lit.is_unlit)
 
 
+@inline
+def lit_share(
+    stage: Tracer, scratch: Scratch, lamp: LightRecord, point: Vec3, to_lamp: Vec3, distance: Floats
+) -> Floats:
+    """How much of a lamp's light no shadow takes. An idle lane's distance is 0."""
+    strength, shadow = stage.world.air.shadow_strength, scratch.shadow
+    if not (lamp.has_shadows and strength):
+        return splat(1.0, WIDTH)
+    shadow.origin, shadow.direction, shadow.distance, shadow.light = point, to_lamp, distance, 1.0
+    meet_scene(stage, scratch, shadow, True)
+    return 1 - (1 - shadow.light) * strength
+
+
 @routine
 def add_lamps(stage: Tracer, scratch: Scratch) -> None:
     """The path already points along the mirror direction. Unlit surfaces take only shadows."""
-    air, lit, shadow, probe = stage.world.air, scratch.lit, scratch.shadow, scratch.paths[0].probe
+    lit, probe = scratch.lit, scratch.paths[0].probe
     is_hit, is_unlit = probe.slot >= 0, lit.is_unlit != 0
     seen, unshadowed = splat(Vec3(0, 0, 0), WIDTH), splat(1.0, WIDTH)
     for lamp in scratch.lights[: scratch.counts.lights]:
@@ -70,13 +83,8 @@ def add_lamps(stage: Tracer, scratch: Scratch) -> None:
         matters = is_hit & ((dot(lit.normal, to_lamp) > 0) | is_unlit)
         if not any_of(matters):
             continue
-        share = splat(1.0, WIDTH)
-        if lamp.has_shadows and air.shadow_strength:
-            shadow.origin, shadow.direction = lit.point, to_lamp
-            shadow.distance, shadow.light = select(matters, distance, 0.0), 1.0
-            meet_scene(stage, scratch, shadow, True)
-            share = 1 - (1 - shadow.light) * air.shadow_strength
-            unshadowed = lesser(unshadowed, share)
+        share = lit_share(stage, scratch, lamp, lit.point, to_lamp, select(matters, distance, 0.0))
+        unshadowed = lesser(unshadowed, share)
         diffuse, highlight = select(is_unlit, 0.0, lit.color), select(is_hit, lit.highlight, 0.0)
         reflectance = Reflectance(lit.normal, probe.direction, diffuse, highlight, lit.shininess)
         seen += reflected_light(lamp, to_lamp, distance, reflectance) * share

@@ -48,7 +48,7 @@ def launch(
     probe = path.probe
     probe.origin, probe.direction, probe.distance, probe.slot = origin, direction, FAR, SKY
     path.weight, path.beam_width, path.spread = 1.0, beam_width, spread
-    path.depth, path.layers, path.is_tinted = 0, 0, False
+    path.depth, path.layers, path.is_tinted, path.is_mirrored = 0, 0, False, False
 
 
 @inline
@@ -71,7 +71,7 @@ def trace(stage: Tracer, scratch: Scratch, wanted: int) -> None:
             return
 
         wanted = COLOR  # The other outputs describe the first hit.
-        path.depth += 1
+        path.depth, path.is_mirrored = path.depth + 1, True
         if not is_as_surveyed:
             surveyed = 0
         if inward.is_started and _goes_inward(path, inward):

@@ -1,9 +1,11 @@
 """What becomes of the rays that meet one surface: they light up, bounce, or go through."""
 
-from raylume.engines.trace.air import take_back_fog
 from raylume.engines.trace.data import COLOR, DETAILS, FAINT, Path, Scratch, Tracer, arrival, tinted
 from raylume.engines.trace.lamps import take_light
+from raylume.engines.trace.leaving import refracted, start_inward, weight_through
+from raylume.engines.trace.physical import respond
 from raylume.shading.lighting import facing_normal
+from raylume.shading.response import needs_response
 from raylume.shading.surface import Hit, Surface, is_see_through, surface_at
 from raylume.simd import (
     INF,
@@ -12,15 +14,12 @@ from raylume.simd import (
     Vec3,
     any_of,
     dot,
-    greater,
     inline,
     largest,
     lesser,
-    mix,
     routine,
     select,
     sqrt,
-    unit,
     with_sign,
 )
 from raylume.world.attributes import material_of
@@ -38,15 +37,20 @@ def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wante
     face, footprint = select(lanes, (probe.face, beam_width), (0, INF))
     hit = Hit(slot, face, probe.u, probe.v, point, direction, footprint)
     surface = surface_at(world, scratch.view.eye, placed, hit)
+    material, cosine = material_of(world, slot), dot(direction, surface.true_normal)
+    step = surface.true_normal * clearance(placed, point, probe.distance, cosine)
+    lifted = point - step + surface.true_normal * select(cosine < 0, surface.lift, 0.0)
+    if needs_response(world, slot):
+        arguments = stage, scratch, inward, hit, surface, step, lifted, wanted
+        surface = stage.gate(respond, arguments, surface)
     normal = facing_normal(surface, direction)
     if wanted & DETAILS:
         result.normal = select(lanes, normal, result.normal)
         result.ids = select(lanes, surface.id, result.ids)
-    if not wanted & COLOR:
+        result.albedo = select(lanes, surface.color, result.albedo)
+    if not wanted & COLOR or material.is_physical:
         return
 
-    material, cosine = material_of(world, slot), dot(direction, surface.true_normal)
-    step = surface.true_normal * clearance(placed, point, probe.distance, cosine)
     weight, mirror, shown = select(lanes, path.weight, 0.0), surface.mirror, 1.0
     kept = weight - weight * mirror * material.mirror_takes
     if is_see_through(material) or placed.kind >= POINTS:
@@ -57,7 +61,6 @@ def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wante
     color = tinted(path, surface.color) * kept
     if largest(material.emission):
         result.light += tinted(path, material.emission) * select(lanes, weight * shown, 0.0)
-    lifted = point - step + surface.true_normal * select(cosine < 0, surface.lift, 0.0)
     take_light(scratch, lanes, material, lifted, normal, color, weight * shown, surface.ambient)
 
     path.weight = select(lanes, weight * mirror, path.weight)
@@ -89,35 +92,17 @@ def _pass_through(
     path, material = scratch.paths[0], material_of(stage.world, hit.slot)
     stopped = 0.0 if material.is_additive else surface.alpha * (1 - material.glass)
     passes, mirror = (1 - surface.mirror) * (1 - stopped), surface.mirror * surface.alpha
-    weight = select(lanes, path.weight * passes, 0.0)
-    if stage.world.air.fog_rate and not path.depth and not material.glass:
-        weight = take_back_fog(stage, scratch, select(lanes, passes, 0.0))
+    bends = material.glass > 0
+    weight = weight_through(stage, scratch, select(lanes, passes, 0.0), bends)
     if not any_of(weight > FAINT):
         return mirror
-    if not inward.is_started:
-        inward.is_started, inward.weight, inward.depth = True, 0.0, path.depth
     onward, tint = hit.direction, tinted(path, Vec3(1, 1, 1))
-    if material.glass:
+    if bends:
         is_entering = dot(onward, surface.true_normal) < 0
         ratio = select(is_entering, 1 / material.ior, material.ior)
-        onward, reflected = _refracted(onward, facing_normal(surface, onward), ratio)
+        onward, reflected = refracted(onward, facing_normal(surface, onward), ratio)
         mirror += passes * reflected
-        weight = select(lanes, weight * (1 - reflected), 0.0)
+        weight *= 1 - reflected
         tint *= sqrt(surface.color)  # Half of it on the way in, and half on the way out.
-        inward.depth = path.depth + 1
-    inward.weight += weight
-    inward.tint = select(lanes, tint, inward.tint)
-    inward.probe.origin = select(lanes, beyond, inward.probe.origin)
-    inward.probe.direction = select(lanes, onward, inward.probe.direction)
+    start_inward(path, inward, lanes, weight, tint, beyond, onward, bends)
     return mirror
-
-
-@inline
-def _refracted(direction: Vec3, normal: Vec3, ratio: Floats) -> tuple[Vec3, Floats]:
-    """Snell's direction, and the share that is reflected instead, by Schlick's approximation."""
-    cosine = greater(-dot(direction, normal), 0.0)
-    beyond = sqrt(greater(1 - ratio * ratio * (1 - cosine * cosine), 0.0))
-    head_on, slant = (1 - ratio) / (1 + ratio), 1 - lesser(cosine, beyond)
-    reflected = mix(head_on * head_on, 1.0, slant * (slant * slant) * (slant * slant))
-    onward = unit(direction * ratio + normal * (ratio * cosine - beyond))
-    return select(ratio == 1, (direction, 0.0), (onward, reflected))

@@ -5,6 +5,7 @@ from raylume.engines.stage import Stage
 from raylume.engines.trace import frame
 from raylume.engines.trace.data import Scratch, Tracer, new_scratch
 from raylume.query.forest import forest_of
+from raylume.shading.response import gate_for
 from raylume.world.live import LiveWorld
 
 
@@ -14,7 +15,7 @@ class TraceStage(Stage):
 
     def pack(self, live: LiveWorld) -> Tracer:
         functions = frame.update, frame.count_parts, frame.prepare, frame.draw
-        return Tracer(live.packed, forest_of(live), *functions)
+        return Tracer(live.packed, forest_of(live), *functions, gate_for(live.world))
 
     def scratch(self, live: LiveWorld, width: int, height: int) -> Scratch:
         return new_scratch(len(live.world.bodies), len(live.world.lights), limits.RAY_DEPTH)

@@ -10,6 +10,7 @@ from raylume.engines.trace.data import Scratch, Tracer, arrival
 from raylume.engines.trace.lamps import take_light
 from raylume.shading.checker import ANY_AXIS, checker
 from raylume.shading.lighting import own_light
+from raylume.shading.response import needs_response
 from raylume.shading.surface import checkered, is_see_through
 from raylume.shading.surroundings import has_terrain
 from raylume.simd import Floats, Mask, Vec3, component, inline, largest, select, with_sign
@@ -42,7 +43,7 @@ def wall_of(placed: Placed, slot: int) -> tuple[int, float]:
 def is_bare(world: World, slot: int) -> bool:
     """Whether a colour, a checker and a mirror are all that there is to a slot."""
     material = material_of(world, slot)
-    if material.texture != NONE or has_terrain(world):
+    if material.texture != NONE or has_terrain(world) or needs_response(world, slot):
         return False
     return not (is_see_through(material) or largest(material.emission))
 

@@ -16,8 +16,6 @@ from raylume.world.packing.textures import Look
 _TURN_V_OVER = np.array([[1, 0, 0], [0, -1, 1], [0, 0, 1]])
 _DARKEST = 1e-9
 _COPIED = (
-    "transmission",
-    "thickness",
     "clearcoat",
     "clearcoat_roughness",
     "sheen_roughness",
@@ -32,6 +30,11 @@ USUAL_MAP = row(MapRecord, row_u=(1, 0, 0), row_v=(0, 1, 0), zoom=1)
 def has_details(material: Material) -> bool:
     has_maps = any(getattr(material, name) is not None for name in DETAIL_MAPS)
     return material.is_physical or has_maps
+
+
+def thickness_of(material: Material) -> float:
+    """Glass is solid, whether or not it says how thick it is."""
+    return material.thickness or float(material.glass > 0)
 
 
 def map_row(sampler: Sampler, texture: int, twin: int = 0) -> tuple[Any, ...]:
@@ -72,6 +75,8 @@ def detail_row(material: Material, encoding: int, number_of: Callable[[Look], in
         metallic=material.metallic or 0,
         roughness=material.roughness if material.is_physical else 1,
         specular=material.specular if material.is_physical else 0,
+        transmission=max(material.transmission, material.glass) if material.is_physical else 0,
+        thickness=thickness_of(material),
         present=present,
         distinct=distinct,
         uv_sets=max([sampler.uv_set + 1 for _, sampler in used.values()], default=0),

@@ -9,7 +9,7 @@ from raylume.scenes.materials import PLAIN, Checker, Material
 from raylume.world.data import NONE, PERIOD, MaterialRecord
 from raylume.world.encoding import light_of, screen_levels
 from raylume.world.optics import LAMBERTIAN, DetailRecord
-from raylume.world.packing.details import USUAL_MAP, detail_row, has_details, map_row
+from raylume.world.packing.details import USUAL_MAP, detail_row, has_details, map_row, thickness_of
 from raylume.world.packing.pools import Pool, Shared, row
 from raylume.world.packing.textures import AtlasPacker, Look, Run
 
@@ -33,10 +33,6 @@ class MaterialPacker:
         # By identity: hashing all of a material's settings would cost more than it saves.
         self._shared: Shared[int, _Held] = Shared(self._make, self._free)
         self._arriving: Material
-
-    @property
-    def has_details(self) -> bool:
-        return self.details.end > 1
 
     def acquire(self, material: Material) -> int:
         self._arriving = material
@@ -67,7 +63,8 @@ class MaterialPacker:
         return self._atlas.runs.acquire((look,))
 
     def _row(self, material: Material, details: int, runs: list[Run]) -> tuple[Any, ...]:
-        is_physical = material.is_physical and not material.shadeless
+        is_physical = material.is_physical and not (material.shadeless or material.unlit)
+        transmits = is_physical and max(material.glass, material.transmission) > 0
         is_in_levels = is_physical and self._encoding != self._film_encoding
         color, color_swing = _mean_and_swing(
             material.color, screen_levels if is_in_levels else self._light
@@ -88,9 +85,9 @@ class MaterialPacker:
             mirror_swing=mirror_swing,
             mirror_takes=not material.mirror_adds,
             checker_rate=PERIOD / 2 / sizes[0] if sizes else 0,
-            highlight=material.highlight,
+            highlight=0 if is_physical else material.highlight,
             shininess=material.shininess,
-            glass=material.glass,
+            glass=0 if is_physical else material.glass,
             ior=material.ior,
             opacity=material.opacity,
             lets_through=1 - stops if material.casts_shadow and not material.additive else 1,
@@ -100,12 +97,13 @@ class MaterialPacker:
             blends=material.alpha == "blend",
             is_unlit=material.unlit or material.shadeless,
             # A ray must find its way out of a volume.
-            is_one_sided=material.one_sided and not (material.transmission and material.thickness),
+            is_one_sided=material.one_sided and not (transmits and thickness_of(material)),
             is_sky=material.is_sky,
             has_two_colors=isinstance(material.color, Checker),
             is_shadeless=material.shadeless,
             is_additive=material.additive,
             is_physical=is_physical,
+            transmits=transmits,
             details=details,
             sampler=map_row(material.maps["texture"][1], NONE) if is_sampled else USUAL_MAP,
         )
