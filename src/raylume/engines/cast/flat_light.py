@@ -3,9 +3,11 @@
 A knot's number is the leading bits of its depth as a float, so there are eight to each doubling.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from raylume.engines.cast.data import KNOTS, WIDTH, Scratch, Sight
+from raylume.engines.cast.data import KNOTS, WIDTH, Scratch, Sight, Strips
 from raylume.engines.cast.lamps import (
     BLEND_BITS,
     LIFT,
@@ -16,7 +18,7 @@ from raylume.engines.cast.lamps import (
     packed_light,
 )
 from raylume.engines.cast.sight import direction_of
-from raylume.shading.grid_shadows import spots_at
+from raylume.shading.grid_shadows import or_least, spots_at
 from raylume.simd import (
     INF,
     Array,
@@ -29,13 +31,14 @@ from raylume.simd import (
     clamp,
     fill,
     from_bits,
-    greatest,
     inline,
+    lane_bits,
     length,
     lesser,
     load,
     load_some,
     local,
+    lowest_bit,
     maximum,
     minimum,
     mix_bytes,
@@ -45,14 +48,16 @@ from raylume.simd import (
     splat,
     store,
     store_some,
+    store_where,
     to_bits,
-    truncate,
 )
 from raylume.world.data import World
 
 _KNOT_SHIFT = 20
 _KNOTS_A_RADIAN = 20
 _CEILING, _FLOOR = 0, 1
+_BOTH_SIDES = 2 * WIDTH
+_STEP = 8
 _GAPS = WIDTH - 1
 """Between the knots of a packet. Its last knot is also the first of the next."""
 
@@ -82,87 +87,100 @@ def _shows_ceiling(world: World, sight: Sight) -> bool:
     return settings.has_ceiling != 0 and sight.eye.z < settings.ceiling_height
 
 
+class _Reach(NamedTuple):
+    """How far a flat runs before it meets a wall, for the column of each knot in a packet."""
+
+    column: Ints
+    own: Floats
+    best_column: Ints  # of those within a gap on either side, the one where it runs furthest
+    best: Floats
+
+
 @inline
 def _light_columns(world: World, scratch: Scratch, x: int, gap: int) -> None:
     """One packet of knots across, at each depth until walls hide them all."""
-    sight, light, knots = scratch.sight, scratch.light, scratch.knots
-    roof, has_ceiling = world.grid.settings.ceiling_height, _shows_ceiling(world, sight)
-    ambient = world.air.ambient * (1 - world.grid.settings.has_light_levels)
-    column = minimum(ramp(WIDTH) * gap + x, scratch.slab.width - 1 + gap)
-    floor = _room_at(scratch, column, gap, 0.0)
-    ceiling = _room_at(scratch, column, gap, roof) if has_ceiling else floor
-    is_one_room = not any_of((floor[0] != ceiling[0]) | (floor[2] != ceiling[2]))
+    sight, knots, roof = scratch.sight, scratch.knots, world.grid.settings.ceiling_height
     knots[_FLOOR].z, knots[_FLOOR].normal_z = LIFT - sight.eye.z, 1.0
     knots[_CEILING].z, knots[_CEILING].normal_z = roof - LIFT - sight.eye.z, -1.0
-    before, top = 0.0, _CEILING if has_ceiling else _FLOOR
+    floor, first = _reach_at(scratch, x, gap, 0.0), _FLOOR
+    if _shows_ceiling(world, sight):
+        ceiling = _reach_at(scratch, x, gap, roof)
+        if any_of((floor.own != ceiling.own) | (floor.best != ceiling.best)):
+            _light_sides(world, scratch, x, gap, ceiling, _CEILING, _CEILING)
+        else:  # They share their shadows.
+            first = _CEILING
+    _light_sides(world, scratch, x, gap, floor, first, _FLOOR)
+
+
+@routine
+def _reach_at(scratch: Scratch, x: int, gap: int, height: float) -> _Reach:
+    walls, last = scratch.slab.walls, scratch.slab.width - 1
+    column = minimum(ramp(WIDTH) * gap + x, last + gap)
+    own, best_column, best = (
+        local(np.float32, WIDTH),
+        local(np.int32, WIDTH),
+        local(np.float32, WIDTH),
+    )
+    for lane in range(WIDTH):
+        middle = minimum(column[lane], last)
+        chosen, furthest = middle, _depth_of(walls, middle, height)
+        own[lane] = furthest
+        for other in range(maximum(middle - gap, 0), minimum(middle + gap, last) + 1):
+            if _depth_of(walls, other, height) > furthest:
+                chosen, furthest = other, _depth_of(walls, other, height)
+        best_column[lane], best[lane] = chosen, furthest
+    is_inside, nearer = column <= last, 1 - LIFT
+    own_depth = select(is_inside, load(own, 0, WIDTH) * nearer, 0.0)
+    return _Reach(column, own_depth, load(best_column, 0, WIDTH), load(best, 0, WIDTH) * nearer)
+
+
+@inline
+def _depth_of(walls: Strips, column: int, height: float) -> float:
+    return walls.depth[column] if walls.height[column] >= height else INF
+
+
+@routine
+def _light_sides(
+    world: World, scratch: Scratch, x: int, gap: int, reach: _Reach, first: int, last: int
+) -> None:
+    """A knot behind a wall moves to a point in view, or the next room's light would leak."""
+    sight, light, knots = scratch.sight, scratch.light, scratch.knots[first : last + 1]
+    ambient = world.air.ambient * (1 - world.grid.settings.has_light_levels)
+    latest, before = local(np.int32, _BOTH_SIDES), 0.0
     for number in range(light.last_knot + 1):
-        depth = from_bits(light.nearest_knot + number << _KNOT_SHIFT)
-        knots[_FLOOR].light = knots[_CEILING].light = ambient
-        if not is_one_room:
-            _add_lamps_at(world, scratch, knots[:_FLOOR], column, ceiling, depth)
-        _add_lamps_at(
-            world, scratch, knots[top if is_one_room else _FLOOR : 2], column, floor, depth
-        )
-        for side in range(top, 2):
-            reach = ceiling[2] if side == _CEILING else floor[2]
-            values, is_boosted = packed_light(knots[side].light)
-            light.flat_has_boost[side, number] |= is_boosted
-            _spread(light.flats[side, number], x, scratch.slab.width, gap, values, reach, before)
-        if depth > maximum(greatest(floor[2]), greatest(ceiling[2])):
+        is_moving = reach.best >= before  # The others keep the light that they have.
+        if not any_of(is_moving):
             break
+        depth = from_bits(light.nearest_knot + number << _KNOT_SHIFT)
+        column = select(depth < reach.own, reach.column, reach.best_column) + scratch.slab.left
+        point = direction_of(sight, column) * lesser(reach.best, depth)
+        spots = spots_at(sight.eye, or_least(is_moving, point.x), or_least(is_moving, point.y))
+        for knot in knots:
+            knot.light = ambient
+        add_lamps(world, scratch, spots, splat(Vec3(0, 0, 0), WIDTH), knots, LIFT)
+        for side in range(first, last + 1):
+            values, _ = packed_light(scratch.knots[side].light)
+            store_where(latest, side * WIDTH, is_moving, values)
+            light.flat_has_boost[side, number] |= any_of(
+                has_boost(load(latest, side * WIDTH, WIDTH))
+            )
+            row = light.flats[side, number]
+            _spread(row, x, scratch.slab.width, gap, latest[side * WIDTH :], lane_bits(is_moving))
         before = depth
 
 
 @inline
-def _room_at(
-    scratch: Scratch, column: Ints, gap: int, height: float
-) -> tuple[Floats, Ints, Floats]:
-    """For each knot's column: the depth of a wall that reaches `height`, if that is the nearest.
-
-    Then the column within `gap` of it where that depth is greatest, and the depth there.
-    """
-    walls, last = scratch.slab.walls, scratch.slab.width - 1
-    own, best, furthest = splat(0.0, WIDTH), column, splat(0.0, WIDTH)
-    for step in range(2 * gap + 1):  # Its own column first, and then outward on each side in turn.
-        other = clamp(column + (step + 1 >> 1) * (1 if step & 1 else -1), 0, last)
-        depth = select(walls.height[other] >= height, walls.depth[other] * (1 - LIFT), INF)
-        own = select(other == column, depth, own)
-        best, furthest = select(depth > furthest, (other, depth), (best, furthest))
-    return own, best, furthest
-
-
-@inline
-def _add_lamps_at(
-    world: World,
-    scratch: Scratch,
-    knots: Array,
-    column: Ints,
-    room: tuple[Floats, Ints, Floats],
-    depth: float,
-) -> None:
-    """A knot behind a wall moves to a point in view, or the next room's light would leak."""
-    sight, (own, best, furthest) = scratch.sight, room
-    column = select(depth < own, column, best) + scratch.slab.left
-    point = direction_of(sight, column) * lesser(furthest, depth)
-    spots, normal = spots_at(sight.eye, point.x, point.y), splat(Vec3(0, 0, 0), WIDTH)
-    add_lamps(world, scratch, spots, normal, knots, LIFT)
-
-
-@inline
-def _spread(
-    row: Array, x: int, stop: int, gap: int, values: Ints, reach: Floats, depth: float
-) -> None:
-    """Blend a packet of knots along a row, where some flat shows beyond `depth`."""
-    knots, reaches = local(np.int32, WIDTH), local(np.float32, WIDTH)
-    store(knots, 0, values)
-    store(reaches, 0, reach)
-    for knot in range(_GAPS):
-        if reaches[knot] * (1 + 2 * LIFT) >= depth:
-            start, end = splat(knots[knot], WIDTH), splat(knots[knot + 1], WIDTH)
-            for at in range(0, minimum(gap, stop - x), WIDTH):
-                amount = minimum(truncate((ramp(WIDTH) + at) * (256 / gap)), 256)
-                store(row, x + at, mix_bytes(start, end, amount))
-        x += gap
+def _spread(row: Array, x: int, stop: int, gap: int, knots: Array, wanted: int) -> None:
+    """Blend a packet of knots along a row. `wanted` has a bit for each gap where a flat shows."""
+    wanted &= (1 << _GAPS) - 1
+    step = (256 << 16) // gap
+    while wanted:
+        knot, wanted = lowest_bit(wanted), wanted & wanted - 1
+        start, end = splat(knots[knot], _STEP), splat(knots[knot + 1], _STEP)
+        at, amount = x + knot * gap, ramp(_STEP) * step
+        for _ in range(0, minimum(gap, stop - at), _STEP):
+            store(row, at, mix_bytes(start, end, minimum(amount >> 16, 256)))
+            at, amount = at + _STEP, amount + step * _STEP
 
 
 @routine

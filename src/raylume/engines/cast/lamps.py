@@ -14,12 +14,14 @@ from raylume.shading.grid_shadows import (
     position_of,
     shadow_height,
 )
+from raylume.shading.surroundings import cell_light
 from raylume.simd import (
     INF,
     WHOLE,
     Array,
     Floats,
     Ints,
+    Mask,
     Vec3,
     any_of,
     average_bytes,
@@ -42,7 +44,6 @@ from raylume.simd import (
 from raylume.world.atlas import OPAQUE
 from raylume.world.data import World
 from raylume.world.encoding import packed
-from raylume.world.grid import cell_value
 from raylume.world.placing import place_lights
 from raylume.world.view import View
 
@@ -78,9 +79,7 @@ def prepare_light(world: World, view: View, scratch: Scratch) -> None:
 @inline
 def ambient_at(world: World, place: Vec3) -> Vec3:
     """At a packet of places in the world."""
-    if not world.grid.settings.has_light_levels:
-        return splat(world.air.ambient, WIDTH)
-    return world.air.ambient * (cell_value(world.grid.light, place) * (1 / PLAIN))
+    return world.air.ambient * cell_light(world, place)
 
 
 @routine
@@ -162,7 +161,7 @@ def light_between(knots: Array, place: int, x: int) -> Ints:
 
 
 @inline
-def has_boost(light: int) -> bool:
+def has_boost(light: Ints) -> Mask:
     return light >> 24 & 255 > PLAIN
 
 

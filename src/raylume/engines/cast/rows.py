@@ -21,6 +21,7 @@ from raylume.simd import (
     Floats,
     Ints,
     Vec3,
+    address_of,
     any_of,
     ceil_int,
     clamp,
@@ -34,6 +35,7 @@ from raylume.simd import (
     maximum,
     minimum,
     mix_bytes,
+    prefetch,
     routine,
     select,
     splat,
@@ -48,6 +50,8 @@ from raylume.world.atlas import mip_for
 from raylume.world.data import World
 from raylume.world.grid import MARGIN, NO_TEXTURE
 
+_LINE = 16
+"""Pixels to a cache line."""
 _FLOOR_TAG = GridLevel.FLOOR_ID * FACES + UP
 _CEILING_TAG = GridLevel.CEILING_ID * FACES + DOWN
 
@@ -64,6 +68,13 @@ def pixels_of_row(canvas: Canvas, slab: Slab, row: int) -> Array:
     """Empty if no colour is wanted."""
     at = slab.first_pixel + row * slab.pitch
     return canvas.pixels[at : at + slab.width] if len(canvas.pixels) else canvas.pixels
+
+
+@inline
+def prefetch_pixels(pixels: Array, start: int, stop: int) -> None:
+    """A slab's rows are far apart in a wide picture, so the CPU does not foresee the next."""
+    for at in range(start, stop, _LINE):
+        prefetch(address_of(pixels, at))
 
 
 @routine
@@ -88,6 +99,7 @@ def draw_rows(world: World, canvas: Canvas, scratch: Scratch) -> None:
 
     for row in range(height):
         pixels, first = pixels_of_row(canvas, slab, row), 0
+        prefetch_pixels(pixels, slab.pitch, slab.pitch + len(pixels))
         some, every = some ^ changes[row, 0], every ^ changes[row, 1]
         while first < packets:
             wall = first + lowest_bit((every | 1 << packets) >> first)

@@ -2,14 +2,15 @@
 
 from raylume.engines.cast.data import FACES, VIEWER, WIDTH, Scratch, Shown
 from raylume.engines.cast.layers import plot
-from raylume.engines.cast.rows import fixed, pixels_of_row
+from raylume.engines.cast.rows import fixed, pixels_of_row, prefetch_pixels
 from raylume.engines.cast.sight import NEAREST, first_row_below, screen_row
-from raylume.engines.cast.upright_light import light_sprite
+from raylume.engines.cast.upright_light import light_sprite, lit_upright
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.scenes.frame import Canvas
 from raylume.simd import (
     Array,
     Ints,
+    any_of,
     ceil_int,
     clamp,
     dot,
@@ -32,6 +33,8 @@ from raylume.world.atlas import HOLE, Mip, mip_level
 from raylume.world.billboards import billboard_texture
 from raylume.world.data import World
 from raylume.world.view import View
+
+_ROWS_AHEAD = 4
 
 
 @inline
@@ -105,7 +108,7 @@ def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -
     left, right, first_cut, bottom = _set_columns(scratch, shown, mip, top)
     for x in range(left, right if slab.is_lit else left, WIDTH):
         light_sprite(world, scratch, shown, x, top, bottom)
-    is_bare = not (slab.keeps_depth | slab.keeps_tags | slab.has_fog | slab.is_lit)
+    is_bare = not (slab.keeps_depth | slab.keeps_tags | slab.has_fog)
     v, v_step, fetched = fixed((top + 0.5 - shown.top) * per_row), fixed(per_row), -1
     for row in range(top, bottom):
         if v >> 32 != fetched or row >= first_cut:
@@ -115,8 +118,10 @@ def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -
                 shows = load(line.bottom, x, WIDTH) > row
                 index = select(shows, load(line.start, x, WIDTH) + first, HOLE)
                 store_gathered(line.texels, x, world.atlas.texels, index)
+        pixels, ahead = pixels_of_row(canvas, slab, row), _ROWS_AHEAD * slab.pitch
+        prefetch_pixels(pixels, ahead + left, ahead + right + WIDTH)
         if is_bare:
-            _paste(pixels_of_row(canvas, slab, row), line.texels, left, right)
+            _paste(scratch, pixels, row, left, right)
         for x in range(left, left if is_bare else right, WIDTH):
             plot(
                 world, canvas, scratch, x, row, load(line.texels, x, WIDTH), shown.depth, shown.tag
@@ -125,10 +130,14 @@ def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -
 
 
 @inline
-def _paste(pixels: Array, texels: Array, left: int, right: int) -> None:
+def _paste(scratch: Scratch, pixels: Array, row: int, left: int, right: int) -> None:
+    """As `plot`, where there is no depth, tag or fog."""
     for x in range(left, right, WIDTH):
-        texel = load(texels, x, WIDTH)
-        store_some_where(pixels, x, texel < 0, texel)
+        texel = load(scratch.slab.sprite.texels, x, WIDTH)
+        if not scratch.slab.is_lit:
+            store_some_where(pixels, x, texel < 0, texel)
+        elif any_of(texel < 0):
+            store_some_where(pixels, x, texel < 0, lit_upright(scratch.light, texel, x, row))
 
 
 @inline
