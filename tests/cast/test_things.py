@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from grid_oracle import rays_of
-from support import GEOMETRY, room
+from support import GEOMETRY, room, share_within
 
 import raylume as rl
+from raylume.games.session import Session
+from raylume.viewers import viewer
 
 EYE = 1.5, 3.5, 0.5
 
@@ -106,6 +108,16 @@ def test_a_wall_keeps_a_lamp_off_a_thing():
     for x in range(1, 8):
         level.set_wall(x, 4, 1)
     assert not draw(level).rgb.any()
+
+
+def test_a_session_draws_things_and_lights():
+    level = furnished()
+    level.add(rl.PointLight((3, 3.5, 0.8), falloff=1))
+    level.camera = rl.Camera.from_angles(EYE, 0, fov=80)
+    session = Session(viewer(level), (200, 120))
+    session.devices["seconds"] = 0.02
+    shown, wanted = session.frame()[30:90], draw(level).rgba[30:90]
+    assert share_within(shown[:, :150], wanted[:, :150], 1) > 0.98
 
 
 def test_threads_batches_samples_and_linear_light():

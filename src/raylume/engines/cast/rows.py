@@ -71,10 +71,10 @@ def pixels_of_row(canvas: Canvas, slab: Slab, row: int) -> Array:
 
 
 @inline
-def prefetch_pixels(pixels: Array, start: int, stop: int) -> None:
-    """A slab's rows are far apart in a wide picture, so the CPU does not foresee the next."""
-    for at in range(start, stop, _LINE):
-        prefetch(address_of(pixels, at))
+def prefetch_pixels(slab: Slab, pixels: Array, rows_ahead: int, x: int, stop: int) -> None:
+    """In a picture of several slabs, a slab's rows lie apart, so the CPU does not foresee them."""
+    for at in range(x, stop if slab.pitch > slab.width else x, _LINE):
+        prefetch(address_of(pixels, rows_ahead * slab.pitch + at))
 
 
 @routine
@@ -99,7 +99,7 @@ def draw_rows(world: World, canvas: Canvas, scratch: Scratch) -> None:
 
     for row in range(height):
         pixels, first = pixels_of_row(canvas, slab, row), 0
-        prefetch_pixels(pixels, slab.pitch, slab.pitch + len(pixels))
+        prefetch_pixels(slab, pixels, 1, 0, len(pixels))
         some, every = some ^ changes[row, 0], every ^ changes[row, 1]
         while first < packets:
             wall = first + lowest_bit((every | 1 << packets) >> first)

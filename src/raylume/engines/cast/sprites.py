@@ -118,8 +118,8 @@ def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -
                 shows = load(line.bottom, x, WIDTH) > row
                 index = select(shows, load(line.start, x, WIDTH) + first, HOLE)
                 store_gathered(line.texels, x, world.atlas.texels, index)
-        pixels, ahead = pixels_of_row(canvas, slab, row), _ROWS_AHEAD * slab.pitch
-        prefetch_pixels(pixels, ahead + left, ahead + right + WIDTH)
+        pixels = pixels_of_row(canvas, slab, row)
+        prefetch_pixels(slab, pixels, _ROWS_AHEAD, left, right + WIDTH)
         if is_bare:
             _paste(scratch, pixels, row, left, right)
         for x in range(left, left if is_bare else right, WIDTH):
@@ -132,9 +132,10 @@ def _draw_sprite(world: World, canvas: Canvas, scratch: Scratch, shown: Shown) -
 @inline
 def _paste(scratch: Scratch, pixels: Array, row: int, left: int, right: int) -> None:
     """As `plot`, where there is no depth, tag or fog."""
+    is_lit = scratch.slab.is_lit
     for x in range(left, right, WIDTH):
         texel = load(scratch.slab.sprite.texels, x, WIDTH)
-        if not scratch.slab.is_lit:
+        if not is_lit:
             store_some_where(pixels, x, texel < 0, texel)
         elif any_of(texel < 0):
             store_some_where(pixels, x, texel < 0, lit_upright(scratch.light, texel, x, row))

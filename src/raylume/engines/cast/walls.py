@@ -122,15 +122,17 @@ def _advance(world: World, ray: Ray) -> tuple[float, bool]:
     """
     x, y, next_x, next_y = ray.x, ray.y, ray.next_x, ray.next_y
     step_x, step_y = 1 if ray.dx > 0 else -1, 1 if ray.dy > 0 else -1
-    gap_x, gap_y = ray.gap_x, ray.gap_y
+    gap_x, gap_y, cells = ray.gap_x, ray.gap_y, world.grid.cells
+    # Each way has its own test, to keep the branch: neighbouring rays take much the same steps.
     while True:
-        crosses_x = next_x < next_y
-        if crosses_x:
-            depth, next_x, x = next_x, next_x + gap_x, x + step_x
+        if next_x < next_y:
+            depth, next_x, x, crosses_x = next_x, next_x + gap_x, x + step_x, True
+            if cells[y + MARGIN, x + MARGIN]:
+                break
         else:
-            depth, next_y, y = next_y, next_y + gap_y, y + step_y
-        if world.grid.cells[y + MARGIN, x + MARGIN]:
-            break
+            depth, next_y, y, crosses_x = next_y, next_y + gap_y, y + step_y, False
+            if cells[y + MARGIN, x + MARGIN]:
+                break
     ray.x, ray.y, ray.next_x, ray.next_y = x, y, next_x, next_y
     return maximum(depth, NEAREST), crosses_x
 
