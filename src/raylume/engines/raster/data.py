@@ -8,6 +8,7 @@ from raylume.engines.raster.band import WIDTH
 from raylume.simd import Array, Record, Vec3d, f64, i32, i64
 
 PIECES = 512
+LONGEST_PIECE = 1024
 LAYER_ROWS = 16
 """A face that is blended or has holes is textured this many rows at a time, and then laid on."""
 SOLID = 256
@@ -28,6 +29,7 @@ class State(Record):
     uncovered: i64  # pixels of the band
     run_count: i64
     drawn_runs: i64
+    has_lost_runs: i64  # for want of room; their depth and nearness are written
     loose_count: i64
     lamp_count: i64
     thing_count: i64
@@ -35,6 +37,7 @@ class State(Record):
     cache_head: i64  # counts every texel ever set aside
     gamma: f64  # that the cache and the tiles were made with
     tile_keys: Annotated[Array, np.float64, 5, 2]  # the texture and the time that each tile shows
+    veils: Annotated[Array, np.int32, 2, 272]  # by haze: what fog keeps of a pixel, and adds
     strengths: Annotated[Array, np.int32, 256]  # of each light style, now
 
 
@@ -53,6 +56,7 @@ class Polygon(Record):
     face: i64  # NONE for the void
     kind: i64
     origin: Vec3d  # of its mover
+    is_loose: i64
     shows_alternate: i64
     alpha: i64  # in 256ths
     plane: Vec3d  # its nearness or, in an orthographic view, its depth; negated for the sky
@@ -121,6 +125,7 @@ class Scratch(NamedTuple):
     planes: Array  # float64 (1 + faces, 3): the `plane` of the void and of each face drawn
     depth_blocks: Array  # int32: for each row, a bit for each block whose nearness is written
     nearness: Array
+    depth_row: Array
     layer: Array  # int32, LAYER_ROWS rows of pixels
     cached: Array  # (faces, 4)
     cache: Array

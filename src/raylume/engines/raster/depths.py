@@ -9,10 +9,12 @@ from raylume.engines.raster.polygons import depth_at, infinite_plane, value_at
 from raylume.scenes.quake.pictures import SKY
 from raylume.simd import (
     Array,
+    Floats,
     Mask,
     Vec3,
     fill,
     inline,
+    load,
     lowest_bit,
     maximum,
     minimum,
@@ -61,11 +63,38 @@ def forget_runs(band: Band, scratch: Scratch) -> None:
 
 
 @routine
-def write_all_nearness(view: View, band: Band, scratch: Scratch) -> None:
-    """Make room for more runs."""
+def make_room(view: View, band: Band, scratch: Scratch) -> None:
+    """Write all that the runs so far might be needed for, and forget them."""
+    scratch.state.has_lost_runs = True
     for run in scratch.runs[: scratch.state.run_count]:
         _put_nearness(view, scratch, run, run.left, run.right)
+    if len(band.depth):
+        write_world_depth(view, band, scratch)
     forget_runs(band, scratch)
+
+
+@routine
+def write_world_depth(view: View, band: Band, scratch: Scratch) -> None:
+    """A row is put together apart and then copied, because memory takes whole rows faster."""
+    width, is_whole = view.width, not scratch.state.has_lost_runs and view.width >= WIDTH
+    for row in range(band.top, band.bottom):
+        out, number = band.depth[row * width :], scratch.last_runs[row]
+        values = scratch.depth_row if is_whole else out
+        while number != NONE:
+            run = scratch.runs[number]
+            _put_depth(view, values, run, row_of(scratch.planes, run.face + 1))
+            number = run.earlier
+        if is_whole:
+            for x in range(0, width - WIDTH, WIDTH):
+                store(out, x, load(values, x, WIDTH))
+            store(out, width - WIDTH, load(values, width - WIDTH, WIDTH))
+
+
+@inline
+def _put_depth(view: View, values: Array, run: Run, plane: Vec3) -> None:
+    is_sky = value_at(plane, (run.left + run.right - 1) / 2, run.row) < 0
+    plane = infinite_plane(view) if is_sky else plane
+    _put_values(values, run.row, run.left, run.right, plane, not view.is_orthographic)
 
 
 @inline
@@ -115,21 +144,38 @@ def _put_values(values: Array, row: int, left: int, right: int, plane: Vec3, inv
             store(values, x, value)
         store(values, last, value)
     else:
+        while inverts and left + 32 <= right:
+            _put_reciprocals(values, left, value_at(plane, ramp(8) + left, row), plane.x * 8)
+            left += 32
         for x in range(left, right, WIDTH):
             x = minimum(x, last)
             value = value_at(plane, ramp(WIDTH) + x, row)
             store(values, x, 1 / value if inverts else value)
 
 
+@inline
+def _put_reciprocals(values: Array, at: int, a: Floats, step: float) -> None:
+    """Of four packets of eight, which share one division."""
+    b, c, d = a + step, a + 2 * step, a + 3 * step
+    over_all = 1 / ((a * b) * (c * d))
+    over_ab, over_cd = over_all * (c * d), over_all * (a * b)
+    store(values, at, over_ab * b)
+    store(values, at + 8, over_ab * a)
+    store(values, at + 16, over_cd * d)
+    store(values, at + 24, over_cd * c)
+
+
 @routine
-def write_geometry(bsp: Bsp, view: View, band: Band, scratch: Scratch, runs: Array) -> None:
-    """Write the polygon's depth, id and normal, where they are wanted."""
-    polygon = scratch.polygon
-    plane = infinite_plane(view) if polygon.kind == SKY else polygon.plane
-    for run in runs[: len(runs) if len(band.depth) else 0]:
-        depth = band.depth[run.row * view.width :]
-        _put_values(depth, run.row, run.left, run.right, plane, not view.is_orthographic)
-    for run in runs[: len(runs) if len(band.ids) + len(band.normals) else 0]:
+def write_depth_of(view: View, band: Band, scratch: Scratch, runs: Array) -> None:
+    """For the runs of a loose face."""
+    for run in runs:
+        _put_depth(view, band.depth[run.row * view.width :], run, scratch.polygon.plane)
+
+
+@routine
+def write_labels(bsp: Bsp, view: View, band: Band, scratch: Scratch, runs: Array) -> None:
+    """Write the polygon's id and normal, where they are wanted."""
+    for run in runs:
         for x in range(run.left, run.right, WIDTH):
             _put_labels(bsp, band, scratch, run.row * view.width + x, ramp(WIDTH) < run.right - x)
 
@@ -138,7 +184,7 @@ def write_geometry(bsp: Bsp, view: View, band: Band, scratch: Scratch, runs: Arr
 def write_geometry_where(
     bsp: Bsp, view: View, band: Band, scratch: Scratch, x: int, row: int, where: Mask
 ) -> None:
-    """As `write_geometry`, for some lanes of one packet."""
+    """Write the polygon's depth, id and normal in some lanes of one packet."""
     if len(band.depth):
         depth = depth_at(view, scratch.polygon.plane, ramp(WIDTH) + x, row)
         store_some_where(band.depth, row * view.width + x, where, depth)

@@ -65,6 +65,7 @@ class MapStage(Stage):
             planes=np.zeros((1 + len(faces), 3)),
             depth_blocks=np.zeros(height, np.int32),
             nearness=_touched(width * height + WIDTH, np.float32),
+            depth_row=np.zeros(width + WIDTH, np.float32),
             layer=np.zeros(LAYER_ROWS * width + WIDTH, np.int32),
             cached=Cached.zeros(len(faces), MIP_LEVELS),
             cache=_touched(cache_size(width * height), np.int32),

@@ -2,7 +2,7 @@
 
 from raylume.engines.raster.band import WIDTH, Band, box_in_band
 from raylume.engines.raster.data import LAYER_ROWS, SOLID, LooseFace, Scratch
-from raylume.engines.raster.depths import add_run, has_room, need_nearness, write_all_nearness
+from raylume.engines.raster.depths import add_run, need_nearness
 from raylume.engines.raster.map_things import draw_map_things
 from raylume.engines.raster.polygons import is_front_seen, nearness_at, outline
 from raylume.engines.raster.texturing import draw_runs
@@ -46,8 +46,6 @@ def add_loose_face(scratch: Scratch, face: int, mover: int, alpha: float) -> Non
 def draw_overlays(world: World, view: View, canvas: Canvas, band: Band, scratch: Scratch) -> None:
     """Solid faces, then things, then blended faces from the furthest."""
     _add_movers(world.bsp, view, band, scratch)
-    if not has_room(view, scratch):
-        write_all_nearness(view, band, scratch)
     count = 0
     for index in range(scratch.state.loose_count):
         loose = scratch.loose[index]
@@ -100,7 +98,7 @@ def _draw_loose_face(
     bsp, polygon, state, kept = world.bsp, scratch.polygon, scratch.state, scratch.state.run_count
     if not outline(bsp, view, band, scratch, loose.face, _origin(bsp, loose)):
         return
-    polygon.alpha = alpha
+    polygon.alpha, polygon.is_loose = alpha, True
     polygon.shows_alternate = loose.mover != NONE and bsp.movers[loose.mover].shows_alternate != 0
     is_solid = alpha == SOLID and polygon.kind != FENCE
     for first in range(polygon.top, polygon.bottom, LAYER_ROWS):

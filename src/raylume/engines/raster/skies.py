@@ -57,7 +57,7 @@ def draw_sky_pieces(world: World, view: View, scratch: Scratch, target: Target, 
     if haze:
         fill(pieces.haze[:count], haze << 16)
         fill(pieces.haze_step[:count], 0)
-        fog_pieces(world, view, pieces, count, target)
+        fog_pieces(view, scratch.state, pieces, count, target)
 
 
 @inline

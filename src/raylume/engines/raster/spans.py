@@ -6,7 +6,7 @@ are its runs.
 
 from raylume.engines.raster.band import WIDTH, Band
 from raylume.engines.raster.data import SOLID, Scratch
-from raylume.engines.raster.depths import forget_runs, has_room, keep_run, write_all_nearness
+from raylume.engines.raster.depths import forget_runs, has_room, keep_run, make_room
 from raylume.engines.raster.polygons import infinite_plane
 from raylume.engines.raster.texturing import draw_runs
 from raylume.scenes.quake.pictures import SKY
@@ -35,7 +35,8 @@ def uncover(view: View, band: Band, scratch: Scratch) -> None:
         scratch.open_ends[0, row], scratch.open_ends[1, row] = 0, view.width
     fill(scratch.depth_blocks[band.top : band.bottom], 0)
     forget_runs(band, scratch)
-    scratch.polygon.alpha, scratch.polygon.shows_alternate = SOLID, False
+    polygon, scratch.state.has_lost_runs = scratch.polygon, False
+    polygon.alpha, polygon.is_loose, polygon.shows_alternate = SOLID, False, False
 
 
 @inline
@@ -62,7 +63,7 @@ def draw_uncovered(world: World, view: View, band: Band, scratch: Scratch) -> No
         rows = lane_bits((lefts < rights) & (ramp(WIDTH) < bottom - first))
         if rows and not has_room(view, scratch):
             draw_runs(world, view, band, scratch)
-            write_all_nearness(view, band, scratch)
+            make_room(view, band, scratch)
         while rows:
             _take(view, scratch, first + lowest_bit(rows))
             rows &= rows - 1

@@ -1,27 +1,27 @@
-"""The pixels of one polygon's runs.
-
-Runs are cut into pieces, with a division for perspective at each end and fixed-point steps between.
-"""
+"""The pixels of one polygon's runs, which are cut into pieces."""
 
 from raylume.engines.raster.band import WIDTH, Band
-from raylume.engines.raster.data import LAYER_ROWS, PIECES, SOLID, Pieces, Polygon, Scratch
-from raylume.engines.raster.depths import write_geometry, write_geometry_where
-from raylume.engines.raster.pieces import Target, fog_pieces, put_pieces, set_ends
-from raylume.engines.raster.polygons import depth_at, nearness_at, value_at
+from raylume.engines.raster.data import (
+    LAYER_ROWS,
+    LONGEST_PIECE,
+    PIECES,
+    SOLID,
+    Pieces,
+    Polygon,
+    Scratch,
+)
+from raylume.engines.raster.depths import write_depth_of, write_geometry_where, write_labels
+from raylume.engines.raster.perspective import put_exactly, put_in_steps, put_straight
+from raylume.engines.raster.pieces import Target, fog_pieces
+from raylume.engines.raster.polygons import depth_at, nearness_at
 from raylume.engines.raster.skies import draw_sky_pieces
 from raylume.engines.raster.surfaces import surface_of
-from raylume.engines.raster.tiles import Surface
-from raylume.engines.texels import NO_WRAP, put_texels
 from raylume.scenes.quake.pictures import FENCE, SKY
 from raylume.shading.fog import fog_share
 from raylume.simd import (
     Array,
-    Floats,
-    Ints,
     clamp,
-    greater,
     inline,
-    lesser,
     load,
     load_some,
     maximum,
@@ -50,8 +50,10 @@ def draw_runs(world: World, view: View, band: Band, scratch: Scratch) -> None:
     state, polygon = scratch.state, scratch.polygon
     runs, state.drawn_runs = scratch.runs[state.drawn_runs : state.run_count], state.run_count
     is_layered = polygon.kind == FENCE or polygon.alpha < SOLID
-    if not is_layered and len(band.depth) + len(band.ids) + len(band.normals):
-        write_geometry(world.bsp, view, band, scratch, runs)
+    if not is_layered and polygon.is_loose and len(band.depth):
+        write_depth_of(view, band, scratch, runs)
+    if not is_layered and len(band.ids) + len(band.normals):
+        write_labels(world.bsp, view, band, scratch, runs)
     if not is_layered and not len(band.pixels):
         return
     target = Target(scratch.layer, LAYER_ROWS - 1) if is_layered else Target(band.pixels, -1)
@@ -76,12 +78,15 @@ def _longest_piece(world: World, view: View, polygon: Polygon) -> int:
     """Over n pixels, a straight line misplaces a texel by n * n / 4 times the change in depth."""
     if polygon.kind == SKY:
         return clamp(int(view.focal_x * 0.05) & -8, 8, 64)
-    if world.bsp.settings.step > 1:
-        return world.bsp.settings.step
+    step = world.bsp.settings.step
+    if step and not world.air.fog_rate:
+        return LONGEST_PIECE
     if view.is_orthographic:  # Only fog does not change evenly.
-        return WIDTH if world.air.fog_rate else 1024
+        return 16 if world.air.fog_rate else LONGEST_PIECE
     change = abs(polygon.scale.x) / polygon.smallest_scale
-    longest = clamp(truncate(sqrt(4 * _UNSEEN_ERROR / change)), 1, 1024)
+    longest = clamp(truncate(sqrt(4 * _UNSEEN_ERROR / change)), 1, LONGEST_PIECE)
+    if step > 1:
+        return maximum(longest & -step, step)
     return longest & -8 if longest >= 8 else longest
 
 
@@ -93,44 +98,14 @@ def _draw_pieces(world: World, view: View, scratch: Scratch, target: Target, cou
         return
     surface = surface_of(world, view, scratch)
     if world.bsp.settings.step == 1:
-        _put_exactly(view, polygon, pieces, count, surface, target)
+        put_exactly(view, polygon, pieces, count, surface, target)
+    elif world.bsp.settings.step:
+        put_in_steps(view, polygon, pieces, count, surface, target, world.bsp.settings.step)
     else:
-        for first in range(0, count, WIDTH):
-            row = load(pieces.row, first, WIDTH)
-            left, right = load(pieces.left, first, WIDTH), load(pieces.right, first, WIDTH)
-            s, t = _on_surface(polygon, surface, left, row)
-            s_end, t_end = _on_surface(polygon, surface, right - 1, row)
-            set_ends(pieces, first, s, t, s_end, t_end)
-        put_pieces(view, pieces, count, surface, target)
+        put_straight(view, polygon, pieces, count, surface, target)
     if world.air.fog_rate:
         _set_hazes(world, view, polygon, pieces, count)
-        fog_pieces(world, view, pieces, count, target)
-
-
-@inline
-def _put_exactly(
-    view: View, polygon: Polygon, pieces: Pieces, count: int, surface: Surface, target: Target
-) -> None:
-    for piece in range(count):
-        row, stop = pieces.row[piece], pieces.right[piece]
-        pixels = target.pixels[(row & target.row_mask) * view.width :][:stop]
-        for x in range(pieces.left[piece], stop, WIDTH):
-            s, t = _on_surface(polygon, surface, ramp(WIDTH) + x, row)
-            indices = (truncate(t) & surface.wrap) * surface.pitch + (truncate(s) & surface.wrap)
-            put_texels(pixels, x, surface.texels, indices)
-
-
-@inline
-def _on_surface(
-    polygon: Polygon, surface: Surface, column: Ints, row: Ints
-) -> tuple[Floats, Floats]:
-    size = surface.scale / value_at(polygon.scale, column, row)
-    s, t = value_at(polygon.s, column, row) * size, value_at(polygon.t, column, row) * size
-    if surface.wrap != NO_WRAP:
-        return s + surface.s_start, t + surface.t_start
-    # At a face's very edge, rounding can land just outside its surface.
-    s, t = greater(s, 0.01), greater(t, 0.01)
-    return lesser(s, surface.width - 0.01), lesser(t, surface.height - 0.01)
+        fog_pieces(view, scratch.state, pieces, count, target)
 
 
 @inline

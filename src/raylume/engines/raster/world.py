@@ -4,9 +4,10 @@ import numpy as np
 
 from raylume.engines.raster.band import Band, band_of, box_in_band
 from raylume.engines.raster.data import MapRasteriser, Scratch
-from raylume.engines.raster.depths import BLOCKS
+from raylume.engines.raster.depths import BLOCKS, has_room, make_room, write_world_depth
 from raylume.engines.raster.face_lighting import gather_lights
 from raylume.engines.raster.overlays import add_loose_face, draw_overlays
+from raylume.engines.raster.pieces import list_veils
 from raylume.engines.raster.polygons import is_front_seen, outline
 from raylume.engines.raster.spans import draw_uncovered, draw_void, is_any_uncovered, uncover
 from raylume.engines.raster.things import prepare_things
@@ -27,6 +28,8 @@ def prepare(stage: MapRasteriser, view: View, scratch: Scratch) -> int:
     mark_visible(world.bsp, view, scratch)
     state.thing_count = prepare_things(world, view, scratch.things, False)
     gather_lights(world, view, scratch, scratch.things.lights)
+    if world.air.fog_rate:
+        list_veils(world, state)
     if state.gamma != world.bsp.settings.gamma:
         state.gamma, state.cache_head = (
             world.bsp.settings.gamma,
@@ -48,6 +51,10 @@ def draw(stage: MapRasteriser, view: View, canvas: Canvas, scratch: Scratch, par
     _draw_tree(world, view, band, scratch)
     if state.uncovered:
         draw_void(world, view, band, scratch)
+    if not has_room(view, scratch):
+        make_room(view, band, scratch)
+    if len(band.depth):
+        write_world_depth(view, band, scratch)
     draw_overlays(world, view, canvas, band, scratch)
 
 
