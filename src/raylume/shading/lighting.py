@@ -30,6 +30,7 @@ from raylume.simd import (
 from raylume.world.data import NONE, Atmosphere, LightRecord, MaterialRecord, World
 from raylume.world.encoding import channels_of, decoded, levels_of
 from raylume.world.environment import SPREAD_PER_ALPHA, blurred_radiance
+from raylume.world.map_sky import own_sky, sky_fog
 from raylume.world.sampling import panorama_u, sample
 
 FAR = 1e30
@@ -124,6 +125,9 @@ def sky_light(world: World, direction: Vec3, spread: Floats) -> Vec3:
     air = world.air
     if air.shows_environment:
         return environment_light(world, direction, spread, splat(True, width_of(spread)))
+    if air.has_own_sky:
+        texels = own_sky(world.bsp, direction, world.bsp.settings.time)
+        return mix(channels_of(texels), air.fog, sky_fog(world))
     rise = dot(direction, world.up)
     if air.panorama != NONE:
         return _panorama(world, direction, rise, spread)

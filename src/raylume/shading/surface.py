@@ -5,7 +5,8 @@ from typing import NamedTuple
 from raylume.query.shapes import TOP, WALL
 from raylume.query.wrapping import shape_uv
 from raylume.shading.checker import ANY_AXIS, checker
-from raylume.shading.surroundings import has_terrain, light_in_grid, light_on_map, light_on_thing
+from raylume.shading.map_surface import on_map
+from raylume.shading.surroundings import has_terrain, light_in_grid, light_on_thing
 from raylume.simd import (
     INF,
     Array,
@@ -98,7 +99,11 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
         )
     color, mirror = checkered(material, wave)
     ambient = splat(world.air.ambient, width_of(hit.point))
-    if has_terrain(world):
+    if body.is_terrain and len(world.bsp.faces):
+        paint, alpha, ambient = on_map(
+            world, body, hit.face, hit.u, hit.v, hit.footprint, placed.time
+        )
+    elif has_terrain(world):
         ambient *= _terrain_light(world, eye, placed, hit, normal, true_normal)
     return Surface(
         normal, true_normal, lift, color * paint, alpha * material.opacity, mirror, ambient, id
@@ -113,8 +118,6 @@ def _terrain_light(
     if len(world.grid.cells):
         level = light_in_grid(world, eye, body, hit.point, hit.direction, normal, true_normal)
         return Vec3(level, level, level)
-    if body.is_terrain:
-        return light_on_map(world, placed, hit.face, hit.u, hit.v, hit.footprint < INF)
     return light_on_thing(world, eye, body, placed, hit.direction, normal, true_normal)
 
 

@@ -1,23 +1,9 @@
 """The light that reaches a surface from all round: the scene's `ambient`, and the terrain's own."""
 
-from raylume.simd import (
-    Floats,
-    Ints,
-    Mask,
-    Vec3,
-    any_of,
-    dot,
-    greater,
-    greatest,
-    inline,
-    routine,
-    select,
-    with_sign,
-)
-from raylume.world.attributes import corners_of, uv_at
-from raylume.world.baked_light import face_light, light_below
+from raylume.simd import Floats, Vec3, dot, greater, inline, routine, select, with_sign
+from raylume.world.baked_light import light_below
 from raylume.world.bsp import leaf_at
-from raylume.world.data import MESH, NONE, SPRITE, Body, World
+from raylume.world.data import MESH, SPRITE, Body, World
 from raylume.world.grid import cell_value
 from raylume.world.placed import Placed
 
@@ -75,22 +61,6 @@ def _floor_light(world: World, eye: Vec3, placed: Placed) -> Vec3:
     if leaf_at(world.bsp, start) == 0:  # Its middle has sunk into the floor.
         start += Vec3(0, 0, placed.radius)
     return greater(light_below(world.bsp, start, placed.time), _DIMMEST)
-
-
-@routine
-def light_on_map(
-    world: World, placed: Placed, face: Ints, u: Floats, v: Floats, is_live: Mask
-) -> Vec3:
-    """A share of `ambient`, on a map's own triangles, whose lightmap coordinates are luxels."""
-    meshes, light = world.meshes, Vec3(0, 0, 0)
-    model = meshes.models[placed.model]
-    s, t = uv_at(meshes.lightmap_uvs[model.lightmap_uvs :], corners_of(meshes, model, face, u, v))
-    left = select(is_live, meshes.face_ids[face + model.face_ids], NONE)
-    while any_of(left != NONE):
-        number = greatest(left)
-        here = face_light(world.bsp, world.bsp.faces[number], s, t, placed.time)
-        light, left = select(left == number, here, light), select(left == number, NONE, left)
-    return light
 
 
 @inline

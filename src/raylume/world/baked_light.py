@@ -8,12 +8,16 @@ from raylume.simd import (
     Vec3,
     clamp,
     dot,
+    exp2,
     f64,
     floor,
+    greater,
     i64,
     inline,
     lesser,
     local,
+    log2,
+    maximum,
     minimum,
     mix_bytes,
     routine,
@@ -24,6 +28,8 @@ from raylume.world.encoding import channels_of
 
 _PLAIN = 128
 """The luxel that shows a texture as it is."""
+_PITCH_DARK = 0.08
+"""No gamma would lift a luxel of 0, so a brightened map has up to this much light everywhere."""
 _OVER_NOTHING = 0.7
 _DEEPEST = 256
 """Nodes that a line may cross at once. Real maps need a few dozen."""
@@ -48,7 +54,9 @@ def style_strength(bsp: Bsp, style: int, time: float) -> int:
 def face_light(bsp: Bsp, face: Face, s: Floats, t: Floats, time: float) -> Vec3:
     """The light at a place on a face, given in luxels. At 1, a texture shows as it is."""
     if not face.layers:
-        return Vec3(1, 1, 1) * int(face.kind > FENCE or not len(bsp.lighting))
+        return _brightened(
+            bsp, Vec3(1.0, 1.0, 1.0) * int(face.kind > FENCE or not len(bsp.lighting))
+        )
     across = clamp(truncate(s * 256), 0, face.width * 256)
     down = clamp(truncate(t * 256), 0, face.height * 256)
     pitch, left, top = face.width + 1, across >> 8, down >> 8
@@ -61,7 +69,21 @@ def face_light(bsp: Bsp, face: Face, s: Floats, t: Floats, time: float) -> Vec3:
         lower = mix_bytes(luxels[below + left], luxels[below + right], across & 255)
         strength = style_strength(bsp, face.styles[layer], time) / 256
         light += channels_of(mix_bytes(upper, lower, down & 255)) * strength
-    return lesser(light, 1.0) * (255 / _PLAIN)
+    return _brightened(bsp, lesser(light, 1.0) * (255 / _PLAIN))
+
+
+@inline
+def _brightened(bsp: Bsp, light: Vec3) -> Vec3:
+    gamma = bsp.settings.gamma
+    if gamma == 1:
+        return light
+    light = greater(light, maximum(_PITCH_DARK * (1 - gamma), 1e-9))
+    return Vec3(_raised(light.x, gamma), _raised(light.y, gamma), _raised(light.z, gamma))
+
+
+@routine
+def _raised(value: Floats, power: float) -> Floats:
+    return exp2(log2(value) * power)
 
 
 @routine

@@ -68,6 +68,9 @@ class Mover(Record):
     high: Vec3d
     first_face: i32
     faces: i32
+    center: Vec3d  # these three are of its body, if the map is drawn from triangles
+    body: i32
+    slots: i32
     alpha: f32
     is_hidden: i32
     shows_alternate: i32  # +a textures for +0 ones and the reverse, as on a pressed button

@@ -42,6 +42,7 @@ class Body(Record):
     is_terrain: i32  # a piece of a grid level or of a Quake map
     is_hidden: i32
     passage: i32
+    shows_alternate: i32  # as its mover does, in a Quake map
 
 
 class Slot(Record):

@@ -18,6 +18,7 @@ from raylume.scenes.things import Group, Thing
 from raylume.simd import Packed, Vec3, inline, kernel
 from raylume.world.atlas import turn_flipbooks
 from raylume.world.data import LightRecord, World
+from raylume.world.movers import follow_movers
 from raylume.world.packing.air import AirPacker, light_row
 from raylume.world.packing.bodies import BodyPacker
 from raylume.world.packing.bsp import NO_BSP, packed_bsp, relight
@@ -34,6 +35,8 @@ T = TypeVar("T")
 def animate_world(world: World, time: float) -> None:
     """Bring what is stored for one moment to this time. Hosts call it once a picture."""
     turn_flipbooks(world.atlas, time)
+    follow_movers(world)
+    world.bsp.settings.time = time
 
 
 @inline
@@ -74,6 +77,8 @@ class LiveWorld:
         self.time: float | None = None
         self.is_animated = False
         self.as_triangles = as_triangles
+        self._is_map_of_bodies = as_triangles and isinstance(scene, QuakeMap)
+        self._followed = b""  # the movers, as their bodies last had them
         self.packed: Any = None
         self._derived: dict[Callable[..., Any], Any] = {}
         self._changes = changes = Changes()
@@ -104,7 +109,7 @@ class LiveWorld:
         if as_triangles and isinstance(scene, GridLevel):
             self._grid_followers.append(GridTerrain(self.bodies, scene))
         if as_triangles and isinstance(scene, QuakeMap):
-            add_map(self.bodies, scene)
+            add_map(self.bodies, scene, self._bsp.value.movers)
         self._settle(scene, [], list(self._lights))
 
     @property
@@ -145,13 +150,19 @@ class LiveWorld:
             self.bodies.rigs.read_poses(self._changes.take(POSE))
             self._settle(scene, list(filter(rows.__contains__, transformed)), lights)
         if self.time is None or (self.is_animated and time != self.time):
-            if len(self.world.atlas.flips):
+            if len(self.world.atlas.flips) or self._is_map_of_bodies:
                 _animate(self.packed, time)
             if self.bodies.rigs:
                 _pose(self.packed, time)
+            if self._have_movers_changed() or self.bodies.rigs:
                 self.bodies.version += 1
                 self.version += 1
             self.time = time
+
+    def _have_movers_changed(self) -> bool:
+        before = self._followed
+        self._followed = self._bsp.value.movers.tobytes() if self._is_map_of_bodies else b""
+        return self._followed != before
 
     def _move_lights(self, scene: BaseScene) -> None:
         """Lamps move every frame in many games, and nothing else depends on where they are."""
@@ -252,7 +263,7 @@ class LiveWorld:
         self.layout += self.packed is not before
         self.version += 1
         self.is_animated, self.time = (
-            len(world.atlas.flips) > 0 or self.bodies.rigs.is_playing,
+            len(world.atlas.flips) > 0 or self.bodies.rigs.is_playing or self._is_map_of_bodies,
             None,
         )
 

@@ -12,12 +12,14 @@ from raylume.simd import (
     Floats,
     Mask,
     Vec3,
+    address_of,
     fill,
     inline,
     load,
     lowest_bit,
     maximum,
     minimum,
+    prefetch,
     ramp,
     routine,
     row_of,
@@ -115,6 +117,8 @@ def _write_blocks(view: View, scratch: Scratch, row: int, blocks: int) -> None:
         first = lowest_bit(blocks)
         stop = lowest_bit(blocks + (1 << first))
         blocks &= -1 << stop
+        for x in range(first << shift, stop << shift, 16):  # The rows below are likely to follow.
+            prefetch(address_of(scratch.nearness, (row + 4) * view.width + x))
         number = scratch.last_runs[row]
         while number != NONE:
             run = scratch.runs[number]

@@ -57,12 +57,12 @@ def gather_lights(world: World, view: View, scratch: Scratch, placed: Array) -> 
         state.strengths[style] = style_strength(world.bsp, style, view.time)
     state.lamp_count = 0
     for index in range(len(placed)):
-        # As the world has it, a lamp that stands still stays the same while the camera moves.
-        scratch.lamps[state.lamp_count] = world.lights[index]
+        scratch.lamps[state.lamp_count] = placed[index]
         lamp = scratch.lamps[state.lamp_count]
-        if lamp.follows_camera:
-            lamp.axis = placed[index].axis
-            lamp.place = placed[index].place + view.eye * (0.0 if lamp.is_sun else 1.0)
+        if not lamp.follows_camera:  # To the last bit, it stays the same while the camera moves.
+            lamp.place = world.lights[index].place
+        elif not lamp.is_sun:
+            lamp.place += view.eye
         state.lamp_count += not lamp.is_hidden
 
 
@@ -81,13 +81,14 @@ def lighting_of(world: World, scratch: Scratch, face: Face) -> Lighting:
             place -= origin
             height = dot(place, face.normal) - face.distance
             distance = maximum(abs(height), length(place - face.center) - face.radius)
-            most = faded(lamp, height / distance, distance)
+            most = faded(lamp, height / distance, distance) * (distance * lamp.per_range < 1)
         if most * largest(lamp.color) >= _UNSEEN:
             scratch.reaching[count], count = index, count + 1
-            digest = _digested(_digested(digest, place), lamp.color) + to_bits(lamp.falloff)
-            digest = _digested(digest, lamp.axis) + to_bits(lamp.per_range)
-            digest = _digested(digest, Vec3(lamp.cone_slope, lamp.cone_offset, 0.0))
-            digest, nearest = digest * 2 + lamp.is_sun, minimum(nearest, distance)
+            digest = _digested(_digested(digest, place), lamp.color) + lamp.is_sun
+            digest = _digested(digest, Vec3(lamp.falloff, lamp.per_range, lamp.cone_offset))
+            digest = _digested(digest, lamp.axis * lamp.cone_slope)
+            # The edge of a spot light's cone is sharp however far off it is.
+            nearest = minimum(nearest, 0.0 if lamp.cone_slope else distance)
     luxels_away = nearest / (LUXEL * texel_size(face)) if count else FAR
     detail = int(luxels_away < 4) + int(luxels_away < 2)
     return Lighting(count, detail, not count and largest(abs(ambient - 1)) == 0, digest)

@@ -130,11 +130,11 @@ def _light_texels(
         for x in range(0, surface.width, _WIDTH):
             texel = load(texels, column, _WIDTH)
             glows = is_fullbright(texel)
+            texel = scale_bytes(texel, select(glows, _PLAIN_LIGHT, _blend_across(line, x, shift)))
             if is_dazzling:
                 dazzle = select(glows, _PLAIN_LIGHT, _blend_across(dazzle_line, x, shift))
                 texel = scale_bytes(scale_bytes(texel, dazzle), dazzle)
-            light = select(glows, _PLAIN_LIGHT, _blend_across(line, x, shift))
-            store(out, x, scale_bytes(texel, light))
+            store(out, x, texel)
             column += _WIDTH
             while column >= source.width:
                 column -= source.width

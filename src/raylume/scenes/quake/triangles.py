@@ -1,4 +1,8 @@
-"""A map as triangles, for the tracer. Animated textures stand as at time 0."""
+"""A map as triangles, for the engines that draw those.
+
+Their colours and their light come from the map's own arrays. A material only says whether a face
+is sky, is blended or has holes.
+"""
 
 import numpy as np
 
@@ -7,48 +11,53 @@ from raylume.scenes.materials import Material
 from raylume.scenes.meshes import fans
 from raylume.scenes.quake.lumps import LUXEL, first_corners, spread, texel_coordinates
 from raylume.scenes.quake.map import QuakeMap
-from raylume.scenes.quake.pictures import FENCE, SKY, animation_of, colored
+from raylume.scenes.quake.pictures import FENCE, SKY, colored
+
+_SOLID, _BLENDED, _SKY = -1, -2, -3
+"""What a face needs, if it is not the number of a texture with holes."""
 
 
-def mesh_of_map(world: QuakeMap) -> Terrain:
-    lumps, counts = world.lumps, world.lumps.faces["corners"]
-    frames = [world.textures[loop[0]] for loop in animation_of(list(world.textures))]
-    pictures = [
-        colored(t.levels_or_placeholder()[0], world.palette, t.kind == FENCE) for t in frames
-    ]
-    materials = [
-        Material(texture=picture, pixelated=True, one_sided=True, is_sky=texture.kind == SKY)
-        for texture, picture in zip(frames, pictures, strict=True)
-    ]
-    places = texel_coordinates(lumps).T
-    sizes = np.array([(picture.shape[1], -picture.shape[0]) for picture in pictures])
-    uvs = places / sizes[world.face_textures.repeat(counts)]
-    luxels = places / LUXEL - world.lightmap_starts.repeat(counts, axis=0)
-    luxels[:, 1] = 1 - luxels[:, 1]  # As any mesh's v, it runs upward.
+class MapMesher:
+    def __init__(self, world: QuakeMap) -> None:
+        lumps, kinds, counts = world.lumps, world.face_kinds, world.lumps.faces["corners"]
+        self._world, self._first_corners = world, first_corners(lumps.faces)
+        self._needs = np.select(
+            [kinds == FENCE, kinds == SKY, world.face_alphas < 1],
+            [world.face_textures, _SKY, _BLENDED],
+            _SOLID,
+        )
+        places = texel_coordinates(lumps).T
+        shapes = np.array([texture.levels_or_placeholder()[0].shape for texture in world.textures])
+        self._uvs = places / (shapes[:, ::-1] * (1, -1))[world.face_textures.repeat(counts)]
+        self._luxels = places / LUXEL - world.lightmap_starts.repeat(counts, axis=0)
+        self._luxels[:, 1] = 1 - self._luxels[:, 1]  # As any mesh's v, it runs upward.
 
-    numbers = [0, *(b.model for b in world.brushes)]
-    origins = [np.zeros(3), *(b.origin for b in world.brushes)]
-    models = lumps.models[numbers]
-    faces = spread(models["first_face"], models["faces"])
-    corners = spread(first_corners(lumps.faces)[faces], counts[faces])
-    moves = np.repeat(origins, models["faces"], axis=0).repeat(counts[faces], axis=0)
-    points = lumps.vertices[lumps.corners[corners]] + moves
-    triangles, owner = fans(counts[faces])
-    return Terrain(
-        points,
-        triangles[:, ::-1],
-        materials,
-        uvs=uvs[corners],
-        face_materials=world.face_textures[faces[owner]],
-        face_ids=faces[owner],
-        lightmap_uvs=luxels[corners],
-    )
+    def mesh(self, model: int) -> Terrain | None:
+        """One of the map's models, with materials of its own. None if nothing of it shows."""
+        lumps, alphas = self._world.lumps, self._world.face_alphas
+        first, count = lumps.models[["first_face", "faces"]][model].item()
+        faces = first + np.flatnonzero(alphas[first : first + count] > 0)
+        counts = lumps.faces["corners"][faces]
+        corners, (triangles, owner) = spread(self._first_corners[faces], counts), fans(counts)
+        if not len(triangles):
+            return None
+        needs, materials = np.unique(self._needs[faces], return_inverse=True)
+        return Terrain(
+            lumps.vertices[lumps.corners[corners]],
+            triangles[:, ::-1],
+            list(map(self._material, needs)),
+            uvs=self._uvs[corners] if needs[-1] >= 0 else None,
+            face_materials=materials[owner],
+            face_ids=faces[owner],
+            lightmap_uvs=self._luxels[corners],
+        )
 
-
-def sky_color(world: QuakeMap) -> tuple[float, ...]:
-    """What stands for the map's own sky: the median colour of its first sky texture."""
-    for texture in world.textures:
-        if texture.kind == SKY:
-            picture = colored(texture.levels_or_placeholder()[0], world.palette, False)
-            return tuple(np.median(picture[..., :3], axis=(0, 1)) / 255)
-    return 0, 0, 0
+    def _material(self, need: int) -> Material:
+        if need >= 0:
+            indices = self._world.textures[need].levels_or_placeholder()[0]
+            holes = colored(indices, np.full((256, 3), 255, np.uint8), True)
+            return Material(texture=holes, pixelated=True, one_sided=True)
+        alpha, is_sky = "blend" if need == _BLENDED else "ignore", need == _SKY
+        return Material(
+            (1, 1, 1), one_sided=True, alpha=alpha, is_sky=is_sky, casts_shadow=not is_sky
+        )

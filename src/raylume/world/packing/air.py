@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from raylume.scenes.base import BaseScene
 from raylume.scenes.lights import Light, SpotLight, StandIn, Sun
 from raylume.scenes.materials import Fog, Sky
 from raylume.scenes.quake.map import QuakeMap
-from raylume.scenes.quake.triangles import sky_color
 from raylume.scenes.scene import STUDIO_AMBIENT, STUDIO_SKY, Scene
 from raylume.world.data import NONE, Atmosphere, LightRecord
 from raylume.world.encoding import SRGB, light_of
@@ -26,7 +24,6 @@ class AirPacker:
     def __init__(self, atlas: AtlasPacker, encoding: int) -> None:
         self.record, self._atlas, self._encoding = Atmosphere.zeros(), atlas, encoding
         self._panorama: Run = ()
-        self._own_sky: Sky | None = None
         self._environment, self._prefiltered = EnvironmentRecord.zeros(), prefiltered(None)
 
     def optics(self, details: np.ndarray) -> Optics:
@@ -34,7 +31,8 @@ class AirPacker:
         return Optics(details, self._environment, maps.panoramas, maps.radiances)
 
     def update(self, scene: Any) -> None:
-        sky, fog = self._sky_of(scene), scene.fog
+        sky = scene.sky if isinstance(scene.sky, Sky) else Sky(panorama=scene.sky)
+        fog = scene.fog
         panorama = () if sky.panorama is None else (Look(sky.panorama, keeps_holes=False),)
         number = self._atlas.runs.acquire(panorama) if panorama else NONE
         if self._panorama:
@@ -62,20 +60,13 @@ class AirPacker:
             max_depth=getattr(scene, "max_depth", 5),
             encoding=self._encoding,
             film_encoding=self._encoding if isinstance(scene, Scene) else SRGB,
-            has_own_sky=scene.sky is None,
+            has_own_sky=isinstance(scene, QuakeMap) and scene.sky is None,
             has_environment=environment is not None,
             shows_environment=environment is not None and scene.sky == STUDIO_SKY,
             exposure=exposure,
             is_tone_neutral=tone == "neutral",
             is_graded=exposure != 1 or tone == "neutral",
         )
-
-    def _sky_of(self, scene: BaseScene) -> Sky:
-        sky = scene.sky  # type: ignore[attr-defined]
-        if isinstance(scene, QuakeMap) and sky is None:
-            self._own_sky = self._own_sky or Sky(sky_color(scene))
-            return self._own_sky
-        return sky if isinstance(sky, Sky) else Sky(panorama=sky)
 
 
 def light_row(light: Light, group: np.ndarray | None, encoding: int) -> tuple[Any, ...]:

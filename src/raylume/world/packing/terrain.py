@@ -9,7 +9,7 @@ from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_meshes import CHUNK, GridMesher, Terrain
 from raylume.scenes.grid_parts import Cell, Fixture
 from raylume.scenes.quake.map import QuakeMap
-from raylume.scenes.quake.triangles import mesh_of_map
+from raylume.scenes.quake.triangles import MapMesher
 from raylume.world.data import NONE
 from raylume.world.packing.bodies import BodyPacker
 
@@ -65,5 +65,13 @@ class GridTerrain:
                 self._bodies.drop(old)
 
 
-def add_map(bodies: BodyPacker, source: QuakeMap) -> None:
-    bodies.put(mesh_of_map(source), NONE, None)
+def add_map(bodies: BodyPacker, source: QuakeMap, movers: np.ndarray) -> None:
+    """The world is one body, and each of the `movers` another."""
+    mesher = MapMesher(source)
+    for number, model in enumerate([0, *(brush.model for brush in source.brushes)], -1):
+        if mesh := mesher.mesh(model):
+            bodies.put(mesh, NONE, None)
+        if mesh and number >= 0:
+            mover = movers[number]
+            mover["center"], mover["body"] = mesh.geometry.center, bodies.rows[mesh]
+            mover["slots"] = len(mesh.materials)
