@@ -110,6 +110,19 @@ def test_an_open_door_lets_light_through():
     assert draw(level, (1.5, 0.5, 0.5), 90).rgb[150, 160].min() > 70
 
 
+def test_a_spot_light_has_a_cone_and_a_lamp_a_range():
+    level = rl.GridLevel(room(7, 7), {1: "white"}, "black", "black", ambient=0)
+    level.add(rl.Sun((1, 0, 1)))  # The floor is in its way.
+    lamp = level.add(rl.SpotLight((4, 3.5, 0.5), (1, 0, 0), angle=20, inner_angle=10))
+
+    def wall():
+        return draw(level, (4, 3.5, 0.5), 0).rgb[100, [160, 260], 0].tolist()
+
+    assert wall() == pytest.approx([255, 0], abs=4)
+    lamp.range = 2.5
+    assert wall() == pytest.approx([255 * (1 - 0.8**4), 0], abs=4)
+
+
 def test_it_agrees_with_the_tracer_on_sprites_fog_and_a_lamp_that_follows_the_camera():
     sprite = rl.Sprite(noise_texture(1, 2, 2), (3.5, 3.2), height=0.7)
     level = rl.GridLevel(room(7, 7), {1: "tan"}, "grey", "white", [sprite], ambient=0.4)

@@ -1,6 +1,6 @@
 """The shadows of a grid level's walls, doors and ceiling, for engines that trace no rays.
 
-Blocks stand on the floor, so all that lies over one spot is in shadow up to some height. Blocks
+Blocks stand on the floor, so all that lies over one place is in shadow up to some height. Blocks
 with holes cast no shadow. Points and lamps are about the eye.
 """
 
@@ -40,7 +40,7 @@ _AT_THE_LAMP = 1 - 1e-5
 """A lamp that touches a wall is not behind it."""
 
 
-class Spots(NamedTuple):
+class Places(NamedTuple):
     """A packet of places on the map, and the rectangle of the world that holds them."""
 
     x: Floats
@@ -90,14 +90,16 @@ def _is_empty(grid: Grid, west: int, east: int, south: int, north: int) -> bool:
 
 
 @inline
-def is_within(spots: Spots, clearing: Clearing) -> bool:
-    along_x = (clearing.west < spots.west) & (spots.east < clearing.east)
-    return along_x & (clearing.south < spots.south) & (spots.north < clearing.north)
+def is_within(places: Places, clearing: Clearing) -> bool:
+    along_x = (clearing.west < places.west) & (places.east < clearing.east)
+    return along_x & (clearing.south < places.south) & (places.north < clearing.north)
 
 
 @inline
-def spots_at(eye: Vec3, x: Floats, y: Floats) -> Spots:
-    return Spots(x, y, least(x) + eye.x, greatest(x) + eye.x, least(y) + eye.y, greatest(y) + eye.y)
+def places_at(eye: Vec3, x: Floats, y: Floats) -> Places:
+    return Places(
+        x, y, least(x) + eye.x, greatest(x) + eye.x, least(y) + eye.y, greatest(y) + eye.y
+    )
 
 
 @inline
@@ -118,8 +120,8 @@ def is_lit_in_grid(world: World, eye: Vec3, lamp: LightRecord, point: Vec3, wher
     if not any_of(where):
         return where
     point = Vec3(or_least(where, point.x), or_least(where, point.y), or_least(where, point.z))
-    source, spots = position_of(lamp), spots_at(eye, point.x, point.y)
-    is_lit = point.z >= shadow_height(world.grid, eye, source, spots, greatest(point.z))
+    source, places = position_of(lamp), places_at(eye, point.x, point.y)
+    is_lit = point.z >= shadow_height(world.grid, eye, source, places, greatest(point.z))
     if is_above_ceiling(world.grid, eye, source):
         is_lit &= passes_ceiling(world.grid, eye, source, point)
     return is_lit
@@ -139,11 +141,11 @@ def passes_ceiling(grid: Grid, eye: Vec3, lamp: Vec3, point: Vec3) -> Mask:
 
 
 @inline
-def shadow_height(grid: Grid, eye: Vec3, lamp: Vec3, spots: Spots, enough: float) -> Floats:
-    """How high the shadow reaches over each spot. The search ends when all are above `enough`.
+def shadow_height(grid: Grid, eye: Vec3, lamp: Vec3, places: Places, enough: float) -> Floats:
+    """How high the shadow reaches over each place. The search ends when all are above `enough`.
 
-    It tries the cells under the fan from the spots' rectangle to the lamp, row by row. Along the
-    fan, a share of 0 is at the spots and 1 is at the lamp.
+    It tries the cells under the fan from the places' rectangle to the lamp, row by row. Along the
+    fan, a share of 0 is at the places and 1 is at the lamp.
     """
     at, tallest = lamp + eye, grid.settings.tallest
     last_row, last_column = (
@@ -151,41 +153,41 @@ def shadow_height(grid: Grid, eye: Vec3, lamp: Vec3, spots: Spots, enough: float
         grid.cells.shape[1] - 2 * MARGIN - 1,
     )
     reach = tallest / at.z if at.z > tallest else 1.0  # Past it, the light is over every block.
-    south_run, north_run = at.y - spots.south, at.y - spots.north
-    south = maximum(floor_int(spots.south + minimum(south_run * reach, 0.0)), 0)
-    north = minimum(floor_int(spots.north + maximum(north_run * reach, 0.0)), last_row)
+    south_run, north_run = at.y - places.south, at.y - places.north
+    south = maximum(floor_int(places.south + minimum(south_run * reach, 0.0)), 0)
+    north = minimum(floor_int(places.north + maximum(north_run * reach, 0.0)), last_row)
     per_south, per_north = 1 / south_run, 1 / north_run
-    west_run, east_run = at.x - spots.west, at.x - spots.east
-    height = splat(-INF, width_of(spots.x))
+    west_run, east_run = at.x - places.west, at.x - places.east
+    height = splat(-INF, width_of(places.x))
     for count in range(north - south + 1):
         row = (
             north - count if north_run > 0 else south + count
         )  # Near the lamp, a block hides more.
-        top, bottom = (row + 1 - spots.south) * per_south, (row - spots.north) * per_north
+        top, bottom = (row + 1 - places.south) * per_south, (row - places.north) * per_north
         first = maximum(
             maximum(top if south_run < 0 else 0.0, bottom if north_run > 0 else 0.0), 0.0
         )
         last = minimum(
             minimum(top if south_run > 0 else 1.0, bottom if north_run < 0 else 1.0), reach
         )
-        west = floor_int(spots.west + west_run * (last if west_run < 0 else first))
-        east = floor_int(spots.east + east_run * (last if east_run > 0 else first))
+        west = floor_int(places.west + west_run * (last if west_run < 0 else first))
+        east = floor_int(places.east + east_run * (last if east_run > 0 else first))
         cells = grid.cells[row + MARGIN]
         for column in range(maximum(west, 0), minimum(east, last_column) + 1):
             number = cells[column + MARGIN]
             if number and not grid.blocks[number].has_holes:
                 corner = Vec3(column, row, 0) - eye
-                height = greater(height, _shadow_of(grid.blocks[number], corner, lamp, spots))
+                height = greater(height, _shadow_of(grid.blocks[number], corner, lamp, places))
                 if all_of(height > enough):
                     return height
     return height
 
 
 @inline
-def _shadow_of(block: Block, corner: Vec3, lamp: Vec3, spots: Spots) -> Floats:
+def _shadow_of(block: Block, corner: Vec3, lamp: Vec3, places: Places) -> Floats:
     west, east, south, north = outline_of(block)
-    enter_x, leave_x = _shares_between(spots.x, lamp.x, corner.x + west, corner.x + east)
-    enter_y, leave_y = _shares_between(spots.y, lamp.y, corner.y + south, corner.y + north)
+    enter_x, leave_x = _shares_between(places.x, lamp.x, corner.x + west, corner.x + east)
+    enter_y, leave_y = _shares_between(places.y, lamp.y, corner.y + south, corner.y + north)
     enter, leave = (
         greater(greater(enter_x, enter_y), 0.0),
         lesser(lesser(leave_x, leave_y), _AT_THE_LAMP),

@@ -18,7 +18,7 @@ from raylume.engines.cast.lamps import (
     packed_light,
 )
 from raylume.engines.cast.sight import direction_of
-from raylume.shading.grid_shadows import or_least, spots_at
+from raylume.shading.grid_shadows import or_least, places_at
 from raylume.simd import (
     INF,
     Array,
@@ -154,10 +154,10 @@ def _light_sides(
         depth = from_bits(light.nearest_knot + number << _KNOT_SHIFT)
         column = select(depth < reach.own, reach.column, reach.best_column) + scratch.slab.left
         point = direction_of(sight, column) * lesser(reach.best, depth)
-        spots = spots_at(sight.eye, or_least(is_moving, point.x), or_least(is_moving, point.y))
+        places = places_at(sight.eye, or_least(is_moving, point.x), or_least(is_moving, point.y))
         for knot in knots:
             knot.light = ambient
-        add_lamps(world, scratch, spots, splat(Vec3(0, 0, 0), WIDTH), knots, LIFT)
+        add_lamps(world, scratch, places, splat(Vec3(0, 0, 0), WIDTH), knots, LIFT)
         for side in range(first, last + 1):
             values, _ = packed_light(scratch.knots[side].light)
             store_where(latest, side * WIDTH, is_moving, values)

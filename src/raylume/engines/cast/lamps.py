@@ -6,7 +6,7 @@ divided by a boost. The top byte holds the boost's square root, also in 128ths.
 
 from raylume.engines.cast.data import WIDTH, Knot, Scratch
 from raylume.shading.grid_shadows import (
-    Spots,
+    Places,
     find_clearing,
     is_above_ceiling,
     is_within,
@@ -14,6 +14,7 @@ from raylume.shading.grid_shadows import (
     position_of,
     shadow_height,
 )
+from raylume.shading.lighting import confined, toward_light
 from raylume.shading.surroundings import cell_light
 from raylume.simd import (
     INF,
@@ -42,7 +43,7 @@ from raylume.simd import (
     to_bits,
 )
 from raylume.world.atlas import OPAQUE
-from raylume.world.data import World
+from raylume.world.data import LightRecord, World
 from raylume.world.encoding import packed
 from raylume.world.placing import place_lights
 from raylume.world.view import View
@@ -64,10 +65,11 @@ def prepare_light(world: World, view: View, scratch: Scratch) -> None:
     place_lights(world, view, lamps)
     sight.lamp_count = 0
     for index in range(len(lamps)):
-        if largest(lamps[index].color) > 0:
+        source = position_of(lamps[index]) + view.eye
+        is_under_floor = lamps[index].has_shadows and source.z < 0
+        if largest(lamps[index].color) > 0 and not is_under_floor:
             lamps[sight.lamp_count] = lamps[index]
-            source = position_of(lamps[sight.lamp_count])
-            find_clearing(world.grid, source + view.eye, scratch.clearings[sight.lamp_count])
+            find_clearing(world.grid, source, scratch.clearings[sight.lamp_count])
             sight.lamp_count += 1
     has_levels = world.grid.settings.has_light_levels
     sight.is_lit = sight.lamp_count or has_levels or largest(abs(ambient - 1)) > 0
@@ -84,7 +86,7 @@ def ambient_at(world: World, place: Vec3) -> Vec3:
 
 @routine
 def add_lamps(
-    world: World, scratch: Scratch, spots: Spots, normal: Vec3, knots: Array, blur: float
+    world: World, scratch: Scratch, places: Places, normal: Vec3, knots: Array, blur: float
 ) -> None:
     """Add the light of all lamps to knots that lie one above another, the highest first.
 
@@ -97,27 +99,39 @@ def add_lamps(
     for index in range(scratch.sight.lamp_count):
         lamp = scratch.lamps[index]
         source = position_of(lamp)
-        to_x, to_y = source.x - spots.x, source.y - spots.y
+        to_x, to_y = source.x - places.x, source.y - places.y
         squared, facing = to_x * to_x + to_y * to_y, to_x * normal.x + to_y * normal.y
         is_in_reach = _FAINTEST * (1 + squared * lamp.falloff) < largest(lamp.color)
         if not any_of(is_in_reach & ((facing > 0) | is_flat)):
             continue
         shadow, is_shaded = splat(-INF, WIDTH), False
-        if lamp.has_shadows and not is_within(spots, scratch.clearings[index]):
-            shadow = shadow_height(world.grid, eye, source, spots, highest)
+        if lamp.has_shadows and not is_within(places, scratch.clearings[index]):
+            shadow = shadow_height(world.grid, eye, source, places, highest)
             if not any_of(shadow <= highest):
                 continue
             is_shaded = any_of(shadow > -INF)
         is_roofed = lamp.has_shadows and is_above_ceiling(world.grid, eye, source)
+        is_confined = lamp.cone_slope != 0 or lamp.per_range != 0
         color, falloff = lamp.color, lamp.falloff
         for knot in knots:
             share = _share(knot, source.z, falloff, squared, facing)
             if is_shaded:
                 share *= lesser(greater((knot.z - shadow) * sharpness, 0.0), 1.0)
-            if is_roofed:
-                point = Vec3(spots.x, spots.y, knot.z)
-                share = select(passes_ceiling(world.grid, eye, source, point), share, 0.0)
+            if is_roofed or is_confined:
+                share *= _let_through(world, eye, lamp, Vec3(places.x, places.y, knot.z))
             knot.light += color * share
+
+
+@routine
+def _let_through(world: World, eye: Vec3, lamp: LightRecord, point: Vec3) -> Floats:
+    """The share of a lamp's light that its cone, its range and the ceiling leave."""
+    share, source = splat(1.0, WIDTH), position_of(lamp)
+    if lamp.cone_slope or lamp.per_range:
+        to_lamp, distance = toward_light(lamp, point)
+        share = confined(lamp, to_lamp, distance)
+    if lamp.has_shadows and is_above_ceiling(world.grid, eye, source):
+        share = select(passes_ceiling(world.grid, eye, source, point), share, 0.0)
+    return share
 
 
 @inline

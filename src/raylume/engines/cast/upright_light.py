@@ -20,7 +20,7 @@ from raylume.engines.cast.lamps import (
     packed_light,
 )
 from raylume.engines.cast.sight import direction_of, normal_of
-from raylume.shading.grid_shadows import or_least, spots_at
+from raylume.shading.grid_shadows import or_least, places_at
 from raylume.simd import (
     Array,
     Floats,
@@ -109,8 +109,8 @@ def _light_columns(
         z = clamp(sight.eye.z - depth * (below * sight.per_row), heights[0], heights[1])
         knot = knots[number]
         knot.z, knot.normal_z, knot.light = z - sight.eye.z, 0.0, ambient
-    spots = spots_at(sight.eye, foot.x, foot.y)
-    add_lamps(world, scratch, spots, normal, knots, (1 << spacing) * furthest * sight.per_row)
+    places = places_at(sight.eye, foot.x, foot.y)
+    add_lamps(world, scratch, places, normal, knots, (1 << spacing) * furthest * sight.per_row)
     for number in range(len(knots)):
         _put_knot(light, first + number, x, knots[number].light)
 
@@ -135,8 +135,8 @@ def light_lids(world: World, scratch: Scratch, x: int) -> None:
         point = direction * or_least(is_shown, drop / (row + 0.5 - sight.horizon))
         knot.z = or_least(is_shown, LIFT - drop * sight.per_row)
         knot.normal_z, knot.light = 1.0, ambient
-        spots, normal = spots_at(sight.eye, point.x, point.y), splat(Vec3(0, 0, 0), WIDTH)
-        add_lamps(world, scratch, spots, normal, scratch.knots[:1], LIFT)
+        places, normal = places_at(sight.eye, point.x, point.y), splat(Vec3(0, 0, 0), WIDTH)
+        add_lamps(world, scratch, places, normal, scratch.knots[:1], LIFT)
         _put_knot(light, number, x, knot.light)
 
 
