@@ -42,9 +42,9 @@ from raylume.simd import (
 _BINS = 16
 _MANY = 96
 """With fewer boxes than this, half as many bins are used."""
-_GOOD_SPLIT = 0.58
+_GOOD_SPLIT = 0.62
 """If the longest axis cuts the cost to this share, the other two are not tried."""
-_SAMPLE, _SAMPLED_SHARE = 40, 32
+_SAMPLE, _SAMPLED_SHARE = 32, 32
 """Boxes that are all small are judged by this many of them, and one in so many more."""
 _LARGE = 2
 """A box is large if it is this many times as long as its range's doubled centres lie apart."""
@@ -190,8 +190,6 @@ def _best_bounds(build: Build, part: Range) -> Floats:
     origin, end = _corners(part.middles)
     side = end - origin
     longest = 0 if side[0] >= maximum(side[1], side[2]) else 1 if side[1] >= side[2] else 2
-    if 4 < len(boxes) <= 2 * build.leaf_size:
-        return select(ramp(4) == longest, _widest_gap(boxes, longest), -INF)
     has_large = len(boxes) > _BINS and high[_SIZE_AXIS] > _LARGE * side[longest]
     count = minimum(len(boxes), _SAMPLE + len(boxes) // _SAMPLED_SHARE)
     count = len(boxes) if has_large else count
@@ -213,21 +211,6 @@ def _best_bounds(build: Build, part: Range) -> Floats:
         if best_cost <= good_cost and not has_large:
             break
     return select(ramp(4) == best_axis, origin + step * best_cut, -INF)
-
-
-@inline
-def _widest_gap(boxes: Array, axis: int) -> Floats:
-    """Of five to eight boxes: the end of the widest gap with at most four on each side."""
-    is_real, numbers = ramp(8) < len(boxes), boxes.flat[axis:]
-    at = select(is_real, ramp(8) * 8, 0)
-    keys, stored = select(is_real, numbers[at] + numbers[at + 4], INF), local(np.float32, 8)
-    store(stored, 0, keys)
-    before, previous = splat(0, 8), splat(-INF, 8)
-    for key in stored:
-        before += select(key < keys, 1, 0)
-        previous = greater(previous, select(key < keys, key, -INF))
-    gaps = select((before <= 4) & (before >= len(boxes) - 4), keys - previous, 0.0)
-    return greatest(select((gaps == greatest(gaps)) & (gaps > 0), keys, -INF))
 
 
 @inline

@@ -6,6 +6,7 @@ from raylume.simd import (
     Array,
     Mask,
     Vec3,
+    address_of,
     greater,
     greatest,
     inline,
@@ -13,6 +14,8 @@ from raylume.simd import (
     least,
     lesser,
     load,
+    minimum,
+    prefetch,
     ramp,
     row_of,
     select,
@@ -24,6 +27,7 @@ PADDING = 6e-7
 
 That covers the error in a ray's test of the box and of what it holds, so no ray slips through.
 """
+_AHEAD = 6
 _SLACK = 2e-6
 """32 roundings. Each of two weights is off by 16, times the coordinates and the triangle's side."""
 
@@ -32,6 +36,8 @@ _SLACK = 2e-6
 def fit_leaves(leaves: Array, boxes: Array, points: Array, faces: Array, margin: float) -> None:
     """Set each leaf's corners and its box. `margin` is the reach of points or lines."""
     for number in range(len(leaves)):
+        for face in leaves[minimum(number + _AHEAD, len(leaves) - 1)].faces:
+            prefetch(address_of(faces.flat, 3 * face))
         low, high = _fit_leaf(leaves[number], points, faces, margin)
         box = boxes[number]
         box[0], box[1], box[2] = least(low.x), least(low.y), least(low.z)

@@ -70,7 +70,7 @@ class Geometry(Frozen):
         vertices = checked_rows(vertices, "vertices", None, (3,))
         faces = checks.index_array(faces, "faces", len(vertices) - 1)
         is_used = np.zeros(len(vertices), bool)
-        is_used[faces.ravel()] = True
+        is_used[faces.ravel().astype(np.intp)] = True
 
         def by_vertex(given: Any, name: str, widths: tuple[int, ...], convert: Any) -> Any:
             if given is None:
@@ -102,25 +102,30 @@ class Geometry(Frozen):
 
     def _set_vertices(self, vertices: np.ndarray) -> None:
         vertices = checks.frozen(vertices, np.float32 if vertices.dtype == np.float32 else float)
-        by_axis = np.array(vertices.T, float, order="C")
-        used = by_axis if self._used is None else by_axis[:, self._used]
+        by_axis = np.ascontiguousarray(vertices.T)
+        used = by_axis if self._used is None else by_axis.take(self._used, axis=1)
         used = used if used.size else np.zeros((3, 1))
-        bounds = np.array([used.min(axis=1), used.max(axis=1)])
+        bounds = np.array([used.min(axis=1), used.max(axis=1)], float)
         center = self._center(by_axis, bounds)
         bounds += [[-self.thickness / 2], [self.thickness / 2]]
         radius = 2.0 ** math.frexp(max(abs(bounds - center).max(), 1e-15))[1]
+        points = np.empty(vertices.shape, np.float32)
+        for axis in range(3):  # NumPy is slow along rows of three.
+            points[:, axis] = (by_axis[axis].astype(float) - center[axis]) * (1 / radius)
         vars(self).update(
             vertices=vertices,
             bounds=checks.frozen(bounds, float),
             center=checks.frozen(center, float),
             radius=radius,
-            points=checks.frozen(((by_axis - center[:, None]) / radius).T, np.float32),
+            points=checks.frozen(points, np.float32),
         )
 
     def _center(self, by_axis: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """The middle of the bounds or, if most faces lie far from that, theirs."""
         middle = bounds.mean(axis=0)
-        sample = by_axis[:, self.faces[:: len(self.faces) // _SAMPLED_FACES + 1].ravel()]
+        sample = by_axis[:, self.faces[:: len(self.faces) // _SAMPLED_FACES + 1].ravel()].astype(
+            float
+        )
         if not sample.size:
             return middle
         half = sample.shape[1] // 2
