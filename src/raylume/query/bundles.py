@@ -4,17 +4,21 @@ That is quicker than flight while the beam is thin beside what it meets. So a bu
 and when that is spent its rays go on apart, with what they have found so far.
 """
 
+from typing import Annotated
+
 import numpy as np
 
-from raylume.query.data import STACK_SIZE, Leaf, Ray
-from raylume.query.fitting import PADDING, four_vectors
+from raylume.query.data import STACK_SIZE, Ray
+from raylume.query.fitting import PADDING, four_vectors, store_four_vectors
 from raylume.query.flyers import FURTHER, Shear, in_own_axes, longest_axis, shear_of, weighed
 from raylume.query.hits import (
+    Crossings,
     Triangle,
     are_nearest,
     count_as_hits,
+    keep_weights,
     leaf_normals,
-    measured,
+    measure_weights,
     record_hits,
     refine,
 )
@@ -26,11 +30,10 @@ from raylume.query.wave import Wave, vectors_at
 from raylume.simd import (
     INF,
     Array,
-    Floats,
     Mask,
+    Record,
     Vec3,
     any_of,
-    component,
     cross,
     greater,
     greatest,
@@ -52,6 +55,7 @@ from raylume.simd import (
 from raylume.world.data import HIDDEN, MESH, World
 
 BUNDLE = 16
+_HALF = BUNDLE // 2
 _CULL_PADDING = 2e-6
 _WIDEST = 0.08
 """Directions that differ by more than this are not worth a try."""
@@ -60,24 +64,49 @@ _A_RAY, _A_SHADOW_RAY = 3, 2
 _A_LEAF, _A_BODY = 2, 3
 
 
+_Sixteen = Annotated[Array, np.float32, BUNDLE]
+
+
+class Shears(Record):
+    """A bundle's `Shear`, where any four lanes are quick to reach."""
+
+    slope_x: _Sixteen
+    slope_y: _Sixteen
+    shift_x: _Sixteen
+    shift_y: _Sixteen
+    origin_z: _Sixteen
+    rate_z: _Sixteen
+    size: _Sixteen
+
+
 @inline
 def may_reach(wave: Wave, at: int, placement: Placement, is_live: Mask) -> Mask:
-    """Which rays no plane parts from a body's box. That takes no division."""
-    origin, limit = origins_about(wave, at, placement, is_live), load(wave.distance, at, BUNDLE)
-    is_live &= limit > 0
+    """Which of a bundle's rays may reach a body's box."""
+    lanes = local(np.int32, BUNDLE)
+    for first in range(0, BUNDLE, _HALF):  # A whole bundle would not fit the registers.
+        store(lanes, first, select(_is_not_parted(wave, at + first, placement), 1, 0))
+    return is_live & (load(lanes, 0, BUNDLE) != 0)
+
+
+@inline
+def _is_not_parted(wave: Wave, at: int, placement: Placement) -> Mask:
+    """Whether no plane lies between a ray and a box. That takes no division."""
+    limit = load(wave.distance, at, _HALF)
+    origin = origins_about(wave, at, placement, limit)
     if not any_of(largest(abs(origin) - placement.reach) > 0):
-        return is_live
+        return limit > 0
     reach = placement.reach + _CULL_PADDING * (largest(abs(origin)) + largest(placement.reach))
-    direction = vectors_at(wave.directions, at, is_live)
+    direction = vectors_at(wave.directions, at, limit)
     size = abs(direction)
     across = Vec3(reach.y, reach.z, reach.x) * Vec3(size.z, size.x, size.y)
     across += Vec3(reach.z, reach.x, reach.y) * Vec3(size.y, size.z, size.x)
     moment = abs(cross(origin, direction))
-    is_live &= (moment.x <= across.x) & (moment.y <= across.y) & (moment.z <= across.z)
-    if not any_of(is_live):
-        return is_live
+    is_in_line = (moment.x <= across.x) & (moment.y <= across.y) & (moment.z <= across.z)
+    if not any_of(is_in_line):
+        return is_in_line
     end = origin + direction * limit
-    return is_live & (largest(greater(lesser(origin, end), -greater(origin, end)) - reach) <= 0)
+    gap = largest(greater(lesser(origin, end), -greater(origin, end)) - reach)
+    return is_in_line & (gap <= 0) & (limit > 0)
 
 
 @inline
@@ -164,30 +193,68 @@ def _meet_mesh(
     if number == DONE:
         return budget
     axes = longest_axis(rays.direction)
-    shear, axis = shear_of(rays, axes), greatest(select(is_live, axes, 0))
+    axis, shears = greatest(select(is_live, axes, 0)), local(Shears, 1)[0]
     if any_of(is_live & (axes != axis)):
         return -1
+    _keep_shears(shears, shear_of(rays, splat(axis, BUNDLE)), is_live)
     while number != DONE and budget >= 0:
         leaf = forest.leaves[tree.leaves + number]
         _bound_triangles(leaf.corners.flat, bounds)
         places = entering(beam, bounds, limit)[1]
         while places:
             place, places, budget = lowest_bit(places), places & (places - 1), budget - 1
-            is_inside, weights = weighed(_sheared(leaf, place, shear, axis))
-            if any_of(is_inside & is_live):
-                face, material = leaf.faces[place], leaf.materials[place]
-                triangle = Triangle(placed, placement, leaf.corners.flat, place, face, material)
-                crossing = measured(
-                    weights, leaf.slack[place], shear.origin_z, shear.rate_z, shear.size
-                )
-                is_front = weights.whole * shear.rate_z < 0
-                _take(
-                    scene.world, wave, at, triangle, is_inside & is_live, is_front, crossing, is_any
-                )
-                limit = _limit(wave, at, is_live)
+            face, material = leaf.faces[place], leaf.materials[place]
+            triangle = Triangle(placed, placement, leaf.corners.flat, place, face, material)
+            _meet_triangle(scene.world, wave, at, shears, axis, triangle, leaf.slack[place], is_any)
+        limit, budget = _limit(wave, at, is_live), budget - _A_LEAF
         number, top = _next_leaf(nodes, beam, stack, top, limit)
-        budget -= _A_LEAF
     return maximum(budget, 0) if number == DONE else -1
+
+
+@inline
+def _keep_shears(shears: Shears, shear: Shear, is_live: Mask) -> None:
+    store(shears.slope_x, 0, shear.slope_x)
+    store(shears.slope_y, 0, shear.slope_y)
+    store(shears.shift_x, 0, select(is_live, shear.shift_x, np.nan))  # which misses everything
+    store(shears.shift_y, 0, shear.shift_y)
+    store(shears.origin_z, 0, shear.origin_z)
+    store(shears.rate_z, 0, shear.rate_z)
+    store(shears.size, 0, shear.size)
+
+
+@inline
+def _meet_triangle(
+    world: World,
+    wave: Wave,
+    at: int,
+    shears: Shears,
+    axis: int,
+    triangle: Triangle,
+    slack: float,
+    is_any: bool,
+) -> None:
+    """Four rays at a time, as a small triangle is passed through by few of the sixteen."""
+    corners, weighings, quarters = triangle.corners[triangle.place :], local(Crossings, 4), 0
+    a, b, c = _corner(corners, axis), _corner(corners[12:], axis), _corner(corners[24:], axis)
+    are_inside = local(np.int32, BUNDLE)
+    for number in range(4):
+        lane = 4 * number
+        is_inside, weights = weighed(
+            (_sheared(a, shears, lane), _sheared(b, shears, lane), _sheared(c, shears, lane))
+        )
+        keep_weights(weighings[number], weights)
+        store(are_inside, lane, select(is_inside, -1, 0))
+        quarters |= any_of(is_inside) << number
+    while quarters:
+        number, quarters = lowest_bit(quarters), quarters & (quarters - 1)
+        lane, crossings = 4 * number, weighings[number]
+        is_inside, rate_z = load(are_inside, lane, 4) != 0, load(shears.rate_z, lane, 4)
+        origin_z, size = load(shears.origin_z, lane, 4), load(shears.size, lane, 4)
+        is_rough = measure_weights(crossings, slack, origin_z, rate_z, size) & is_inside
+        if any_of(is_rough):
+            _refine(wave, at + lane, triangle, lane_bits(is_rough), crossings)
+        is_front = load(crossings.whole, 0, 4) * rate_z < 0
+        _take(world, wave, at + lane, triangle, is_inside, is_front, crossings, is_any)
 
 
 @inline
@@ -196,23 +263,29 @@ def _bound_triangles(corners: Array, planes: Array) -> None:
     a, b, c = four_vectors(corners, 0), four_vectors(corners, 12), four_vectors(corners, 24)
     low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
     pad = select(a.x < INF, PADDING * largest(greater(-low, high)), 0.0)
-    for axis in range(3):
-        store(planes, 4 * axis, component(low, axis) - pad)
-        store(planes, 4 * axis + 12, component(high, axis) + pad)
+    store_four_vectors(planes, low - pad)
+    store_four_vectors(planes[12:], high + pad)
 
 
 @inline
-def _sheared(leaf: Leaf, place: int, shear: Shear, axis: int) -> tuple[Vec3, Vec3, Vec3]:
-    corners = leaf.corners
-    a, b = _corner(corners[0], place, shear, axis), _corner(corners[1], place, shear, axis)
-    return a, b, _corner(corners[2], place, shear, axis)
+def _corner(numbers: Array, axis: int) -> Vec3:
+    """In every lane, with the axes turned so that this one is z."""
+    x, y = select(axis == 2, 0, axis + 1), select(axis == 0, 2, axis - 1)
+    return splat(Vec3(numbers[4 * x], numbers[4 * y], numbers[4 * axis]), 4)
 
 
 @inline
-def _corner(rows: Array, place: int, shear: Shear, axis: int) -> Vec3:
-    x, y = rows[(0, 1, 2, 0, 1)[axis + 1], place], rows[(0, 1, 2, 0, 1)[axis + 2], place]
-    z = splat(rows[axis, place], BUNDLE)
-    return Vec3(x - z * shear.slope_x - shear.shift_x, y - z * shear.slope_y - shear.shift_y, z)
+def _sheared(corner: Vec3, shears: Shears, lane: int) -> Vec3:
+    x = corner.x - corner.z * load(shears.slope_x, lane, 4) - load(shears.shift_x, lane, 4)
+    y = corner.y - corner.z * load(shears.slope_y, lane, 4) - load(shears.shift_y, lane, 4)
+    return Vec3(x, y, corner.z)
+
+
+@routine
+def _refine(wave: Wave, at: int, triangle: Triangle, lanes: int, crossings: Crossings) -> None:
+    while lanes:
+        refine(wave, at + lowest_bit(lanes), triangle, crossings, lowest_bit(lanes))
+        lanes &= lanes - 1
 
 
 @inline
@@ -223,21 +296,18 @@ def _take(
     triangle: Triangle,
     is_hit: Mask,
     is_front: Mask,
-    crossing: tuple[Floats, Floats, Floats, Mask],
+    crossings: Crossings,
     is_any: bool,
 ) -> None:
-    """As `take_triangle`, for the rays that pass through one."""
-    distance, u, v, is_rough = crossing
-    if any_of(is_hit & is_rough):
-        distance, u, v = _refined(wave, at, triangle, lane_bits(is_hit & is_rough), distance, u, v)
-    slot = triangle.placement.first_slot + triangle.material
+    """As `take_triangle`, for four rays."""
+    distance, slot = (
+        load(crossings.distance, 0, 4),
+        triangle.placement.first_slot + triangle.material,
+    )
     is_hit &= are_nearest(wave, at, distance, slot, triangle.face)
-    if not any_of(is_hit):
-        return
-    if triangle.placement.is_choosy:
-        is_hit &= count_as_hits(
-            world, triangle, is_front, select(is_hit, u, 0.0), select(is_hit, v, 0.0), is_any
-        )
+    u, v = select(is_hit, (load(crossings.u, 0, 4), load(crossings.v, 0, 4)), (0.0, 0.0))
+    if triangle.placement.is_choosy and any_of(is_hit):
+        is_hit &= count_as_hits(world, triangle, is_front, u, v, is_any)
     record_hits(wave, at, is_hit, distance, slot, triangle.face, is_any)
     if not is_any:
         normals = leaf_normals(triangle.corners)
@@ -246,21 +316,3 @@ def _take(
         store_where(wave.normal_x, at, is_hit, normals.x[triangle.place])
         store_where(wave.normal_y, at, is_hit, normals.y[triangle.place])
         store_where(wave.normal_z, at, is_hit, normals.z[triangle.place])
-
-
-@routine
-def _refined(
-    wave: Wave, at: int, triangle: Triangle, lanes: int, distance: Floats, u: Floats, v: Floats
-) -> tuple[Floats, Floats, Floats]:
-    distances, us, vs = (
-        local(np.float32, BUNDLE),
-        local(np.float32, BUNDLE),
-        local(np.float32, BUNDLE),
-    )
-    store(distances, 0, distance)
-    store(us, 0, u)
-    store(vs, 0, v)
-    while lanes:
-        lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-        refine(wave, at + lane, triangle, distances[lane:], us[lane:], vs[lane:])
-    return load(distances, 0, BUNDLE), load(us, 0, BUNDLE), load(vs, 0, BUNDLE)

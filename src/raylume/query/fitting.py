@@ -51,6 +51,13 @@ def four_vectors(numbers: Array, at: int) -> Vec3:
 
 
 @inline
+def store_four_vectors(numbers: Array, vectors: Vec3) -> None:
+    store(numbers, 0, vectors.x)
+    store(numbers, 4, vectors.y)
+    store(numbers, 8, vectors.z)
+
+
+@inline
 def _fit_leaf(leaf: Leaf, points: Array, faces: Array, margin: float) -> tuple[Vec3, Vec3]:
     """Returns the padded box of each triangle."""
     face = load(leaf.faces, 0, 4)
@@ -60,9 +67,9 @@ def _fit_leaf(leaf: Leaf, points: Array, faces: Array, margin: float) -> tuple[V
     is_spare = (face == face[0]) & (ramp(4) > 0)
     if margin == 0:
         is_spare |= _has_no_area(b - a, c - a)
-    _set_corner(leaf.corners[0], select(is_spare, INF, a))
-    _set_corner(leaf.corners[1], select(is_spare, INF, b))
-    _set_corner(leaf.corners[2], select(is_spare, INF, c))
+    store_four_vectors(leaf.corners[0].flat, select(is_spare, INF, a))
+    store_four_vectors(leaf.corners[1].flat, select(is_spare, INF, b))
+    store_four_vectors(leaf.corners[2].flat, select(is_spare, INF, c))
     low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
     size, side = largest(greater(-low, high)), largest(high - low)
     store(leaf.slack, 0, _SLACK * size * side * side)
@@ -74,10 +81,3 @@ def _fit_leaf(leaf: Leaf, points: Array, faces: Array, margin: float) -> tuple[V
 def _has_no_area(a: Vec3, b: Vec3) -> Mask:
     """For a triangle with these two edges."""
     return (a.y * b.z == a.z * b.y) & (a.z * b.x == a.x * b.z) & (a.x * b.y == a.y * b.x)
-
-
-@inline
-def _set_corner(rows: Array, corner: Vec3) -> None:
-    store(rows[0], 0, corner.x)
-    store(rows[1], 0, corner.y)
-    store(rows[2], 0, corner.z)

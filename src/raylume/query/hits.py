@@ -46,7 +46,7 @@ _Four = Annotated[Array, np.float32, 4]
 
 
 class Crossings(Record):
-    """One ray's with the four triangles of a leaf, where a lane is quick to reach."""
+    """One ray's with a leaf's four triangles, or four rays' with one, where a lane is quick to reach."""
 
     whole: _Four  # as in `Weights`
     u: _Four  # These three are `Weights` too, until they have been measured.
@@ -68,17 +68,6 @@ class Triangle(NamedTuple):
 
 
 @inline
-def measured(
-    weights: Weights, slack: Floats, origin_z: Floats, rate_z: Floats, size: Floats
-) -> tuple[Floats, Floats, Floats, Mask]:
-    """The distance, u and v, and whether they are too rough. `size` is the origin's."""
-    area, per_whole = abs(weights.whole), 1 / weights.whole
-    distance = (weights.z * abs(per_whole) - origin_z) * rate_z
-    is_rough = slack > (size * area + abs(weights.z)) * _ROUGH
-    return distance, weights.second * per_whole, weights.third * per_whole, is_rough
-
-
-@inline
 def leaf_normals(corners: Array) -> Vec3:
     a = four_vectors(corners, 0)
     b, c = four_vectors(corners, 12) - a, four_vectors(corners, 24) - a
@@ -96,17 +85,24 @@ def keep_weights(crossings: Crossings, weights: Weights) -> None:
 
 
 @inline
+def measure_weights(
+    crossings: Crossings, slack: Floats, origin_z: Floats, rate_z: Floats, size: Floats
+) -> Mask:
+    """Turn them into distance, u and v. Returns which are too rough. `size` is the origin's."""
+    whole, z = load(crossings.whole, 0, 4), load(crossings.distance, 0, 4)
+    per_whole = 1 / whole
+    store(crossings.distance, 0, (z * abs(per_whole) - origin_z) * rate_z)
+    store(crossings.u, 0, load(crossings.u, 0, 4) * per_whole)
+    store(crossings.v, 0, load(crossings.v, 0, 4) * per_whole)
+    return slack > (size * abs(whole) + abs(z)) * _ROUGH
+
+
+@inline
 def measure(
     crossings: Crossings, ticket: Ticket, corners: Array, slack: Floats, is_any: bool
 ) -> None:
-    weights = Weights(
-        load(crossings.whole, 0, 4),
-        load(crossings.u, 0, 4),
-        load(crossings.v, 0, 4),
-        load(crossings.distance, 0, 4),
-    )
-    distance, u, v, is_rough = measured(weights, slack, ticket.origin_z, ticket.rate_z, ticket.size)
-    keep_weights(crossings, Weights(weights.whole, u, v, distance))
+    """One ray's crossings of a leaf."""
+    is_rough = measure_weights(crossings, slack, ticket.origin_z, ticket.rate_z, ticket.size)
     store(crossings.is_rough, 0, select(is_rough, -1, 0))
     if not is_any:
         store_columns(crossings.normals, 0, leaf_normals(corners))
@@ -167,14 +163,7 @@ def take_triangle(
     """Record a crossing that has been measured, if it is a hit and the nearest yet."""
     ray, place = ticket.ray, triangle.place
     if crossings.is_rough[place]:
-        refine(
-            wave,
-            ray,
-            triangle,
-            crossings.distance[place:],
-            crossings.u[place:],
-            crossings.v[place:],
-        )
+        refine(wave, ray, triangle, crossings, place)
     distance, u, v = crossings.distance[place], crossings.u[place], crossings.v[place]
     slot = triangle.placement.first_slot + triangle.material
     if not is_nearest(wave, ray, distance, slot, triangle.face):
@@ -192,8 +181,8 @@ def take_triangle(
 
 
 @inline
-def refine(wave: Wave, ray: int, triangle: Triangle, distance: Array, u: Array, v: Array) -> None:
-    """Find the first of each array again, in float64 (Möller and Trumbore, 1997)."""
+def refine(wave: Wave, ray: int, triangle: Triangle, crossings: Crossings, lane: int) -> None:
+    """Find one crossing again, in float64 (Möller and Trumbore, 1997)."""
     origin, direction = own_ray(wave, ray, triangle.placement)
     corners = triangle.corners[triangle.place :]
     a = Vec3(corners[0], corners[4], corners[8])
@@ -204,4 +193,5 @@ def refine(wave: Wave, ray: int, triangle: Triangle, distance: Array, u: Array, 
     by_b, by_c = dot(ac, moment) * rate, -dot(ab, moment) * rate
     # A ray that runs along the triangle may cross its plane anywhere.
     if (by_b > -1e-3) & (by_c > -1e-3) & (by_b + by_c < 1.001):
-        distance[0], u[0], v[0] = dot(normal, to_a) * rate, by_b, by_c
+        crossings.distance[lane] = dot(normal, to_a) * rate
+        crossings.u[lane], crossings.v[lane] = by_b, by_c

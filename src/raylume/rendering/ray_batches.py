@@ -15,6 +15,7 @@ from raylume.simd import (
     Ints,
     Mask,
     Vec3,
+    address_of,
     all_of,
     any_of,
     dot,
@@ -28,6 +29,7 @@ from raylume.simd import (
     local,
     lowest_bit,
     minimum,
+    prefetch,
     ramp,
     routine,
     row_of,
@@ -46,6 +48,8 @@ from raylume.world.data import MESH, NONE, SPRITE, World
 
 WAVE = 2048
 _WIDTH = 8
+_AHEAD = 128
+"""Rays, in prefetching."""
 _WAVES_A_CALL = 256
 """Python gets a turn this often, to see if it has been interrupted."""
 
@@ -136,6 +140,7 @@ def _read(given: Array, first: int, count: int, columns: int, numbers: Array) ->
     elif len(given):
         rows, whole = given[first * columns :], count * columns & -16
         for at in range(0, whole, 16):
+            prefetch(address_of(rows, at + 3 * _AHEAD))
             store(numbers, at, load(rows, at, 16))
         for at in range(whole, count * columns):
             numbers[at] = rows[at]
@@ -176,7 +181,17 @@ class Details(NamedTuple):
 
 
 @inline
+def _prefetch_rows(batch: Batch, row: int) -> None:
+    """Of the widest outputs, which the CPU does not foresee among so many."""
+    for at in range(3 * row, 3 * (row + _WIDTH), 16):
+        prefetch(address_of(batch.normals, at))
+        prefetch(address_of(batch.barycentric, at))
+        prefetch(address_of(batch.points.single, at))
+
+
+@inline
 def _write_hits(scene: RayScene, wave: Wave, at: int, count: int, batch: Batch, to: int) -> None:
+    _prefetch_rows(batch, to + _AHEAD)
     slots = select(ramp(_WIDTH) < count, load(wave.slot, at, _WIDTH), NONE)
     highest = greatest(slots)
     if highest == NONE:
