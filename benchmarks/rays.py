@@ -1,4 +1,9 @@
-"""Rays given as arrays, beside Embree."""
+"""Rays given as arrays, beside Embree.
+
+The peer's `mode` is "nearest", "any", "coherent" or "build". Its files are raw float32: nine
+numbers a triangle; an origin, a direction and a length a ray; and a 3x4 matrix for each instance,
+if any. It prints how many rays hit, and then milliseconds.
+"""
 
 import numpy as np
 from harness import best_ms, workload

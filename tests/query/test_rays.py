@@ -235,6 +235,17 @@ def test_a_vast_sphere_is_exact_underfoot():
     assert np.isclose(hits.distance, nearest(things, origins, directions)[0], 1e-4).mean() > 0.995
 
 
+def test_wide_trees_follow_a_level_that_is_rebuilt():
+    level, random = rl.GridLevel(room(40, 40), {1: "grey"}), np.random.default_rng(4)
+    origins, directions = scattered(4, 600, 0.4)
+    origins += (20.5, 20.5, 0.5)
+    for _ in range(4):
+        for x, y in random.integers(1, 20, (30, 2)) * 2 - 1:
+            level.set_wall(x, y, int(random.integers(2)))
+        fresh = rl.cast_rays(rl.GridLevel(level.cells, {1: "grey"}), origins, directions)
+        np.testing.assert_allclose(cast(level, origins, directions).distance, fresh.distance, 1e-5)
+
+
 def test_a_level_follows_its_doors_and_walls():
     cells = room(3, 9)
     level = rl.GridLevel(cells, {1: "grey"}, doors=[door := rl.Door("blue", (4, 1))])
@@ -293,7 +304,7 @@ def test_rays_meet_what_a_picture_shows(name):
 def test_shapes_broadcast_and_results_are_the_callers_own():
     scene = rl.Scene([rl.Sphere((0, 0, 0), 1)])
     for count in (4, 400):
-        hits = rl.cast_rays(scene, np.tile((0, 0, 3), (count, 1, 1)), (0, 0, -1), [1, 2.5])
+        hits = rl.cast_rays(scene, np.tile((0, 0, 3), (count, 1, 1)), (0, 0, -1), [1, 1e300])
         assert [getattr(hits, name).shape for name in FIELDS[:3]] == [(count, 2)] * 2 + [
             (count, 2, 3)
         ]

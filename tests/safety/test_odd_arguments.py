@@ -37,6 +37,13 @@ CALLS = {
     | dict.fromkeys(["camera", "engine", "threads", "out"]),
     rl.render_batch: {"scene": rl.Scene([BALL]), "cameras": [rl.Camera(**SIGHT)], "size": (9, 9)},
     rl.cast_rays: {"scene": rl.Scene([BALL]), "origins": (0, 0, 5), "directions": (0, 0, -1)},
+    rl.occluded: {
+        "scene": rl.Scene([BALL]),
+        "origins": (0, 0, 5),
+        "directions": (0, 0, -1),
+        "max_distance": 9,
+    },
+    rl.closest_points: {"scene": rl.Scene([BALL]), "points": (0, 0, 5), "max_distance": 9},
 }
 
 

@@ -76,7 +76,7 @@ class Sweep(Record):
 def new_build(count: int, leaf_size: int) -> Build:
     """Room for any tree over this many items. Pages that are never touched cost nothing."""
     return Build(
-        np.empty((count, 8), np.float32),
+        np.zeros((count, 8), np.float32),
         np.zeros(count, np.int32),
         Node.zeros(count // min(leaf_size, 2) + 1),
         np.zeros((count + 1, 2), np.int32),

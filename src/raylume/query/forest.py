@@ -244,7 +244,7 @@ class _Forester:
         self._planted[model] = _Planted(faces, *ranges, tree.cost)
         self._trees[model] = nodes, leaves, len(tree.nodes), len(tree.leaves)
         if len(tree.leaves) > len(self._boxes):
-            self._boxes = np.empty((len(tree.leaves), 8), np.float32)
+            self._boxes = np.zeros((len(tree.leaves), 8), np.float32)
 
 
 def forest_of(live: LiveWorld) -> Packed:

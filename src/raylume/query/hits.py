@@ -46,7 +46,7 @@ _Four = Annotated[Array, np.float32, 4]
 
 
 class Crossings(Record):
-    """One ray's with a leaf's four triangles, or four rays' with one, where a lane is quick to reach."""
+    """Of one ray with a leaf's four triangles, or of four rays with one triangle."""
 
     whole: _Four  # as in `Weights`
     u: _Four  # These three are `Weights` too, until they have been measured.

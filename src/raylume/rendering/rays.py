@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from raylume import checks, limits
 from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
+from raylume.query.casting import FARTHEST
 from raylume.query.ray_scene import ray_scene_of
 from raylume.query.wave import new_wave
 from raylume.rendering.ray_batches import (
@@ -43,7 +44,7 @@ class Hits(_Triple):
     `distance` is in world units, whatever the direction's length. `ids` are as in `Frame.ids`, and
     `normals` face the ray. `points` are float32 if the origins were, and else float64. `faces` are
     rows of the `faces` of the mesh that was hit, and `barycentric` the weights of that row's three
-    vertices. A miss has `inf`, -1 and NaN; what has no triangles has face -1 and zero weights.
+    vertices. A miss has `inf`, -1 and NaN; shapes, sprites and walls have face -1 and no weights.
     """
 
     points: np.ndarray
@@ -96,6 +97,8 @@ def _checked(origins: Any, directions: Any, max_distance: Any) -> _Rays:
     origins = checks.numeric_array(origins, "origins")
     directions = checks.numeric_array(directions, "directions")
     lengths = checks.numeric_array(max_distance, "max_distance")
+    if max_distance is not math.inf and lengths.dtype.itemsize > 4:
+        lengths = np.minimum(lengths, FARTHEST)  # Or it might overflow float32.
     shape = origins.shape
     if shape[-1:] != (3,) or directions.shape[-1:] != (3,):
         shapes = [shape, directions.shape]
