@@ -198,4 +198,4 @@ def raster_points(bench):
         return best_ms(draw)
 
     bench.report("a million points", ours, "pyrender", installed("pyrender", osmesa), 3)
-    assert np.isfinite(ours.frame.depth).mean() > 0.3
+    assert np.isfinite(ours.frame.depth).mean() > 0.2

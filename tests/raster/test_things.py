@@ -210,3 +210,13 @@ def test_running_out_of_working_memory_changes_no_pixel(monkeypatch):
     tight = picture()
     np.testing.assert_array_equal(tight.rgba, roomy.rgba)
     np.testing.assert_array_equal(tight.ids, roomy.ids)
+
+
+def test_plain_points_and_lines_are_solid_and_skip_the_layers(monkeypatch):
+    progress = buffers.Progress.zeros()
+    monkeypatch.setattr(buffers.Progress, "zeros", lambda: progress)
+    places = np.random.default_rng(0).uniform(-0.5, 0.5, (30, 3))
+    frame = draw(rl.Scene([rl.Points(places), rl.Lines(places.reshape(-1, 2, 3))]), AHEAD)
+    assert set(np.unique(frame.ids)) == {-1, 0, 1}
+    assert progress["shown"] == 2
+    assert progress["pieces"] == 0

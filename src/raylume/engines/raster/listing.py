@@ -45,7 +45,7 @@ from raylume.simd import (
     store_columns,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import BOX, NONE, Model, World
+from raylume.world.data import BOX, NONE, MaterialRecord, Model, World
 from raylume.world.view import View
 
 _SMALL = 16
@@ -164,7 +164,7 @@ def list_points(world: World, view: View, scratch: ThingScratch, region: Region,
         if not lanes:
             continue
         number = minimum(ramp(LANES) + first, model.point_count - 1)
-        blended = -1 if is_see_through(material) else lane_bits(_is_faint(world, model, number))
+        blended = -1 if _is_all_clear(material) else lane_bits(_is_faint(world, model, number))
         store_columns(scratch.arrivals.corners[0], 0, at)
         store_columns(scratch.arrivals.corners[1], 0, Vec3(wide, tall, 1.0))
         store(rows.top, 0, tops)
@@ -183,6 +183,13 @@ def list_points(world: World, view: View, scratch: ThingScratch, region: Region,
 
 
 @inline
+def _is_all_clear(material: MaterialRecord) -> bool:
+    """Points and lines that blend by their colours alone are solid wherever those are."""
+    is_clear = material.glass > 0 or material.opacity < 1 or material.transmits != 0
+    return is_clear or material.is_additive or (material.blends and material.texture != NONE)
+
+
+@inline
 def _is_faint(world: World, model: Model, vertex: Ints) -> Mask:
     return model.colors != NONE and world.meshes.colors[vertex + model.colors] >> 24 != -1
 
@@ -197,7 +204,7 @@ def list_lines(world: World, view: View, scratch: ThingScratch, region: Region, 
         if top >= bottom:
             continue
         is_faint = _is_faint(world, model, 2 * face) or _is_faint(world, model, 2 * face + 1)
-        if is_faint or is_see_through(material_of(world, slot)):
+        if is_faint or _is_all_clear(material_of(world, slot)):
             add_piece(scratch, slot, face, depth, top, bottom)
         else:
             make_room(world, view, scratch, region)

@@ -23,7 +23,6 @@ from raylume.simd import (
     Ints,
     Mask,
     Vec3,
-    all_of,
     clamp,
     greater,
     inline,
@@ -79,16 +78,10 @@ def shade_of(
     footprint = select(found.shows, scale * maximum(view.per_column, view.per_row), INF)
     u, v = (found.u * scale, found.v * scale) if placed.kind == MESH else (found.u, found.v)
     u, v = clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0)
-    first = found.face[lowest_bit(lane_bits(found.shows))]
-    face = select(found.shows, found.face, first)
+    face = select(found.shows, found.face, 0)
     point, direction = origin + step * depth, step * (1 / length(step))
     hit = Hit(slot, face, u, v, point, direction, footprint)
-    if placed.kind >= MESH and all_of(face == first) and not is_flat(world, scratch, slot):
-        # One face needs no gathers. Flat ones must round alike however they are grouped.
-        alone = Hit(slot, first, u, v, point, direction, footprint)
-        surface = surface_at(world, view.eye, placed, alone)
-    else:
-        surface = surface_at(world, view.eye, placed, hit)
+    surface = surface_at(world, view.eye, placed, hit)
     glow = splat(material.emission, LANES)
     if needs_response(world, slot):
         arguments = world, view, scratch, hit, surface
@@ -110,18 +103,37 @@ def shade_of(
     )
     light = own_light(material, surface.color, surface.ambient) * stopped
     light += glow * shown
-    for lamp in scratch.lights:
-        if not lamp.is_hidden:
-            to_lamp, distance = toward_light(lamp, point)
-            reflected = reflected_light(lamp, to_lamp, distance, reflectance)
-            if lamp.has_shadows and len(world.grid.cells):
-                reflected *= _lit_share((world, view, point), lamp, to_lamp, distance, found.shows)
-            light += reflected
+    takes_light = material.highlight or not material.is_unlit
+    if takes_light and len(world.grid.cells):
+        light += _lamps_light(world, view, scratch, point, reflectance, found.shows, True)
+    elif takes_light:  # Apart, or the work toward shadows is done ahead of the loop regardless.
+        light += _lamps_light(world, view, scratch, point, reflectance, found.shows, False)
 
     passes = Vec3(1, 1, 1) * (1.0 if material.is_additive else 1 - stopped)
     if material.glass:  # Half of its colour on the way in, and half on the way out.
         passes *= sqrt(greater(surface.color, 0.0))
     return Shade(greater(light, 0.0), passes, whole.normal, surface.id)
+
+
+@inline
+def _lamps_light(
+    world: World,
+    view: View,
+    scratch: ThingScratch,
+    point: Vec3,
+    reflectance: Reflectance,
+    lanes: Mask,
+    has_walls: bool,
+) -> Vec3:
+    light = splat(Vec3(0, 0, 0), LANES)
+    for lamp in scratch.lights:
+        if not lamp.is_hidden:
+            to_lamp, distance = toward_light(lamp, point)
+            reflected = reflected_light(lamp, to_lamp, distance, reflectance)
+            if has_walls:
+                reflected *= _lit_share((world, view, point), lamp, to_lamp, distance, lanes)
+            light += reflected
+    return light
 
 
 @routine

@@ -35,10 +35,13 @@ def fill_small_triangles(
     low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
     set_boxes(scratch.setup, strip, low - OVERLAP, high + OVERLAP)
     _set_up(view, scratch.setup, a, b, c)
-    setup, is_orthographic = scratch.setup, view.is_orthographic != 0
+    setup, is_orthographic = scratch.setup, view.is_orthographic
     while lanes:
         lane = lowest_bit(lanes)
-        _fill(setup, strip, lane, batch.faces[lane], batch.tags[lane], is_orthographic)
+        if is_orthographic:  # Two copies of the loop, so that only one divides.
+            _fill(setup, strip, lane, batch.faces[lane], batch.tags[lane], True)
+        else:
+            _fill(setup, strip, lane, batch.faces[lane], batch.tags[lane], False)
         lanes &= lanes - 1
 
 
