@@ -63,6 +63,7 @@ def test_colours_are_amounts_of_light():
     assert case("vertex_colour_half").objects[0].geometry.colors[0, :3] == pytest.approx((188, 124, 63), abs=1)  # fmt: skip
     dark = case("factor_dark").objects[0].material.color
     assert dark.is_light and 0 < dark.rgb[0] < 1 / 255
+    assert case("fan_only").objects[0].material.metallic == 1
     assert case("unlit").objects[0].material.shadeless
 
 
@@ -115,7 +116,7 @@ def test_material_extensions(load):
     given["pbrMetallicRoughness"] = {"baseColorFactor": [1, 1, 1, 0.8], "roughnessFactor": 0.1}
     material = load(quad(given, extensionsRequired=list(named))).objects[0].material
     wanted = {
-        **{"name": "all", "metallic": 1, "roughness": 0.1, "emission_strength": 4, "ior": 1.2},
+        **{"name": "all", "metallic": 0, "roughness": 0.1, "emission_strength": 4, "ior": 1.2},
         **{"specular": 0.3, "transmission": 0.9, "thickness": 2, "attenuation_distance": 3},
         **{"clearcoat": 0.6, "clearcoat_roughness": 1, "sheen_roughness": 0.25},
         **{"alpha_cutoff": 0.25, "opacity": 1, "one_sided": True},

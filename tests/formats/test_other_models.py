@@ -89,6 +89,7 @@ def test_what_maya_and_blender_mean(mtl, write):
     write("grey #2.png", png(np.tile(np.arange(0, 80, 10), (8, 1))))
     write("blue.png", png(np.full((2, 2, 3), (128, 128, 255))))
     assert mtl("newmtl a\nKd 0 0 0\nmap_Kd -clamp on grey #2.png").color.rgb == (1, 1, 1)
+    assert mtl("newmtl a\nKd 0 0 0\nKs 0.7 0.7 0.6").color.rgb == (0.7, 0.7, 0.6)
     lamp = mtl("newmtl a\nKe 8 4 0")
     assert (lamp.emission.rgb, lamp.emission_strength) == ((1, 0.5, 0), 8)
     red, green, _, _ = mtl("newmtl a\nbump grey #2.png").normal_map.pixels[4, 4]

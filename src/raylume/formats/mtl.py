@@ -163,8 +163,13 @@ class _Entry:
         color, specular = self.color("kd", 1 if diffuse else 0.7), self.color("ks", 0)
         if diffuse and not color.any():  # Maya writes black where a map gives the colour.
             return {"color": np.ones(3)}
-        is_tinted_metal = not color.any() and np.ptp(specular) > 0.05 and illum not in (3, 5)
-        return {"color": specular if is_tinted_metal else color}
+        # Black paint has a dim grey highlight, or Blender's; a metal has only a highlight.
+        is_metal = not color.any() and (np.ptp(specular) > 0.02 or specular.max() > 0.5)
+        return {
+            "color": specular
+            if is_metal and illum not in (3, 5) and not self.is_blenders
+            else color
+        }
 
     def _transparency(self, illum: float) -> dict[str, Any]:
         opacity = self.number("d", 1 - self.number("tr", 0))

@@ -26,6 +26,7 @@ _trees: WeakKeyDictionary[Geometry, MeshTree] = WeakKeyDictionary()
 
 
 def tree_of(geometry: Geometry) -> MeshTree:
+    geometry = geometry.original or geometry
     if geometry not in _trees:
         _trees[geometry] = built_tree(geometry)
     return _trees[geometry]

@@ -42,6 +42,7 @@ class Geometry(Frozen):
     lightmap_uvs: np.ndarray | None
     face_materials: np.ndarray | None
     face_ids: np.ndarray | None
+    original: "Geometry | None" = None  # of a private copy
     _used: np.ndarray | None  # the vertices that faces use, unless that is all
     _twins: np.ndarray | None  # for each vertex, the first that shares its normal
 
@@ -154,6 +155,12 @@ class Geometry(Frozen):
         """With normals. Vertices that were split, as along a texture's seam, agree."""
         other = self._copy()
         other._set_normals(_twins(self.points))
+        return other
+
+    def private_copy(self) -> Self:
+        """The same, to be packed apart from it. What is prepared for one serves both."""
+        other = self._copy()
+        vars(other)["original"] = self
         return other
 
     def _copy(self) -> Self:

@@ -93,12 +93,21 @@ def _color(channels: Any, most: float = 1) -> Color:
     return Color((red, green, blue), is_light=True)
 
 
+def _metallic(material: schema.Material) -> float:
+    """Metal lets no light through, so a file that asks for that cannot mean the default of 1."""
+    base = material.pbr_metallic_roughness
+    if base.metallic_factor is not None:
+        return _within(base.metallic_factor)
+    is_clear = material.extensions.transmission.transmission_factor > 0
+    return 0 if is_clear and not base.metallic_roughness_texture else 1
+
+
 def _factors(material: schema.Material) -> dict[str, Any]:
     base, more = material.pbr_metallic_roughness, material.extensions
     normal, coat_normal = material.normal_texture, more.clearcoat.clearcoat_normal_texture
     occlusion, brightest = material.occlusion_texture, max(*material.emissive_factor, 1)
     return {
-        "metallic": _within(base.metallic_factor),
+        "metallic": _metallic(material),
         "roughness": _within(base.roughness_factor),
         "emission": _color(np.divide(material.emissive_factor, brightest)),
         "emission_strength": _within(more.emissive_strength.emissive_strength * brightest, 0, 1e9),

@@ -123,7 +123,7 @@ class Map(Part, frozen=True):
 class MetallicRoughness(Part, frozen=True):
     base_color_factor: Quadruple = (1, 1, 1, 1)
     base_color_texture: Map | None = None
-    metallic_factor: Number = 1
+    metallic_factor: Number | None = None
     roughness_factor: Number = 1
     metallic_roughness_texture: Map | None = None
 

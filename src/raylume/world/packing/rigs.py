@@ -1,6 +1,5 @@
 """Posed meshes, into actors; and what their instances share, into pools."""
 
-import copy
 from functools import partial
 from typing import Any
 
@@ -46,7 +45,7 @@ class _Role:
 
     def __init__(self, number: int, rigging: Rigging, geometry: Geometry) -> None:
         self.number, self.rigging, self.geometry = number, rigging, geometry
-        self.own = copy.copy(geometry) if rigging.deforms else geometry
+        self.own = geometry.private_copy() if rigging.deforms else geometry
 
 
 class RigPacker:
