@@ -35,8 +35,10 @@ def describe(scene: Any) -> Iterator[tuple[str, object]]:
         meshes = [shape for shape in scene.objects if isinstance(shape, Mesh)]
         materials = [m for shape in scene.objects for m in getattr(shape, "materials", ())]
         yield "triangles", f"{sum(len(mesh.geometry.faces) for mesh in meshes):,}"
-        yield "textures", len({material.texture for material in materials if material.texture})
+        yield "textures", len({texture for m in set(materials) for texture, _ in m.maps.values()})
         yield "lights", len(scene.lights)
+        if scene.animations:
+            yield "animations", ", ".join(f"{a} ({a.duration:.3g} s)" for a in scene.animations)
     else:
         yield "kind", "Quake map"
         yield "title", scene.title
