@@ -98,13 +98,30 @@ def size_of(world: World, thing: int) -> float:
 
 @inline
 def put_instance(world: World, thing: int, model: int, position: Vec3, east: Vec3) -> None:
-    """Make a mesh a copy of another that stands at the origin, with x turned about z to `east`."""
+    """Make a mesh a copy of another that stands at the origin, with x turned about z to `east`.
+
+    It must have been made with at least as many materials as that one, or it is hidden.
+    """
     body, original = world.bodies[thing], world.bodies[model]
-    body.model, body.first_slot, body.id = original.model, original.first_slot, original.id
+    body.model, body.id = original.model, original.id
     body.axis_x = _turned(original.axis_x, east)
     body.axis_y = _turned(original.axis_y, east)
     body.axis_z = _turned(original.axis_z, east)
-    body.position, body.is_hidden = position + _turned(original.position, east), False
+    body.position = position + _turned(original.position, east)
+    body.is_hidden = not _copy_materials(world, thing, model)
+
+
+@inline
+def _copy_materials(world: World, thing: int, model: int) -> bool:
+    """Whether they fit. Slots cannot be shared, since engines find a body by its slot."""
+    slots = world.slots
+    own, other = world.bodies[thing].first_slot, world.bodies[model].first_slot
+    while other < len(slots) and slots[other].body == model:
+        if own == len(slots) or slots[own].body != thing:
+            return False
+        slots[own].material = slots[other].material
+        own, other = own + 1, other + 1
+    return True
 
 
 @inline
