@@ -1,6 +1,7 @@
 """The commands."""
 
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +17,13 @@ from raylume.cli.options import (
     Frames,
     GameName,
     Move,
+    Noisy,
     Opening,
     Output,
     Preview,
     Samples,
     Scheduler,
+    Seconds,
     Seed,
     Showing,
     Size,
@@ -35,6 +38,7 @@ from raylume.reading import noting_outside_files
 from raylume.rendering.one_bit import is_raw
 from raylume.scenes.keys import Keyframes
 from raylume.scenes.picture_files import image_format
+from raylume.scenes.radiance_files import is_exr
 
 app = typer.Typer(
     help="Real-time 3D on the CPU alone.",
@@ -71,40 +75,58 @@ def render(
     showing: Showing,
     size: Size = None,
     time: Time = 0.0,
-    samples: Samples = 1,
+    samples: Samples = None,
     adaptive: Adaptive = False,
     engine: Engine = None,
     threads: Threads = None,
+    seconds: Seconds = None,
+    noisy: Noisy = False,
+    seed: Seed = None,
+    scheduler: Scheduler = None,
     preview: Preview = False,
 ) -> None:
     """Draw a picture."""
-    if not (showing.playdate and is_raw(output)):
+    if not (is_exr(output) or (showing.playdate and is_raw(output))):
         image_format(output)
-    scene = opening.scene()
+    scene = opening.scene(engine)
     if scene.keys:  # The options that aim the camera start from where the keys have it.
         scene.camera = Keyframes(scene.keys, scene.camera, scene.up)(time)
     shape = showing.picture_size(scene, size)
-    frame, path = rl.Frame(shape[::-1], ("color",)), Path(output)
+    outputs = ("color", "linear") if is_exr(output) else ("color",)
+    frame = rl.Frame(shape[::-1], outputs)
     settings: dict[str, Any] = {
         "time": time,
         "samples": samples,
         "adaptive": adaptive,
         "engine": engine,
         "threads": threads,
+        "seconds": seconds,
+        "denoise": engine == "path" and not noisy,
+        "seed": seed or 0,
+        "client": scheduler,
     }
+
+    def save(path: Path) -> None:
+        (frame if showing.pattern is None else rl.one_bit(frame, showing.pattern)).save(path)
+
     for label, camera in aiming.cameras(scene).items():
+        path = Path(output).with_stem(Path(output).stem + label)
         frame.rgba.fill(0)
-        with watching("rendering", shape if preview else None) as report:
-            rl.render(
-                scene,
-                camera,
-                size=shape,
-                out=frame,
-                progress=partial(report, rgba=frame.rgba),
-                **settings,
-            )
-        picture = frame if showing.pattern is None else rl.one_bit(frame, showing.pattern)
-        picture.save(path.with_stem(path.stem + label))
+        try:
+            with watching("rendering", shape if preview else None) as report:
+                progress = partial(report, rgba=frame.rgba)
+                rl.render(scene, camera, size=shape, out=frame, progress=progress, **settings)
+        except KeyboardInterrupt:
+            if engine == "path" and frame.rgba.any():
+                save(kept := _unused_name(path))
+                warn(f"stopped early; the picture so far is in {kept}")
+            raise
+        save(path)
+
+
+def _unused_name(path: Path) -> Path:
+    others = (path.with_stem(f"{path.stem}-unfinished-{number}") for number in count(1))
+    return next(name for name in chain([path], others) if not name.exists())
 
 
 @app.command()
@@ -118,7 +140,7 @@ def animate(
     frames: Frames = None,
     fps: Fps = None,
     move: Move = None,
-    samples: Samples = 1,
+    samples: Samples = None,
     adaptive: Adaptive = False,
     engine: Engine = None,
     threads: Threads = None,
@@ -126,7 +148,7 @@ def animate(
     preview: Preview = False,
 ) -> None:
     """Make a film: .gif, .webp, .mp4, .webm or a folder of PNGs."""
-    scene = opening.scene(most_views=2)
+    scene = opening.scene(engine, most_views=2)
     shape = showing.picture_size(scene, size)
     with watching("animating", shape if preview else None) as report:
         rl.animate(
@@ -157,7 +179,7 @@ def view(
     from raylume.hosts import window
     from raylume.viewers import viewer
 
-    scene = opening.scene()
+    scene = opening.scene(engine)
     session = showing.session(viewer(scene, aiming.camera(scene), engine), window.LARGEST_PICTURE)
     window.run(session, f"raylume: {opening.file}", showing.window_size(scene, size))
 
@@ -195,7 +217,7 @@ def export(
     if opening.root is not None and is_game(opening.file):
         raise RaylumeError("--root cannot confine a game, which is code and may read any file")
     with noting_outside_files() as outside:
-        subject = find_game(opening.file) if is_game(opening.file) else opening.scene()
+        subject = find_game(opening.file) if is_game(opening.file) else opening.scene(engine)
     shown = subject if is_game(opening.file) else viewer(subject, aiming.camera(subject), engine)
     session = showing.session(shown, LARGEST_PAGE_PICTURE, seed=seed)
     write_page(session, getattr(subject, "title", "") or Path(opening.file).name, output)

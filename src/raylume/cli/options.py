@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import wraps
+from itertools import product
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from raylume.formats import load
 from raylume.formats.examples import EXAMPLES
 from raylume.rendering.one_bit import PLAYDATE_SIZE
 from raylume.scenes.camera import Camera, plain_lens
+from raylume.scenes.materials import Material
 from raylume.scenes.scene import Scene
+from raylume.scenes.shapes import Plane
 
 
 def option(help: str, metavar: str | None = None, *names: str, offers: str = "") -> Any:
@@ -53,7 +56,7 @@ Move = Annotated[
 Scheduler = Annotated[str | None, option("Draw on this Dask cluster.", "ADDRESS")]
 Up = Annotated[str | None, option("Which way is up in a model: x, y or z.", "AXIS", offers="x y z")]
 Transparent = Annotated[bool, option("Leave out the sky.", None, "--transparent")]
-Adaptive = Annotated[bool, option("Spend the samples only on edges.", None, "--adaptive")]
+Adaptive = Annotated[bool, option("Spend the samples only on edges and noise.", None, "--adaptive")]
 MapName = Annotated[str | None, option("Which map of a PAK archive.", "NAME", "--map")]
 Palette = Annotated[str | None, option("A Quake palette.lmp.", "FILE")]
 Wad = Annotated[str | None, option("A WAD with the textures that a map lacks.", "FILE")]
@@ -83,17 +86,24 @@ GameName = Annotated[
     typer.Argument(help="pong, maze, ski, or a Python file of your own.", autocompletion=_games),
 ]
 Seed = Annotated[
-    int | None, typer.Option(help="The same seed gives the same game.", min=0, max=2**31)
+    int | None, typer.Option(help="The same seed gives the same game, or noise.", min=0, max=2**31)
 ]
 Preview = Annotated[bool, option("Show the work in a window.", None, "--preview")]
 Eye = Annotated[str | None, option("Where the camera is.", "X,Y,Z")]
 Target = Annotated[str | None, option("The point that it looks at.", "X,Y,Z")]
 Fov = Annotated[float | None, option("The horizontal field of view.", "DEGREES")]
 Time = Annotated[float, option("For whatever is animated.", "SECONDS")]
-Samples = Annotated[int, option("Samples a pixel, to smooth edges.", "N")]
+Samples = Annotated[int | None, option("Samples a pixel: 1, or 64 if path traced.", "N")]
+Seconds = Annotated[float | None, option("Path trace for this long.", "N")]
+Noisy = Annotated[bool, option("Do not denoise a path-traced picture.", None, "--no-denoise")]
+Shadow = Annotated[bool, option("Stand a model on its path-traced shadow.", None, "--shadow")]
 Engine = Annotated[
     str | None,
-    option("cast, trace or raster; by default the file's own.", "NAME", offers="cast trace raster"),
+    option(
+        "cast, trace, raster or path; by default the file's own.",
+        "NAME",
+        offers="cast trace raster path",
+    ),
 ]
 Threads = Annotated[int | None, option("By default, one for each core.", "N")]
 
@@ -106,6 +116,7 @@ class Opening:
     view: View = None
     up: Up = None
     transparent: Transparent = False
+    shadow: Shadow = False
     animation: Animation = None
     variant: Variant = None
     map_name: MapName = None
@@ -119,7 +130,9 @@ class Opening:
     no_fog: NoFog = False
     root: Root = None
 
-    def scene(self, most_views: int = 1) -> Any:
+    def scene(self, engine: str | None = None, most_views: int = 1) -> Any:
+        if self.shadow and engine != "path":
+            raise RaylumeError("--shadow needs --engine path")
         views = self.view or []
         if len(views) > most_views:
             raise RaylumeError("too many --view files: `animate` takes two, other commands one")
@@ -136,12 +149,20 @@ class Opening:
         given |= {"fog": False} if self.no_fog else {}
         given |= {} if self.brightness is None else {"brightness": self.brightness}
         scene = load(self.file, root=self.root, **given)
-        if (self.up or self.transparent) and not isinstance(scene, Scene):
-            raise RaylumeError("--up and --transparent apply only to models and scenes")
+        if (self.up or self.transparent or self.shadow) and not isinstance(scene, Scene):
+            raise RaylumeError("--up, --transparent and --shadow apply only to models and scenes")
         if self.up:
             axis = "xyz".index(checks.one_of(self.up.lower(), "--up", tuple("xyz")))
             scene = scene.replace(up=np.eye(3)[axis], camera=None)
+        if self.shadow:
+            _stand_on_shadow(scene)
         return scene.replace(transparent=True) if self.transparent else scene
+
+
+def _stand_on_shadow(scene: Scene) -> None:
+    corners = np.array(list(product(*scene.bounds.T)))
+    lowest = corners[np.argmin(corners @ scene.up)]
+    scene.add(Plane(lowest, scene.up, Material(shadow_catcher=True)))
 
 
 @dataclass

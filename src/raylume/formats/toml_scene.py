@@ -47,6 +47,7 @@ class MaterialTable(Table):
     casts_shadow: bool | None = None
     shadeless: bool | None = None
     additive: bool | None = None
+    shadow_catcher: bool | None = None
     alpha_cutoff: float | None = None
     emission_strength: float | None = None
     emission_map: str | None = None
@@ -121,6 +122,8 @@ class LightTable(KeyedTable, tag_field="type"):
     intensity: float | None = None
     shadows: bool | None = None
     follows_camera: bool | None = None
+    size: float | None = None
+    path_traced: bool | None = None
     name: str | None = None
     visible: bool | None = None
 
@@ -144,6 +147,8 @@ class CameraTable(KeyedTable):
     shift: tuple[float, float] | None = None
     height: float | None = None
     fits: bool | None = None
+    aperture: float | None = None
+    focus: float | None = None
 
 
 class SkyTable(Table):

@@ -23,11 +23,11 @@ from raylume.games.hud import (
 )
 from raylume.games.menus import with_menus
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
-from raylume.games.sharpening import PASSES, Rest, count_rest
+from raylume.games.sharpening import PASSES, PATH_PASSES, Rest, count_rest
 from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter
-from raylume.scenes.frame import Canvas
-from raylume.simd import Array, Packed, kernel
+from raylume.scenes.frame import Canvas, Tally
+from raylume.simd import Array, Packed, kernel, maximum
 
 _HELP_SECONDS = 6.0
 
@@ -73,9 +73,11 @@ def tick(play: Play) -> None:
     play.pose(play.state, play.stage.world, camera)
     play.animate(play.stage.world, order.time)
     play.stage.update(play.stage)
-    resting = count_rest(play.rest, camera, devices) if len(play.sums) else -1
-    if resting >= PASSES:
+    refines = len(play.canvas.tallies) > 0
+    resting = count_rest(play.rest, camera, devices) if len(play.sums) or refines else -1
+    if resting >= (PATH_PASSES if refines else PASSES):
         return
+    order.first_sample = maximum(resting, 0) if refines else 0
     if len(play.sums):
         camera.shift_x, camera.shift_y = (
             sample_offset((resting * 7 + 8) % PASSES, PASSES) if resting > 0 else (0.0, 0.0)
@@ -126,7 +128,9 @@ class Session:
         camera = subject.camera if isinstance(subject, Viewer) else subject.scene.camera
         self.stage, self.painter = own.packed, Painter(own.stage)
         self.painter.set_up(own.live, camera.record, *largest)
-        self.canvas = Packed(Canvas.blank(largest[0] * largest[1], ("color",)))
+        refines, pixels = own.stage.keeps_tallies and not self.game, largest[0] * largest[1]
+        canvas = Canvas.blank(pixels, ("color",))._replace(tallies=Tally.zeros(pixels * refines))
+        self.canvas = Packed(canvas)
         self.canvas.value.pixels.fill(0)
         self.devices = Devices.of(
             day=time.time() // 86400, seed=secrets.randbits(30) if seed is None else seed
@@ -152,7 +156,7 @@ class Session:
                 self.canvas,
                 np.frombuffer(activity.help.encode(), np.uint8),
                 Rest.zeros(),
-                sums_for(largest[0] * largest[1] * sharpens),
+                sums_for(pixels * (sharpens and not refines)),
                 Exposure.zeros(),
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
                 int(self.game is None),

@@ -4,7 +4,7 @@ from raylume.games.controls import Devices
 from raylume.scenes.camera import CameraRecord
 from raylume.simd import Record, Vec3d, f64, i64, inline, length
 
-PASSES = 16
+PASSES, PATH_PASSES = 16, 4096
 
 
 class Rest(Record):

@@ -1,7 +1,8 @@
 """`render` and `render_batch`."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from raylume import checks, limits
@@ -30,12 +31,16 @@ def render(
     *,
     size: tuple[int, int],
     time: float = 0.0,
-    samples: int = 1,
+    samples: int | None = None,
     outputs: tuple[str, ...] = _COLOR,
     engine: str | None = None,
     threads: int | None = None,
     out: Frame | None = None,
     adaptive: bool = False,
+    seed: int = 0,
+    denoise: bool | None = None,
+    seconds: float | None = None,
+    client: Any = None,
     progress: Progress | None = None,
 ) -> Frame:
     """Draw a scene as a camera sees it; by default, the scene's own.
@@ -43,13 +48,19 @@ def render(
     `size` is (width, height). `time`, in seconds, drives whatever is animated, and the scene's
     `keys`. `samples` a pixel smooth the edges; with `adaptive`, the tracer spends them only where
     it finds one. `outputs` names some of "color", "linear", "depth", "ids" and "normals". `engine`
-    is "cast", "trace" or "raster". `threads` defaults to the cores available. `out` is an earlier
-    frame to draw into. `progress` is called now and then with the fraction that is done.
+    is "cast", "trace", "raster" or "path". `threads` defaults to the cores available. `out` is
+    an earlier frame to draw into. `progress` is called now and then with the fraction that is done.
+
+    The path tracer takes 64 samples by default, or as many as fit in `seconds`; with `adaptive`,
+    it leaves off wherever the picture is already clean. The same `seed` gives the same pixels.
+    It denoises "color"; `denoise=True` denoises "linear" too, and False neither. `client`, a Dask
+    client or a scheduler's address, shares the picture among workers.
     """
     records = None if camera is None else checks.instance(camera, "camera", Camera).record
     width, height = checks.picture_size(size)
     frame = _frame_for((height, width), outputs, out)
-    _draw(scene, engine, records, frame, _Settings(time, samples, adaptive, threads, progress))
+    settings = _Settings(time, samples, adaptive, threads, progress, seed, denoise, seconds, client)
+    _draw(scene, engine, records, frame, settings)
     return frame
 
 
@@ -59,11 +70,14 @@ def render_batch(
     *,
     size: tuple[int, int],
     time: float = 0.0,
-    samples: int = 1,
+    samples: int | None = None,
     outputs: tuple[str, ...] = _COLOR,
     engine: str | None = None,
     threads: int | None = None,
     out: Frame | None = None,
+    seed: int = 0,
+    denoise: bool | None = None,
+    seconds: float | None = None,
     progress: Progress | None = None,
 ) -> Frame:
     """As `render`, for a list of cameras or a `Cameras`. Every array gains a leading axis."""
@@ -73,16 +87,21 @@ def render_batch(
         records = b"".join([one.record for one in checks.instances(cameras, "cameras", Camera)])
     shape = len(records) // CameraRecord.dtype.itemsize, *checks.picture_size(size)[::-1]
     frame = _frame_for(shape, outputs, out)
-    _draw(scene, engine, records, frame, _Settings(time, samples, False, threads, progress))
+    settings = _Settings(time, samples, False, threads, progress, seed, denoise, seconds)
+    _draw(scene, engine, records, frame, settings)
     return frame
 
 
 class _Settings(NamedTuple):
     time: float
-    samples: int
+    samples: int | None
     adaptive: bool
     threads: int | None
     progress: Progress | None
+    seed: int = 0
+    denoise: bool | None = None
+    seconds: float | None = None
+    client: Any = None
 
 
 class _Studio(NamedTuple):
@@ -123,8 +142,16 @@ def _draw(
     scene = scene if isinstance(scene, BaseScene) else as_scene(scene)
     choice = choose_engine(scene, engine)
     time = checks.number(settings.time, "time")
-    samples = checks.whole(settings.samples, "samples", 1, limits.SAMPLES)
     threads = None if settings.threads is None else thread_count(settings.threads)
+    if choice.stage.keeps_tallies:
+        return _draw_paths(scene, cameras, frame, settings._replace(time=time, threads=threads))
+    if settings.denoise or settings.seconds is not None or settings.client is not None:
+        raise RaylumeError('`denoise`, `seconds` and `client` are for engine="path"')
+    samples = (
+        1
+        if settings.samples is None
+        else checks.whole(settings.samples, "samples", 1, limits.SAMPLES)
+    )
     if cameras == b"":
         return
     with Loan(scene, choice.as_triangles, time, _preparer(choice)) as loan:
@@ -137,6 +164,45 @@ def _draw(
             _paint(painter, stage, frame, threads, settings.progress)
         else:
             _paint_samples(painter, stage, frame, samples, threads, settings.progress)
+        idle.append(painter)
+
+
+def _draw_paths(scene: BaseScene, cameras: bytes | None, frame: Frame, settings: _Settings) -> None:
+    """All but the light comes from the ray tracer, through the pixels' centres."""
+    from raylume.rendering import converging
+
+    sampling = converging.checked_sampling(
+        settings.samples, settings.seconds, settings.denoise, settings.threads, settings.progress
+    )
+    if settings.client is not None and settings.seconds is not None:
+        raise RaylumeError("a cluster needs a number of `samples`, and not `seconds`")
+    if exact := tuple(name for name in frame.outputs if name not in _SUMMED):
+        _draw(
+            scene,
+            "trace",
+            cameras,
+            frame.only(exact),
+            _Settings(settings.time, 1, False, settings.threads, None),
+        )
+    if len(exact) == len(frame.outputs) or cameras == b"":
+        return
+    lend = partial(
+        _path_painter, scene, cameras, frame.size, settings._replace(progress=None, client=None)
+    )
+    converging.converge(lend, frame, sampling, settings.client)
+
+
+@contextmanager
+def _path_painter(
+    scene: BaseScene, cameras: bytes | None, size: tuple[int, int], settings: _Settings
+) -> Iterator[tuple[Painter, Packed]]:
+    seed, choice = checks.whole(settings.seed, "seed", 0, 2**32 - 1), choose_engine(scene, "path")
+    with Loan(scene, choice.as_triangles, settings.time, _preparer(choice)) as loan:
+        stage, painter, idle = loan.prepared
+        painter.set_up(loan.live, cameras or loan.camera.record, *size)
+        order = painter.settings
+        order.time, order.is_adaptive, order.seed = settings.time, bool(settings.adaptive), seed
+        yield painter, stage
         idle.append(painter)
 
 

@@ -13,7 +13,7 @@ from raylume.simd import Packed
 from raylume.world.lending import checked_scene
 from raylume.world.live import LiveWorld
 
-ENGINES = ("cast", "trace", "raster")
+ENGINES = ("cast", "trace", "raster", "path")
 
 
 class Choice(NamedTuple):
@@ -44,6 +44,10 @@ def _choice(kind: type, engine: str | None) -> Choice:
         return Choice(CastStage, as_triangles=False, needs_help_with_things=True)
     if engine == "cast":
         raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
+    if engine == "path":
+        from raylume.engines.path import PathStage
+
+        return Choice(PathStage, as_triangles=True)
     if issubclass(kind, QuakeMap) and engine != "trace":
         from raylume.engines.raster import MapStage
 

@@ -30,12 +30,15 @@ class Order(Record):
     width: i64
     height: i64
     samples: i64
+    first_sample: i64
+    seed: i64
+    band: i64
     is_adaptive: i64
     time: f64
     threads: i64  # that share each picture
 
 
-class Tally(Record):
+class Turn(Record):
     """One thread's progress."""
 
     turn: i64  # how many tasks to take before returning
@@ -58,6 +61,7 @@ def begin_picture(stage: Any, worker: Worker, camera: CameraRecord, first_pixel:
     order, view = worker.order, worker.view
     view.width, view.height, view.first_pixel = order.width, order.height, first_pixel
     view.samples, view.is_adaptive, view.time = order.samples, order.is_adaptive, order.time
+    view.first_sample, view.seed, view.band = order.first_sample, order.seed, order.band
     view.parts = stage.count_parts(order.width, order.height, order.threads)
     aim(view, camera, stage.world.up)
     return stage.prepare(stage, view, worker.scratch)
@@ -121,8 +125,12 @@ class Painter:
 
     def _worker(self, scratch: Any) -> Packed:
         return Packed(
-            Worker(self.order, self.cameras, View.zeros(), scratch, Tally.of(turn=_EVERYTHING))
+            Worker(self.order, self.cameras, View.zeros(), scratch, Turn.of(turn=_EVERYTHING))
         )
+
+    def load(self, stage: Packed, canvas: Packed) -> None:
+        """Compile now, if need be."""
+        draw_frame.load(stage, canvas, self.workers[0])
 
     def paint(
         self,
@@ -154,7 +162,7 @@ class Painter:
         for worker in self.workers:
             worker.value.tally["picture"] = -1
         mine, tally = self.workers[0], self.workers[0].value.tally
-        draw_frame.load(stage, canvas, mine)
+        self.load(stage, canvas)
 
         def stop() -> None:
             order.next_task[0] = tally["turn"] = _EVERYTHING

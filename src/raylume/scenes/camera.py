@@ -34,6 +34,8 @@ class CameraRecord(Record):
     shift_y: f64
     offset_x: f64  # the same, as a fraction of the picture
     offset_y: f64
+    aperture: f64
+    focus: f64
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Camera:
     `fov` is horizontal and `fov_y` vertical; pixels are square unless both are given.
     `up=None` is the scene's. Nothing nearer than `near`, along the view axis, is drawn.
     `shift` moves the picture right and down, in pixels. With `fits`, `fov` spans the shorter
-    side of the picture, so that what is framed stays whole at any shape.
+    side of the picture, so that what is framed stays whole at any shape. In the path tracer, a
+    lens `aperture` across blurs what is not at the depth `focus`, by default the target's.
     """
 
     eye: Any
@@ -56,6 +59,8 @@ class Camera:
     height: float | None = field(default=None, kw_only=True)
     fits: bool = field(default=False, kw_only=True)
     offset: tuple[float, float] = field(default=(0.0, 0.0), kw_only=True)
+    aperture: float = field(default=0.0, kw_only=True)
+    focus: float | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         settings = self.__dict__
@@ -71,6 +76,9 @@ class Camera:
         if self.height is not None:
             settings["height"] = checks.positive(self.height, "height")
         settings["near"] = checks.number(self.near, "near", 0)
+        if self.aperture != 0 or self.focus is not None:
+            settings["aperture"] = checks.number(self.aperture, "aperture", 0)
+            settings["focus"] = None if self.focus is None else checks.positive(self.focus, "focus")
         for name in ("shift", "offset"):
             if settings[name] is not getattr(Camera, name):
                 settings[name] = checks.numbers(settings[name], name, 2)
@@ -130,7 +138,15 @@ class Camera:
         fov = self.fov or (None if self.fov_y else DEFAULT_FOV)
         tangents = [math.tan(math.radians(angle or 0) / 2) for angle in (fov, self.fov_y)]
         lens = *tangents, bool(self.fits), self.height or 0, self.near, *self.shift, *self.offset
-        return struct.pack("18d", *self.eye, *self.target, *(self.up or (0, 0, 0)), *lens)
+        return struct.pack(
+            "20d",
+            *self.eye,
+            *self.target,
+            *(self.up or (0, 0, 0)),
+            *lens,
+            self.aperture,
+            self.focus or 0,
+        )
 
 
 class Cameras:

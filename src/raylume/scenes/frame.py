@@ -10,9 +10,27 @@ from PIL import Image
 from raylume import checks, limits
 from raylume.errors import RaylumeError
 from raylume.scenes.picture_files import image_of, png_of, save_image
-from raylume.simd import Array, Packed
+from raylume.scenes.radiance_files import is_exr, write_exr
+from raylume.simd import Array, Packed, Record, Vec3, f32
 
 OUTPUTS = ("color", "depth", "ids", "normals", "linear")
+
+
+class Tally(Record):
+    """Sums over the random paths that one pixel has sent out."""
+
+    count: f32
+    light: Vec3  # that has bounced
+    square: f32  # of its luminance
+    glow: Vec3  # seen directly
+    uncovered: f32  # samples that found a transparent background
+    albedo: Vec3  # these three guide the denoiser
+    normal: Vec3
+    depth: f32
+    caught: f32  # samples on a shadow catcher
+    behind: Vec3  # the sky behind them
+    shadowed: f32  # the light that reached them, and that would have with nothing in the way
+    unshadowed: f32
 
 
 class Canvas(NamedTuple):
@@ -23,6 +41,7 @@ class Canvas(NamedTuple):
     ids: Array  # int32
     normals: Array  # float32 (N, 3)
     linear: Array  # float32 (N, 3); with it, there are `pixels` too
+    tallies: Array = Tally.zeros(0)  # for a path-traced picture that is drawn in passes
 
     @classmethod
     def blank(cls, count: int, outputs: tuple[str, ...]) -> "Canvas":
@@ -69,6 +88,17 @@ class Frame:
     def outputs(self) -> tuple[str, ...]:
         return self._outputs
 
+    def only(self, outputs: tuple[str, ...]) -> "Frame":
+        """A frame of some of these outputs, which shares their arrays."""
+        other = Frame((0, 0), outputs)
+        names = {*outputs, "color"} if "linear" in outputs else set(outputs)
+        shared = {
+            Canvas._fields[OUTPUTS.index(name)]: self._canvas.value[OUTPUTS.index(name)]
+            for name in names
+        }
+        other._shape, other._canvas = self._shape, Packed(other._canvas.value._replace(**shared))
+        return other
+
     def _output(self, name: str) -> np.ndarray:
         if name not in self._outputs:
             raise RaylumeError(f"this frame has no {name}: add {name!r} to `outputs` to get it")
@@ -114,7 +144,11 @@ class Frame:
         return image_of(self.rgba)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture, in the format that the name ends with."""
+        """Write the picture, in the format that the name ends with. An .exr holds `linear`."""
+        if is_exr(path) and len(self._shape) == 2:
+            has_alpha = "color" in self._outputs and self.rgba[..., 3].min() < 255
+            alpha = [self.rgba[..., 3:] / np.float32(255)] * bool(has_alpha)
+            return write_exr(np.concatenate([self.linear, *alpha], axis=2), path)
         save_image(self.image(), path)
 
     def _repr_png_(self) -> bytes | None:

@@ -16,7 +16,7 @@ from raylume.scenes.things import Part
 
 _CAMERA_CHECKS = {"eye": checks.numbers, "target": checks.numbers, "fov": checks.positive}
 _NOT_BLENDED = {
-    *("shadows", "follows_camera", "visible", "frame", "transform", "name"),
+    *("shadows", "follows_camera", "path_traced", "visible", "frame", "transform", "name"),
     *("material", "texture", "lightmap", "animation", "wall"),
 }
 _ANGLES = {"rotation", "facing", "heading"}

@@ -18,14 +18,18 @@ class Light(Part):
     __slots__ = ()
     color = Setting(as_color)
     intensity = Setting(partial(checks.number, low=0, high=1e9))
+    size = Setting(partial(checks.number, low=0))
     shadows = Setting(flag)
+    path_traced = Setting(flag)
     follows_camera = Setting(flag)
 
 
 class PointLight(Light):
     """It does not fade with distance unless you give `falloff`, where it is half as bright.
 
-    With `range`, it also dies away smoothly, to nothing at that distance.
+    With `range`, it also dies away smoothly, to nothing at that distance. `size` is its
+    diameter, which softens its shadows in the path tracer. `path_traced=False` leaves it out
+    of that, for a light that only imitates a glowing surface.
     With `follows_camera`, its position is in the camera's axes: x right, y up, z backward.
     """
 
@@ -42,15 +46,18 @@ class PointLight(Light):
         *,
         falloff: float | None = None,
         range: float | None = None,
+        size: float = 0.0,
         shadows: bool = True,
         follows_camera: bool = False,
+        path_traced: bool = True,
         name: str | None = None,
         visible: bool = True,
     ) -> None:
         super().__init__(name, visible)
+        self.path_traced = path_traced
         self.position, self.color, self.intensity = position, color, intensity
         self.falloff, self.shadows, self.follows_camera = falloff, shadows, follows_camera
-        self.range = range
+        self.range, self.size = range, size
 
 
 class SpotLight(PointLight):
@@ -80,9 +87,13 @@ class SpotLight(PointLight):
 
 
 class Sun(Light):
-    """`direction` is the way that its light travels. `follows_camera` is as for a point light."""
+    """`direction` is the way that its light travels. `follows_camera` is as for a point light.
+
+    `size` is the degrees across its disc, which softens its shadows in the path tracer.
+    """
 
     __slots__ = ()
+    size = Setting(partial(checks.number, low=0, high=180))
     direction = Setting(checks.direction)
 
     def __init__(
@@ -91,14 +102,17 @@ class Sun(Light):
         color: Any = (1, 1, 1),
         intensity: float = 1.0,
         *,
+        size: float = 0.0,
         shadows: bool = True,
         follows_camera: bool = False,
+        path_traced: bool = True,
         name: str | None = None,
         visible: bool = True,
     ) -> None:
         super().__init__(name, visible)
+        self.path_traced = path_traced
         self.direction, self.color, self.intensity = direction, color, intensity
-        self.shadows, self.follows_camera = shadows, follows_camera
+        self.size, self.shadows, self.follows_camera = size, shadows, follows_camera
 
 
 class StandIn(Sun):

@@ -34,6 +34,7 @@ COLOR_MAPS = ("texture", "emission_map", "specular_color_map", "sheen_color_map"
 _COLORS = ("emission", "specular_color", "attenuation_color", "sheen_color")
 _FLAGS = (
     "additive",
+    "shadow_catcher",
     "pixelated",
     "unlit",
     "shadeless",
@@ -123,6 +124,7 @@ class Material:
     A texture's `alpha` is "cutout" (a hole where it is under `alpha_cutoff`), "blend" or "ignore".
     On a plane it repeats every `texture_size` units. With `is_sky`, the tracer shows the sky in
     its place. An `additive` surface adds its light to what is behind it, as a flame does.
+    A `shadow_catcher` is invisible, but the path tracer draws the shadows that fall on it.
 
     With `metallic` or `roughness` the material is physically based, and the settings from there
     on mean what they do in glTF. Each map multiplies its setting. `sampler` is one `Sampler` for
@@ -150,6 +152,7 @@ class Material:
     casts_shadow: bool = True
     is_sky: bool = False
     additive: bool = False
+    shadow_catcher: bool = False
     name: str = field(default="", compare=False)
     sampler: Any = None
     emission_strength: float = 1.0

@@ -1,6 +1,7 @@
 """Pictures of high dynamic range: Radiance's `.hdr` and OpenEXR."""
 
 import io
+import os
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError, located
+from raylume.output import replacing
 from raylume.reading import read_bytes
 from raylume.simd import Array, kernel
 
@@ -101,3 +103,19 @@ def _from_exr(content: bytes) -> np.ndarray:
     if len({plane.shape for plane in planes}) > 1:
         raise RaylumeError("the channels differ in size")
     return np.dstack(planes)
+
+
+def is_exr(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".exr"
+
+
+def write_exr(pixels: np.ndarray, path: str | os.PathLike[str]) -> None:
+    """float32, as (H, W) for one channel, or with RGB or RGBA along a last axis."""
+    import OpenEXR
+
+    name = "Y" if pixels.ndim == 2 else "RGBA"[: pixels.shape[2]]
+    header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+    content = io.BytesIO()
+    OpenEXR.File(header, {name: np.ascontiguousarray(pixels, np.float32)}).write(content)
+    with replacing(path) as draft:
+        draft.write_bytes(content.getvalue())

@@ -158,6 +158,12 @@ def _levels(light: Vec3, encoding: int) -> Vec3:
     return levels_of(clamp(light, 0.0, 1.0), encoding)
 
 
+@inline
+def as_light(air: Atmosphere, shaded: Vec3) -> Vec3:
+    """The reverse of `as_shaded`."""
+    return shaded if air.film_encoding == air.encoding else decoded(shaded, air.film_encoding)
+
+
 @routine
 def _panorama(world: World, direction: Vec3, rise: Floats, spread: Floats) -> Vec3:
     east = unit(Vec3(1, 0, 0) - world.up * world.up.x) if abs(world.up.x) < 0.9 else Vec3(0, 1, 0)

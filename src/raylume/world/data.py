@@ -78,6 +78,7 @@ class MaterialRecord(Record):
     has_two_colors: i32
     is_shadeless: i32
     is_additive: i32
+    is_catcher: i32
     is_physical: i32
     transmits: i32  # it is physical, and has transmission
     details: i32  # a row of `optics.details`
@@ -92,6 +93,8 @@ class LightRecord(Record):
     cone_slope: f32  # it gives clamp(cosine * slope + offset) squared; 0 if it is not a spot light
     cone_offset: f32
     per_range: f32  # 1 / the distance at which it has died away, or 0
+    size: f32  # a point light's radius; for a sun, 1 less the cosine of its disc's
+    is_path_traced: i32
     is_stand_in: i32  # it is off while there is an environment
     is_sun: i32
     has_shadows: i32

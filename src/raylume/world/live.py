@@ -121,6 +121,11 @@ class LiveWorld:
         """What a host's kernel calls once a picture."""
         return animate_and_pose if self.bodies.rigs else animate_world
 
+    @property
+    def environment(self) -> Any:
+        """The scene's `Environment`, or None."""
+        return self._air.environment
+
     def derived(self, make: Callable[["LiveWorld"], T]) -> T:
         """What is built on this world, such as its trees or an engine's stage, once for all."""
         if make not in self._derived:

@@ -1,7 +1,20 @@
 """A camera, worked out for one picture."""
 
 from raylume.scenes.camera import CameraRecord
-from raylume.simd import Floats, Record, Vec3, Vec3d, cross, dot, f64, i64, inline, minimum, unit
+from raylume.simd import (
+    Floats,
+    Record,
+    Vec3,
+    Vec3d,
+    cross,
+    dot,
+    f64,
+    i64,
+    inline,
+    length,
+    minimum,
+    unit,
+)
 
 
 class View(Record):
@@ -25,6 +38,11 @@ class View(Record):
     parts: i64
     samples: i64
     is_adaptive: i64  # samples are spent on edges only
+    first_sample: i64  # of a path-traced picture that is drawn in passes
+    seed: i64
+    band: i64  # the only row of tiles to path trace, from 1; or 0 for all
+    aperture: f64
+    focus: f64
     time: f64
 
 
@@ -32,6 +50,8 @@ class View(Record):
 def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
     """Fill in a view whose size is already set."""
     view.eye, view.near = camera.eye, camera.near
+    view.aperture = camera.aperture
+    view.focus = camera.focus if camera.focus else length(camera.target - camera.eye)
     view.forward = unit(camera.target - camera.eye)
     right = cross(view.forward, camera.up if dot(camera.up, camera.up) > 0 else world_up)
     if dot(right, right) < 1e-20:  # Looking straight up or down: keep +x on the right, if we can.

@@ -32,7 +32,7 @@ def animate(
     move: str | None = None,
     views: Any = None,
     camera: Camera | None = None,
-    samples: int = 1,
+    samples: int | None = None,
     adaptive: bool = False,
     engine: str | None = None,
     dither: str | None = None,

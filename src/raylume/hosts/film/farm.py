@@ -2,31 +2,18 @@
 
 import pickle
 import threading
-import warnings
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from raylume.errors import RaylumeError, extra
 from raylume.hosts.film.film import Film
+from raylume.rendering.cluster import in_order, on_cluster
 
-_PATIENCE = 5
-"""Seconds to wait for a scheduler, and then for its first worker."""
 _posing = threading.Lock()
 Pictures = Generator[np.ndarray, None, None]
-
-
-def _in_order(submit: Callable[[int], Any], numbers: list[int], ahead: int) -> Iterator[Any]:
-    """Only so many frames are under way at once, which keeps memory flat."""
-    waiting = deque(map(submit, numbers[:ahead]))
-    for following in range(ahead, ahead + len(numbers)):
-        picture = waiting.popleft().result()
-        waiting.extend(map(submit, numbers[following : following + 1]))
-        yield picture
 
 
 def drawn_here(film: Film, numbers: list[int], threads: int | None) -> Pictures:
@@ -39,7 +26,7 @@ def drawn_here(film: Film, numbers: list[int], threads: int | None) -> Pictures:
     with ThreadPoolExecutor(1) as pool:
         try:
             options = {"threads": threads, "progress": stop_if_over}
-            yield from _in_order(lambda n: pool.submit(film.picture, n, **options), numbers, 2)
+            yield from in_order(lambda n: pool.submit(film.picture, n, **options), numbers, 2)
         finally:
             is_over = True
 
@@ -50,28 +37,4 @@ def _draw_on_worker(film: Film, number: int, threads: int | None) -> np.ndarray:
 
 
 def drawn_on_cluster(film: Film, numbers: list[int], threads: int | None, client: Any) -> Pictures:
-    distributed = extra("distributed", "cluster")
-    with ExitStack() as stack:
-        try:
-            if isinstance(client, str):
-                distributed.comm.resolve_address(client)  # A client with a bad one is slow to die.
-                client = distributed.Client(client, timeout=_PATIENCE, set_as_default=False)
-                stack.enter_context(client)
-            client.wait_for_workers(1, timeout=_PATIENCE)
-        except (OSError, ValueError) as error:
-            raise RaylumeError(
-                f"no cluster to draw on: {error}. Start one with `dask scheduler` and "
-                "`dask worker ADDRESS`, and give an address such as tcp://HOST:8786"
-            ) from error
-        # As a task, unlike scattered data, the film outlives any worker that holds it.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            shared = client.submit(pickle.loads, pickle.dumps(film), pure=False)
-        try:
-            yield from _in_order(
-                lambda number: client.submit(_draw_on_worker, shared, number, threads, pure=False),
-                numbers,
-                4 * len(client.nthreads()),
-            )
-        except (distributed.KilledWorker, CancelledError) as error:
-            raise RaylumeError(f"the cluster could not finish the film: {error}") from error
+    return on_cluster(partial(_draw_on_worker, film, threads=threads), numbers, client)

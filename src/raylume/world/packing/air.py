@@ -25,6 +25,7 @@ class AirPacker:
         self.record, self._atlas, self._encoding = Atmosphere.zeros(), atlas, encoding
         self._panorama: Run = ()
         self._environment, self._prefiltered = EnvironmentRecord.zeros(), prefiltered(None)
+        self.environment: Any = None
 
     def optics(self, details: np.ndarray) -> Optics:
         maps = self._prefiltered
@@ -39,7 +40,7 @@ class AirPacker:
             self._atlas.runs.release(self._panorama)
         self._panorama = panorama
         environment, exposure = scene.environment, getattr(scene, "exposure", 1)
-        self._prefiltered = prefiltered(environment)
+        self.environment, self._prefiltered = environment, prefiltered(environment)
         if environment:
             self._environment[()] = environment_row(environment, scene.up)
         tone = getattr(scene, "tone", "clip") or ("neutral" if environment else "clip")
@@ -93,6 +94,8 @@ def light_row(light: Light, group: np.ndarray | None, encoding: int) -> tuple[An
         cone_offset=offset,
         per_range=1 / reach if reach else 0,
         is_stand_in=isinstance(light, StandIn),
+        size=1 - math.cos(math.radians(light.size / 2)) if is_sun else light.size / 2,
+        is_path_traced=light.path_traced,
         is_sun=is_sun,
         has_shadows=light.shadows,
         follows_camera=light.follows_camera,

@@ -73,7 +73,8 @@ class MaterialPacker:
         sizes = [c.size for c in (material.color, material.mirror) if isinstance(c, Checker)]
         look = None if material.texture is None else look_of(material, material.texture)
         stops = 1 - 0.7 * max(material.glass, material.transmission)
-        stops *= material.opacity * (0.5 if look is not None and look.keeps_alpha else 1)
+        opacity = 0 if material.shadow_catcher else material.opacity  # To all but the path tracer.
+        stops *= opacity * (0.5 if look is not None and look.keeps_alpha else 1)
         strength = material.emission_strength if details == LAMBERTIAN else 0
         is_sampled = look is not None and (material.sampler or material.pixelated)
         return row(
@@ -89,7 +90,8 @@ class MaterialPacker:
             shininess=material.shininess,
             glass=0 if is_physical else material.glass,
             ior=material.ior,
-            opacity=material.opacity,
+            opacity=opacity,
+            is_catcher=material.shadow_catcher,
             lets_through=1 - stops if material.casts_shadow and not material.additive else 1,
             texture_rate=1 / material.texture_size,
             texture=NONE if look is None else self._texture(look, runs),

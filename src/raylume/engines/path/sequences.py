@@ -1,0 +1,75 @@
+"""Numbers that fill the unit square evenly, however many are taken, and directions made of them.
+
+Each pair of dimensions is a lattice, visited in an order that is shuffled for each pixel and pair.
+"""
+
+from raylume.simd import TAU, Floats, Ints, Vec3, cos, greater, inline, sin, sqrt, with_sign
+
+_GENERATOR = 1555
+"""Of all odd numbers below 4,096, its lattices of 8 to 4,096 points are the most evenly spread."""
+
+
+@inline
+def phase_of(sample: int) -> int:
+    """A sample's number with its 32 bits reversed."""
+    phase = 0
+    for bit in range(32):
+        phase |= (sample >> bit & 1) << 31 - bit
+    return phase
+
+
+@inline
+def hashed(value: Ints) -> Ints:
+    value = (value ^ value >> 16 & 0xFFFF) * 0x21F0AAAD
+    value = (value ^ value >> 15 & 0x1FFFF) * 0x735A2D97
+    return value ^ value >> 15 & 0x1FFFF
+
+
+@inline
+def pair(seed: Ints, phase: Ints, dimension: int) -> tuple[Floats, Floats]:
+    """Two numbers from 0 up to 1. No bit is changed by a higher one, so lattices stay whole."""
+    key = hashed(seed + dimension * 0x3C6EF372)
+    bits = (phase ^ phase * 0x3D20ADEA) + key
+    bits *= key >> 16 | 1
+    bits ^= bits * 0x05526C56
+    bits ^= bits * 0x53A22864
+    return _fraction(bits), _fraction(bits * _GENERATOR + key * 0x2C1B3C6D)
+
+
+@inline
+def _fraction(bits: Ints) -> Floats:
+    return (bits >> 8 & 0xFFFFFF) * 2.0**-24
+
+
+@inline
+def on_circle(radius: Floats, turn: Floats) -> tuple[Floats, Floats]:
+    return radius * cos(turn * TAU), radius * sin(turn * TAU)
+
+
+@inline
+def axes_about(z: Vec3) -> tuple[Vec3, Vec3]:
+    """x and y at right angles to a z of length 1, with no branch (Duff and others, 2017)."""
+    sign = with_sign(1.0, z.z)
+    scale = -1 / (sign + z.z)
+    skew = z.x * z.y * scale
+    x = Vec3(1 + sign * z.x * z.x * scale, sign * skew, -sign * z.x)
+    return x, Vec3(skew, sign + z.y * z.y * scale, -z.y)
+
+
+@inline
+def tilted(axis: Vec3, cosine: Floats, sine: Floats, turn: Floats) -> Vec3:
+    """A direction at an angle to an axis."""
+    (x, y), (across, along) = axes_about(axis), on_circle(sine, turn)
+    return x * across + y * along + axis * cosine
+
+
+@inline
+def within_cone(axis: Vec3, cap_height: Floats, u: Floats, v: Floats) -> Vec3:
+    """Evenly over the directions whose cosine with an axis is over 1 - `cap_height`."""
+    drop = cap_height * u
+    return tilted(axis, 1 - drop, sqrt(greater(drop * (2 - drop), 0.0)), v)
+
+
+@inline
+def by_cosine(normal: Vec3, u: Floats, v: Floats) -> Vec3:
+    return tilted(normal, sqrt(1 - u), sqrt(u), v)
