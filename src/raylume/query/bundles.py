@@ -57,7 +57,7 @@ from raylume.world.data import HIDDEN, MESH, World
 BUNDLE = 16
 _HALF = BUNDLE // 2
 _CULL_PADDING = 2e-6
-_WIDEST = 0.08
+_WIDEST, _WIDEST_FOR_SHADOWS = 0.08, 0.04
 """Directions that differ by more than this are not worth a try."""
 _A_RAY, _A_SHADOW_RAY = 3, 2
 """The budget that a ray brings to a mesh: what it would cost in flight, in tests of a triangle."""
@@ -110,12 +110,12 @@ def _is_not_parted(wave: Wave, at: int, placement: Placement) -> Mask:
 
 
 @inline
-def run_alike(wave: Wave, at: int) -> bool:
+def run_alike(wave: Wave, at: int, is_any: bool) -> bool:
     """A quick look, at the first ray and three others."""
     first, spread = load(wave.directions, 3 * at, 4), splat(0.0, 4)
     for ray in (5, 10, 14):
         spread = greater(spread, abs(load(wave.directions, 3 * (at + ray), 4) - first))
-    return not any_of(spread > _WIDEST)
+    return not any_of(spread > (_WIDEST_FOR_SHADOWS if is_any else _WIDEST))
 
 
 @routine

@@ -127,7 +127,7 @@ def _find_in(scene: RayScene, wave: Wave, count: int, body: int, is_any: bool) -
         is_live = may_reach(wave, at, placement, ramp(BUNDLE) < count - at)
         if not any_of(is_live):
             continue
-        if has_tree and count - at >= BUNDLE and _is_worth_a_try(wave, at):
+        if has_tree and count - at >= BUNDLE and _is_worth_a_try(wave, at, is_any):
             is_done = walk_together(scene, wave, at, is_live, body, is_any)
             _learn(wave.patience, is_done)
             if is_done:
@@ -145,9 +145,9 @@ def _find_in(scene: RayScene, wave: Wave, count: int, body: int, is_any: bool) -
 
 
 @inline
-def _is_worth_a_try(wave: Wave, at: int) -> bool:
+def _is_worth_a_try(wave: Wave, at: int, is_any: bool) -> bool:
     wave.patience[0] = maximum(wave.patience[0] - 1, 0)
-    return not wave.patience[0] and run_alike(wave, at)
+    return not wave.patience[0] and run_alike(wave, at, is_any)
 
 
 @inline

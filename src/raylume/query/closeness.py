@@ -21,7 +21,8 @@ _SETTLED = 1e-11
 
 
 @inline
-def _on_segment(start: Vec3, end: Vec3) -> Vec3:
+def closest_on_segment(start: Vec3, end: Vec3) -> Vec3:
+    """To the origin."""
     edge = end - start
     return start + edge * clamp(-dot(start, edge) / dot(edge, edge), 0.0, 1.0)
 
@@ -40,7 +41,8 @@ def closest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
     normal *= 1 / largest(abs(normal))  # Or its square could leave the range of float32.
     moment = cross(a, normal) * (1 / dot(cross(ab, ac), normal))
     u, v = dot(ac, moment), -dot(ab, moment)
-    on_rim = _shorter(_on_segment(a, b), _shorter(_on_segment(b, c), _on_segment(c, a)))
+    on_rim = _shorter(closest_on_segment(b, c), closest_on_segment(c, a))
+    on_rim = _shorter(closest_on_segment(a, b), on_rim)
     return select((u > 0) & (v > 0) & (u + v < 1), _shorter(a + ab * u + ac * v, on_rim), on_rim)
 
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from raylume.query.closeness import closest_on_segment
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.flyers import FURTHER, own_ray
 from raylume.query.hits import is_nearest, record_hit
 from raylume.query.ray_scene import RayScene, xyz
 from raylume.query.shape_hits import ray_about
+from raylume.query.shapes import closest_pass
 from raylume.query.walking import DONE, beam_of_one, next_leaf
 from raylume.query.wave import Wave
 from raylume.simd import (
     Vec3,
-    clamp,
     column_of,
     cross,
     dot,
@@ -71,23 +72,15 @@ def _meet(
 ) -> tuple[bool, float, float, float]:
     """Whether a ray from the origin hits, the distance, and u and v as a `Hit` has them."""
     edge, material = end - start, material_of(world, placed.first_slot)
-    # Seen along the ray, the ray is a point, and that is compared with the line.
-    flat_edge, flat_start = (
-        edge - direction * dot(direction, edge),
-        start - direction * dot(direction, start),
-    )
-    along = clamp(-dot(flat_start, flat_edge) / dot(flat_edge, flat_edge), 0.0, 1.0)
-    gap, distance = flat_start + flat_edge * along, dot(start + edge * along, direction)
-    aside = start + edge * clamp(-dot(start, edge) / dot(edge, edge), 0.0, 1.0)
+    distance, along, gap = closest_pass(start, edge, Vec3(0, 0, 0), direction)
+    aside = closest_on_segment(start, end)
     is_apart = dot(aside, aside) > 1.1 * radius * radius  # A ray that leaves one must miss it.
     is_hit = is_apart and dot(gap, gap) <= radius * radius
     if placed.kind != POINTS:
         return is_hit, distance, along, 0.0
     right = unit(cross(direction, world.up + Vec3(1e-4, 2e-4, 3e-4)))
-    u, v = (
-        0.5 - dot(gap, right) / (2 * radius),
-        0.5 - dot(gap, cross(right, direction)) / (2 * radius),
-    )
+    u = 0.5 - dot(gap, right) / (2 * radius)
+    v = 0.5 - dot(gap, cross(right, direction)) / (2 * radius)
     if material.texture != NONE:  # Then it is square.
         is_hit = is_apart and greater(abs(u - 0.5), abs(v - 0.5)) <= 0.5
         if is_hit and material.has_holes:

@@ -10,7 +10,7 @@ from raylume.query.data import Build, Leaf, Node
 from raylume.query.fitting import fit_leaves
 from raylume.query.refitting import refit
 from raylume.scenes.geometry import Geometry
-from raylume.simd import INF, Array, greater, kernel, lesser, load, ramp, select, store
+from raylume.simd import INF, Array, greater, kernel, lesser, load, ramp, select, splat, store
 from raylume.world.packing.pools import copy_rows
 
 _NO_RANGES = np.zeros((0, 2), np.int32)
@@ -36,9 +36,10 @@ def built_tree(geometry: Geometry) -> MeshTree:
     build = new_build(len(geometry.faces), leaf_size=4)
     _build_over_faces(build, np.append(geometry.points, np.float32(0)), geometry.faces)
     _, node_count, leaf_count = build.counts
-    nodes, leaves = Node.zeros(node_count), Leaf.zeros(max(leaf_count, 1))
+    nodes, leaves = np.empty(node_count, Node.dtype), np.empty(leaf_count, Leaf.dtype)
     copy_rows(nodes, 0, build.nodes[:node_count])
     if not leaf_count:
+        leaves = Leaf.zeros(1)
         leaves["corners"] = INF
         return MeshTree(nodes, leaves, 0.0)
     materials = geometry.face_materials
@@ -79,8 +80,7 @@ def _fill_leaves(leaves: Array, build: Build, materials: Array) -> None:
         place = ramp(4) + first
         faces = build.order[select(place < stop, place, first)]
         store(leaves[number].faces, 0, faces)
-        if len(materials):
-            store(leaves[number].materials, 0, materials[faces])
+        store(leaves[number].materials, 0, materials[faces] if len(materials) else splat(0, 4))
 
 
 @kernel
