@@ -45,9 +45,11 @@ _MANY = 96
 _GOOD_SPLIT = 0.62
 """If the longest axis cuts the cost to this share, the other two are not tried."""
 _SAMPLE, _SAMPLED_SHARE = 32, 32
-"""Boxes that are all small are judged by this many of them, and one in so many more."""
+"""A range is judged by this many of its boxes, and one in so many more."""
 _LARGE = 2
 """A box is large if it is this many times as long as its range's doubled centres lie apart."""
+_UNEVEN, _CARE = 12, 4
+"""Where boxes differ this much in size, every axis is tried, on a sample so many times as large."""
 _SIZE_AXIS = 3
 _TAG = 0x1000_0000
 """With this bit, an item's number reads as a float that is tiny but not slow, as denormals are."""
@@ -191,8 +193,9 @@ def _best_bounds(build: Build, part: Range) -> Floats:
     side = end - origin
     longest = 0 if side[0] >= maximum(side[1], side[2]) else 1 if side[1] >= side[2] else 2
     has_large = len(boxes) > _BINS and high[_SIZE_AXIS] > _LARGE * side[longest]
-    count = minimum(len(boxes), _SAMPLE + len(boxes) // _SAMPLED_SHARE)
-    count = len(boxes) if has_large else count
+    is_uneven = end[_SIZE_AXIS] > _UNEVEN * origin[_SIZE_AXIS]
+    sample = (_SAMPLE + len(boxes) // _SAMPLED_SHARE) * (_CARE if is_uneven else 1)
+    count = len(boxes) if has_large else minimum(len(boxes), sample)
     bin_count = _BINS if count >= _MANY else _BINS // 2
     step = greater(side, 1e-30) * (1.001 / bin_count)
     per_leaf = build.leaf_size if count == len(boxes) else 1
@@ -208,7 +211,7 @@ def _best_bounds(build: Build, part: Range) -> Floats:
         best_cost, best_axis, best_cut = select(
             cost < best_cost, (cost, axis, cut), (best_cost, best_axis, best_cut)
         )
-        if best_cost <= good_cost and not has_large:
+        if best_cost <= good_cost and not (has_large or is_uneven):
             break
     return select(ramp(4) == best_axis, origin + step * best_cut, -INF)
 
