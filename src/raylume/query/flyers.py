@@ -1,7 +1,8 @@
 """A ray in flight: what it carries through one tree, and its tests of boxes and triangles.
 
 Its axes are turned so that its longest is z, and it is measured by z rather than by distance.
-Planes across z then need no arithmetic.
+Planes across z then need no arithmetic. A product that LLVM might fuse in one walk and not in
+another is marked `unfused`, so that all walks give the same bits.
 """
 
 from typing import Annotated, Any, NamedTuple
@@ -95,7 +96,8 @@ class Shear(NamedTuple):
 @inline
 def in_own_axes(column_x: Any, column_y: Any, column_z: Any, vector: Vec3) -> Any:
     """Either the columns are packets of three lanes, or the vector is a packet of many."""
-    return unfused(column_x * vector.x) + column_y * vector.y + column_z * vector.z
+    x, y, z = column_x * vector.x, column_y * vector.y, column_z * vector.z
+    return unfused(x) + unfused(y) + unfused(z)
 
 
 @inline
@@ -134,7 +136,8 @@ def shear_of(rays: Ray, axis: Ints) -> Shear:
     origin, direction = _turned(rays.origin, axis), _turned(rays.direction, axis)
     rate = 1 / direction.z
     slope_x, slope_y = direction.x * rate, direction.y * rate
-    shift_x, shift_y = origin.x - slope_x * origin.z, origin.y - slope_y * origin.z
+    shift_x = origin.x - unfused(slope_x * origin.z)
+    shift_y = origin.y - unfused(slope_y * origin.z)
     size = largest(abs(rays.origin))
     return Shear(slope_x, slope_y, shift_x, shift_y, origin.z, direction.z, rate, size)
 

@@ -1,8 +1,4 @@
-"""Where exactly a ray crosses a triangle, and whether that counts as a hit.
-
-The functions on packets serve one ray against four triangles, or many rays against one. Products
-that could be fused in two ways are marked `unfused`, so that both give the same bits.
-"""
+"""Where exactly a ray crosses a triangle, and whether that counts as a hit."""
 
 from typing import Annotated, NamedTuple
 
@@ -91,7 +87,7 @@ def measure_weights(
     """Turn them into distance, u and v. Returns which are too rough. `size` is the origin's."""
     whole, z = load(crossings.whole, 0, 4), load(crossings.distance, 0, 4)
     per_whole = 1 / whole
-    store(crossings.distance, 0, (z * abs(per_whole) - origin_z) * rate_z)
+    store(crossings.distance, 0, (unfused(z * abs(per_whole)) - origin_z) * rate_z)
     store(crossings.u, 0, load(crossings.u, 0, 4) * per_whole)
     store(crossings.v, 0, load(crossings.v, 0, 4) * per_whole)
     return slack > (size * abs(whole) + abs(z)) * _ROUGH
