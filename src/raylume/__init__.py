@@ -23,6 +23,7 @@ from raylume.scenes.lights import PointLight, SpotLight, Sun
 from raylume.scenes.materials import Checker, Fog, Material, Sampler, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.quake import QuakeMap
+from raylume.scenes.quake.works import MapEntity
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Sphere
 from raylume.scenes.sprites import Flipbook, Sprite
@@ -47,6 +48,7 @@ __all__ = [
     "Group",
     "Key",
     "Lines",
+    "MapEntity",
     "MapLayer",
     "MapObject",
     "MapTile",

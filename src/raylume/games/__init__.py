@@ -34,6 +34,7 @@ from raylume.games.hud import (
     box,
     fade,
     write,
+    write_codes,
     write_number,
 )
 from raylume.games.minimap import UNMAPPED, draw_minimap
@@ -62,9 +63,12 @@ from raylume.query.cells import (
     wall_block,
 )
 from raylume.query.contacts import NOTHING, Block, Contact, Probe
+from raylume.query.machinery import fire as fire_machine
+from raylume.query.machinery import run_machinery, show_machinery
 from raylume.query.sizes import new_walker
-from raylume.query.space import Space, Walker, contents_at, space_of, sweep
+from raylume.query.space import Space, Walker, contents_at, space_of, sweep, with_walkers
 from raylume.query.stepping import place_walker, slide, step_walker
+from raylume.query.touching import shoot, step_with_machinery
 from raylume.scenes.camera import CameraRecord, level_axes
 from raylume.scenes.quake.hulls import LAVA, SLIME, WATER
 from raylume.scenes.quake.lumps import EMPTY, SOLID
@@ -125,6 +129,7 @@ __all__ = [
     "door_opening",
     "draw_minimap",
     "fade",
+    "fire_machine",
     "gaze",
     "glide",
     "heading",
@@ -142,6 +147,7 @@ __all__ = [
     "put_door",
     "put_instance",
     "random",
+    "run_machinery",
     "scrambled",
     "sees_in_cells",
     "set_axes",
@@ -150,12 +156,15 @@ __all__ = [
     "set_visible",
     "set_wall",
     "set_walls",
+    "shoot",
+    "show_machinery",
     "size_of",
     "slid_door",
     "slide",
     "space_of",
     "steer",
     "step_walker",
+    "step_with_machinery",
     "sweep",
     "sweep_cells",
     "tone",
@@ -164,6 +173,8 @@ __all__ = [
     "wall_at",
     "wall_block",
     "wished_motion",
+    "with_walkers",
     "write",
+    "write_codes",
     "write_number",
 ]

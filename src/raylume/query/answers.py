@@ -1,21 +1,24 @@
-"""What a scene's `sees`, `contents_at`, `path` and `steps_to` do."""
+"""What a scene's methods do where they need a query, such as `sees` and `path`."""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from raylume import checks
 from raylume.checks import Point
 from raylume.query.casting import cast_ray
 from raylume.query.cells import UNREACHED, is_open_in_level, measure_paths_until, next_cell
+from raylume.query.crowds import FIRE, LONGEST_STEP, RUN, contents_of, crowd_of
 from raylume.query.ray_scene import RayScene, ray_scene_of
 from raylume.query.sizes import eye_at
 from raylume.query.solids import is_solid_body
-from raylume.query.walkers import Walker, contents_of
+from raylume.query.walkers import Walker
 from raylume.scenes.base import BaseScene
 from raylume.scenes.grid import EYE_HEIGHT, GridLevel
 from raylume.scenes.quake.hulls import LAVA, SLIME, WATER
 from raylume.scenes.quake.lumps import EMPTY, SOLID
+from raylume.scenes.quake.works import MapEntity
 from raylume.scenes.sprites import Sprite
 from raylume.scenes.things import Group, Thing
 from raylume.simd import Array, Vec3, ceil_int, floor_int, inline, kernel, length, maximum, minimum
@@ -32,8 +35,8 @@ _AVOIDED = -1
 
 
 def _place_of(scene: BaseScene, where: Any) -> Point:
-    """A point, a walker's eye, or the middle of a thing."""
-    if isinstance(where, Walker):
+    """A point, a walker's eye, an entity's position, or the middle of a thing."""
+    if isinstance(where, Walker | MapEntity):
         return where.position
     if not isinstance(where, Thing):
         return eye_at(scene, where, EYE_HEIGHT)
@@ -78,6 +81,14 @@ def sees(scene: BaseScene, a: Any, b: Any) -> bool:
 
 def contents_at(scene: BaseScene, point: Any) -> str:
     return _NAMES[contents_of(scene, _place_of(scene, point))]
+
+
+def run(world: BaseScene, dt: float) -> None:
+    crowd_of(world).ask(world, None, 0, 0, 0, checks.number(dt, "dt", 0, LONGEST_STEP), RUN, 0)
+
+
+def fire(world: BaseScene, machine: int) -> None:
+    crowd_of(world).ask(world, None, 0, 0, 0, 0, FIRE, machine)
 
 
 @inline

@@ -50,4 +50,5 @@ def eye_at(scene: BaseScene, position: Any, eye_height: float) -> Point:
 def new_walker(scene: BaseScene, position: Any, **sizes: float) -> Any:
     """A `Walker` record for a game, with the sizes that `raylume.Walker` would have."""
     sizes = sizes_for(scene, sizes)
-    return Walker.of(position=eye_at(scene, position, sizes["eye_height"]), is_solid=1, **sizes)
+    eye = eye_at(scene, position, sizes["eye_height"])
+    return Walker.of(position=eye, is_solid=True, is_player=True, **sizes)

@@ -26,6 +26,7 @@ from raylume.query.forest import Crown, Forest, forest_of
 from raylume.query.solids import contents_of_things, from_own, meet_post, sweep_things, to_own
 from raylume.scenes.quake.hulls import GROWN, TRUE_SIZE, contents_in_hull, first_solid
 from raylume.scenes.quake.lumps import EMPTY, SOLID
+from raylume.scenes.quake.machines import NO_MACHINERY, Machine, Machinery
 from raylume.simd import (
     INF,
     Array,
@@ -77,12 +78,17 @@ class Walker(Record):
     is_swimming: i64
     is_blocked: i64  # its last step met a wall
     is_stuck: i64  # it is in a solid, with no room nearby
+    is_player: i64  # it presses buttons, calls lifts and picks things up
+    keys: i64
+    ticks_seen: i64  # of the machinery's, at its last step
+    was_at: Vec3d  # before the machinery pushed it
     stair: f64  # how far its last step took it up or down stairs
 
 
 class Space(NamedTuple):
     world: Any  # a packed `World`
     forest: Any  # a packed `Forest`, which is empty unless some thing is solid or liquid
+    machinery: Any  # a packed `Machinery`, which is empty but in a Quake map
     walkers: Array  # those that may be in a walker's way, which may include itself
 
 
@@ -120,7 +126,15 @@ def obstacles_of(live: LiveWorld) -> Packed:
 
 
 def space_of(live: LiveWorld, walkers: np.ndarray | None = None) -> Space:
-    return Space(live.packed, obstacles_of(live), Walker.zeros(0) if walkers is None else walkers)
+    """For a game. It has machinery of its own, which begins as the map's stands now."""
+    machinery = Packed((live.works.machinery if live.works else NO_MACHINERY).copy())
+    walkers = Walker.zeros(0) if walkers is None else walkers
+    return Space(live.packed, obstacles_of(live), machinery, walkers)
+
+
+@inline
+def with_walkers(space: Space, walkers: Array) -> Space:
+    return Space(space.world, space.forest, space.machinery, walkers)
 
 
 @routine
@@ -130,8 +144,8 @@ def sweep(space: Space, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
     nearest = sweep_things(world, space.forest, probe, start, motion)
     if len(world.grid.cells):
         nearest = nearer(nearest, _sweep_level(world, probe, start, motion))
-    if len(world.bsp.hulls.roots):
-        nearest = nearer(nearest, _sweep_map(world, probe, start, motion))
+    if len(space.machinery.hulls.roots):
+        nearest = nearer(nearest, sweep_map(space.machinery, probe, start, motion))
     for number in range(len(space.walkers)):
         if space.walkers[number].is_solid:
             nearest = nearer(nearest, _meet_walker(space, number, probe, start, motion))
@@ -153,26 +167,46 @@ def _sweep_level(world: World, probe: Probe, start: Vec3, motion: Vec3) -> Conta
 
 
 @inline
-def _sweep_map(world: World, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
-    nearest, middle = meet_hull(world, -1, probe, start, motion), start + motion * 0.5
-    half = abs(motion) * 0.5 + Vec3(probe.radius, probe.radius, probe.half_height) + 2
-    for number in range(len(world.bsp.movers)):
-        mover = world.bsp.movers[number]
-        at = middle - mover.origin
-        if largest(maximum(mover.low - at, at - mover.high) - half) < 0 and not mover.is_hidden:
-            nearest = nearer(nearest, meet_hull(world, number, probe, start, motion))
+def _may_meet(brush: Machine, middle: Vec3, half: Vec3) -> bool:
+    if brush.model == 0 or brush.is_hidden:
+        return False
+    at = middle - brush.origin
+    return largest(maximum(brush.low - at, at - brush.high) - half) < 1
+
+
+@inline
+def sweep_map(machinery: Machinery, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
+    nearest = _meet_model(machinery, -1, probe, start, motion)
+    for number in range(machinery.brushes):
+        contact = meet_hull(machinery, number, probe, start, motion)
+        if contact.kind != NOTHING or contact.is_stuck:
+            nearest = nearer(nearest, contact)
     return nearest
 
 
+@inline
+def meet_hull(
+    machinery: Machinery, number: int, probe: Probe, start: Vec3, motion: Vec3
+) -> Contact:
+    """Against one of a map's brush entities."""
+    brush = machinery.machines[number]
+    half = abs(motion) * 0.5 + Vec3(probe.radius, probe.radius, probe.half_height)
+    if not _may_meet(brush, start + motion * 0.5, half):
+        return no_contact()
+    return _meet_model(machinery, number, probe, start - brush.origin, motion)
+
+
 @routine
-def meet_hull(world: World, mover: int, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
-    """Against one of a map's movers or, for -1, its world. The player's size has its own hull."""
-    hulls, radius, half_height = world.bsp.hulls, probe.radius, probe.half_height
-    at, root = start, hulls.roots[mover + 1, TRUE_SIZE]
+def _meet_model(
+    machinery: Machinery, mover: int, probe: Probe, start: Vec3, motion: Vec3
+) -> Contact:
+    """That of a mover or, for -1, the world. The player's size has a hull of its own."""
+    hulls, radius, half_height = machinery.hulls, probe.radius, probe.half_height
+    roots = hulls.roots[machinery.machines[mover].model if mover >= 0 else 0]
+    at, root = start, roots[TRUE_SIZE]
     if hulls.has_grown and radius == PLAYER_RADIUS and half_height == PLAYER_HEIGHT / 2:
-        at, root = start - _HULL_MIDDLE, hulls.roots[mover + 1, GROWN]
+        at, root = start - _HULL_MIDDLE, roots[GROWN]
         radius = half_height = 0.0
-    at -= world.bsp.movers[mover].origin if mover >= 0 else Vec3(0, 0, 0)
     share, normal = first_solid(hulls, int(root), at, motion, radius, half_height)
     kind = MOVER if mover >= 0 else TERRAIN
     if share == INF:
@@ -200,39 +234,39 @@ def _meet_walker(space: Space, number: int, probe: Probe, start: Vec3, motion: V
 @routine
 def contents_at(space: Space, point: Vec3, seeks_solids: bool) -> int:
     """EMPTY, SOLID, WATER, SLIME or LAVA. Without `seeks_solids`, solid things are left out."""
-    world, hulls, found = space.world, space.world.bsp.hulls, EMPTY
+    world, hulls, found = space.world, space.machinery.hulls, EMPTY
     if len(world.grid.cells):
         block = block_in_level(world, floor_int(point.x), floor_int(point.y))
         found = SOLID if point.z < 0 or holds(block, point) else EMPTY
     if len(hulls.roots):
         found = contents_in_hull(hulls, int(hulls.roots[0, TRUE_SIZE]), point)
-    for number in range(len(world.bsp.movers) if seeks_solids else 0):
-        mover, root = world.bsp.movers[number], int(hulls.roots[number + 1, TRUE_SIZE])
-        at = point - mover.origin
-        is_near = not mover.is_hidden and largest(maximum(mover.low - at, at - mover.high)) < 2
-        found = SOLID if is_near and contents_in_hull(hulls, root, at) == SOLID else found
+    for brush in space.machinery.machines[: space.machinery.brushes if seeks_solids else 0]:
+        if _may_meet(brush, point, Vec3(0, 0, 0)):
+            root = int(hulls.roots[brush.model, TRUE_SIZE])
+            found = SOLID if contents_in_hull(hulls, root, point - brush.origin) == SOLID else found
     among_things = contents_of_things(world, space.forest, point, seeks_solids)
     return among_things if found == EMPTY or among_things == SOLID else found
 
 
 @inline
-def take_foothold(world: World, walker: Walker) -> None:
+def take_foothold(space: Space, walker: Walker) -> None:
     """Note where a walker stands on its ground, which may move before its next step."""
+    world = space.world
     walker.foothold, walker.ground_id = Vec3(0, 0, 0), walker.ground_number
     if walker.ground == THING:
         body = world.bodies[walker.ground_number]
         own = to_own(body, walker.position - world.up * walker.eye_height - body.position)
         walker.ground_id = body.id
         walker.foothold = own if length(own) < INF else Vec3(0, 0, 0)
-    walker.foothold_was = foothold_now(world, walker)
+    walker.foothold_was = foothold_now(space, walker)
 
 
 @routine
-def foothold_now(world: World, walker: Walker) -> Vec3:
+def foothold_now(space: Space, walker: Walker) -> Vec3:
     """Where it was, if the ground has gone."""
-    number = walker.ground_number
+    world, number = space.world, walker.ground_number
     if walker.ground == MOVER:
-        mover = world.bsp.movers[number]
+        mover = space.machinery.machines[number]
         return walker.foothold_was if mover.is_hidden else mover.origin
     if walker.ground == THING and number < len(world.bodies):
         body = world.bodies[number]

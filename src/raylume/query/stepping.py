@@ -25,7 +25,7 @@ from raylume.world.billboards import level_east
 
 LEVEL_ENOUGH = 0.7
 """The cosine of the steepest slope that can be walked on: about 45 degrees."""
-_LONGEST_TICK = 0.05
+LONGEST_TICK = 0.05
 _BOUNCE = 1e-7
 """A slide leaves a surface at this slope, so that rounding does not bring it back."""
 _SWIM_UP, _SINK = 0.4, 0.1
@@ -95,12 +95,12 @@ def is_clear(space: Space, walker: Walker, middle: Vec3) -> bool:
 def step_walker(space: Space, walker: Walker, wish: Vec3, dt: float, jumps: bool) -> None:
     """Walk at the velocity `wish` for `dt` seconds. Its upward part counts only afloat."""
     was_solid, walker.is_solid, walker.stair = walker.is_solid, False, 0.0  # Not in its own way.
-    ride(space, walker)
+    _ride(space, walker)
     walker.is_stuck = not make_room(space, walker)
-    ticks = 0 if walker.is_stuck else ceil_int(dt / _LONGEST_TICK)
+    ticks = 0 if walker.is_stuck else ceil_int(dt / LONGEST_TICK)
     for tick in range(ticks):
         _tick(space, walker, wish, dt / ticks, jumps and (tick == 0 or walker.is_swimming != 0))
-    take_foothold(space.world, walker)
+    take_foothold(space, walker)
     walker.is_solid = was_solid
 
 
@@ -117,18 +117,25 @@ def place_walker(space: Space, walker: Walker) -> None:
     if not walker.is_stuck:
         put_middle(walker, up, _land(space, walker, middle, walker.height / 256))
     walker.is_swimming = contents_at(space, middle, False) <= WATER
-    take_foothold(space.world, walker)
+    take_foothold(space, walker)
     walker.is_solid = was_solid
 
 
 @routine
-def ride(space: Space, walker: Walker) -> None:
+def shove(space: Space, walker: Walker, motion: Vec3) -> None:
+    """For a solid that has moved, and may be in the walker now."""
+    was_solid, walker.is_solid, up = walker.is_solid, False, space.world.up
+    end = _slide(space, probe_of(walker, True), middle_of(walker, up), motion, Vec3(0, 0, 0))[0]
+    put_middle(walker, up, end)
+    walker.is_solid = was_solid
+
+
+@inline
+def _ride(space: Space, walker: Walker) -> None:
     """Go as far as the ground has moved since the walker's foothold was taken."""
-    now = foothold_now(space.world, walker)
+    now = foothold_now(space, walker)
     if walker.ground != NOTHING and length(now - walker.foothold_was) > 0:
-        up, carry = space.world.up, now - walker.foothold_was
-        end = _slide(space, probe_of(walker, True), middle_of(walker, up), carry, Vec3(0, 0, 0))[0]
-        put_middle(walker, up, end)
+        shove(space, walker, now - walker.foothold_was)
     walker.foothold_was = now
 
 

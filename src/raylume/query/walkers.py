@@ -1,7 +1,8 @@
 """`Walker`, for Python."""
 
+import math
 import struct
-import weakref
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,85 +13,19 @@ from raylume.checks import Point
 from raylume.errors import RaylumeError
 from raylume.query import space
 from raylume.query.contacts import NOTHING
+from raylume.query.crowds import JUMP, LONGEST_STEP, PLACE, STEP, contents_of, crowd_of
 from raylume.query.sizes import SIZES, checked_size, eye_at, sizes_for
-from raylume.query.space import Space, contents_at, obstacles_of
-from raylume.query.stepping import place_walker, step_walker
 from raylume.scenes.base import BaseScene
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.quake.lumps import SOLID
+from raylume.scenes.quake.machines import KEYS
 from raylume.scenes.scene import Scene
 from raylume.scenes.things import Thing
-from raylume.simd import Array, Packed, Record, Vec3d, f64, i64, kernel
-from raylume.world.lending import Loan, checked_scene
-from raylume.world.packing.pools import Pool
+from raylume.world.lending import checked_scene
 
-_STEP, _JUMP, _PLACE, _CONTENTS = range(4)
-_LONGEST_STEP = 60.0
 _FIELDS: Any = space.Walker.dtype.fields
 _ROW = space.Walker.dtype.itemsize
-_VECTOR, _ORDER = struct.Struct("3d"), struct.Struct("4d2q")
-
-
-class Order(Record):
-    vector: Vec3d
-    dt: f64
-    task: i64
-    number: i64
-
-
-@kernel
-def _obey(world: Any, forest: Any, walkers: Array, order: Order) -> int:
-    around = Space(world, forest, walkers)
-    if order.task == _CONTENTS:
-        return -contents_at(around, order.vector, True)
-    if order.task == _PLACE:
-        place_walker(around, walkers[order.number])
-    else:
-        step_walker(around, walkers[order.number], order.vector, order.dt, order.task == _JUMP)
-    return 0
-
-
-class Crowd:
-    """A scene's walkers, as the rows of one array."""
-
-    def __init__(self) -> None:
-        self._pool, self._gone = Pool(space.Walker.zeros), list[int]()
-        self.members: weakref.WeakValueDictionary[int, Walker] = weakref.WeakValueDictionary()
-        self.order = Packed(Order.zeros())
-        self._repack()
-
-    def _repack(self) -> None:
-        self.rows = self._pool.array
-        self.packed, self.memory = Packed(self.rows), self.rows.view(np.uint8).data
-
-    def join(self, walker: "Walker") -> int:
-        while self._gone:
-            self._pool.give_back(self._gone.pop(), 1)
-        number = self._pool.take(1)
-        self._repack()
-        self.members[number] = walker
-        weakref.finalize(walker, self._leave, number)
-        return number
-
-    def _leave(self, number: int) -> None:
-        self.rows["is_solid"][number] = self.rows["height"][number] = 0
-        self._gone.append(number)
-
-    def ask(self, scene: BaseScene, time: float | None, *order: float) -> int:
-        with Loan(scene, False, time, obstacles_of, True) as loan, loan.lock:
-            _ORDER.pack_into(self.order.value.data, 0, *order)
-            return _obey(loan.live.packed, loan.prepared, self.packed, self.order)
-
-
-_crowds: weakref.WeakKeyDictionary[BaseScene, Crowd] = weakref.WeakKeyDictionary()
-
-
-def crowd_of(scene: BaseScene) -> Crowd:
-    return _crowds.get(scene) or _crowds.setdefault(scene, Crowd())
-
-
-def contents_of(scene: BaseScene, point: Point) -> int:
-    return -crowd_of(scene).ask(scene, None, *point, 0.0, _CONTENTS, 0)
+_VECTOR = struct.Struct("3d")
 
 
 def _size(name: str, meaning: str) -> Any:
@@ -109,7 +44,8 @@ class Walker:
     `position` is its eye, so a camera's eye will do for a start, and in a grid level so will
     (x, y). A body that would be in the floor is stood on it. Sizes that are not given suit the
     kind of scene, in proportion to `height`. `thing`, such as a sprite, is kept at its `feet`, and
-    stops being solid itself. Other walkers bump into it while it is `solid` and you keep it.
+    stops being solid itself. Other walkers bump into it while it is `solid` and you keep it. In a
+    Quake map, one that is no `player` sets off only doors, teleporters and pushers.
     """
 
     __slots__ = ("__weakref__", "_crowd", "_level_axes", "_row", "_scene", "_thing")
@@ -127,6 +63,7 @@ class Walker:
         *,
         thing: Thing | None = None,
         solid: bool = True,
+        player: bool = True,
         radius: float | None = None,
         height: float | None = None,
         eye_height: float | None = None,
@@ -141,7 +78,7 @@ class Walker:
         self._crowd = crowd_of(scene)
         self._thing: Thing | None = None
         self._row = self._crowd.join(self)
-        self._write(**sizes)
+        self._write(is_player=bool(player), ticks_seen=self._crowd.ticks, **sizes)
         if thing is not None:  # Or it would be in its own way.
             checks.instance(thing, "a walker's thing", Thing).solid = False
         self.position = position
@@ -163,10 +100,10 @@ class Walker:
             wish = [a * one + b * other for one, other in zip(first, second, strict=True)]
         else:
             wish = checks.numbers(velocity, "velocity")
-        dt = checks.number(dt, "dt", 0, _LONGEST_STEP)
+        dt = checks.number(dt, "dt", 0, LONGEST_STEP)
         time = None if time is None else checks.number(time, "time")
-        self._crowd.ask(self._scene, time, *wish, dt, _JUMP if jump else _STEP, self._row)
-        self.carry()
+        self._crowd.ask(self._scene, time, *wish, dt, JUMP if jump else STEP, self._row)
+        self._carry()
 
     @property
     def scene(self) -> BaseScene:
@@ -183,7 +120,7 @@ class Walker:
         scene, before = self._scene, self._crowd.rows[self._row].copy()
         x, y, z = eye = eye_at(scene, position, self.eye_height)
         self._write(position=eye, velocity=0)
-        self._crowd.ask(scene, None, 0.0, 0.0, 0.0, 0.0, _PLACE, self._row)
+        self._crowd.ask(scene, None, 0.0, 0.0, 0.0, 0.0, PLACE, self._row)
         is_walled = not isinstance(scene, Scene) and contents_of(scene, (x, y, z + 1e-3)) == SOLID
         if self.is_stuck or (is_walled and isinstance(scene, GridLevel) and scene.wall_at(x, y)):
             self._crowd.rows[self._row] = before
@@ -193,13 +130,32 @@ class Walker:
                 f"a walker {2 * self.radius:g} wide and {self.height:g} tall cannot stand at "
                 f"({x:g}, {y:g}, {z:g}){cell}: {cause}"
             )
-        self.carry()
+        self._carry()
 
     @property
     def feet(self) -> Point:
         """The middle of its underside."""
         (x, y, z), up, drop = self.position, self._scene.up, self._number("eye_height")
         return x - up[0] * drop, y - up[1] * drop, z - up[2] * drop
+
+    @property
+    def yaw(self) -> float:
+        """Where it faces, in degrees. Only you and teleporters turn it."""
+        return math.degrees(self._number("yaw"))
+
+    @yaw.setter
+    def yaw(self, yaw: float) -> None:
+        self._write(yaw=math.radians(checks.number(yaw, "yaw")))
+
+    @property
+    def keys(self) -> frozenset[str]:
+        """Those of a Quake map that it holds: "silver", "gold", both or none."""
+        return frozenset(name for name, bit in KEYS.items() if self._whole("keys") & bit)
+
+    @keys.setter
+    def keys(self, keys: Iterable[str]) -> None:
+        names = checks.instances([keys] if isinstance(keys, str) else keys, "keys", str)
+        self._write(keys=sum({KEYS[checks.one_of(name, "each key", KEYS)] for name in names}))
 
     @property
     def velocity(self) -> Point:
@@ -249,9 +205,9 @@ class Walker:
         if thing is not None:
             checks.instance(thing, "a walker's thing", Thing).solid = False
         self._thing = thing
-        self.carry()
+        self._carry()
 
-    def carry(self) -> None:
+    def _carry(self) -> None:
         """Bring its `thing` to its feet."""
         if self._thing is not None:
             self._thing.position = self.feet

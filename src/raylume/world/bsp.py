@@ -4,7 +4,6 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.scenes.quake.hulls import Hulls
 from raylume.simd import Array, Record, Vec3, Vec3d, dot, f32, f64, i32, i64, inline
 
 ROW_PADDING = 8
@@ -104,7 +103,6 @@ class Bsp(NamedTuple):
     texels: Array
     lighting: Array  # int32, packed as pixels are; empty if the map has no light
     styles: Array  # int32: for each, how many values it has, then those values, in 256ths
-    hulls: Hulls
     settings: Any
 
 

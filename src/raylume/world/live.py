@@ -21,7 +21,7 @@ from raylume.world.data import LightRecord, World
 from raylume.world.movers import follow_movers
 from raylume.world.packing.air import AirPacker, light_row
 from raylume.world.packing.bodies import BodyPacker
-from raylume.world.packing.bsp import NO_BSP, packed_bsp, relight
+from raylume.world.packing.bsp import NO_BSP, move_brushes, packed_bsp, relight
 from raylume.world.packing.grid import NO_GRID, GridPacker
 from raylume.world.packing.pools import repacked
 from raylume.world.packing.terrain import GridTerrain, add_map
@@ -103,9 +103,12 @@ class LiveWorld:
         self._optics: Packed | None = None
         for switch in getattr(scene, "switches", {}).values():
             changes.watch(switch)
+        self.works = scene.works if isinstance(scene, QuakeMap) else None
+        if self.works:
+            changes.watch(self.works)
         self._bsp = Packed(packed_bsp(scene) if isinstance(scene, QuakeMap) else NO_BSP)
 
-        self._take_in(scene, [*parts, "sky"])
+        self._take_in(scene, [*parts, "sky", self.works])
         if as_triangles and isinstance(scene, GridLevel):
             self._grid_followers.append(GridTerrain(self.bodies, scene))
         if as_triangles and isinstance(scene, QuakeMap):
@@ -139,7 +142,9 @@ class LiveWorld:
         if not self._changes:
             return True
         edited, *moved = self._changes.pending
-        return for_solids and not edited and not any(map(_has_substance, [*chain(*moved)]))
+        seen = None if self.as_triangles else self.works  # Walkers ask the machinery itself.
+        parts = [part for part in [*chain(*moved)] if part is not seen]
+        return for_solids and not edited and not any(map(_has_substance, parts))
 
     def update(self, scene: BaseScene, time: float) -> None:
         if self._lights and self._changes.pending[TRANSFORM]:
@@ -233,10 +238,12 @@ class LiveWorld:
         for follower in self._grid_followers:
             getattr(follower, method)(*args)
 
-    def _take_in_settings(self, scene: Any, names: set[str]) -> None:
+    def _take_in_settings(self, scene: Any, names: set[Any]) -> None:
         self._air.update(scene)
         if names & {LAYOUT, "side_shade", "ceiling_height"}:
             self._tell_grid("lay_out", scene)
+        if self.works and self.works in names:
+            move_brushes(self._bsp.value, scene)
         if names & {"steady", "step", "brightness"}:
             relight(self._bsp.value, scene)
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,53 +92,48 @@ def viewpoints(entities: list[Entity]) -> dict[str, Camera]:
 
 
 class Brush(NamedTuple):
-    """A brush entity: one of the map's models, where it stands, and how it moves if it does."""
+    """A brush entity: one of the map's models, and where it stands at first."""
 
     model: int
     origin: np.ndarray
-    travel: np.ndarray
-    speed: float
+    travel: np.ndarray  # of a door or a button, when it is first fired
     is_solid: bool
-    is_lift: bool
     entity: Entity
 
 
+def model_of(entity: Entity) -> int:
+    """The number of the map's model that it is made of; 0 if it has none."""
+    found = re.fullmatch(r"\*([1-9]\d{0,8})", entity.get("model", ""))
+    return int(found[1]) if found else 0
+
+
+def box_of(model: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Map compilers store it one unit too small all round."""
+    return model["low"].astype(float) - 1, model["high"].astype(float) + 1
+
+
 def brushes(entities: list[Entity], models: np.ndarray) -> list[Brush]:
-    corners = {
-        e.get("targetname"): e for e in reversed(entities) if e.get("classname") == "path_corner"
-    }
+    corners = {e.get("targetname"): e for e in reversed(entities) if e.get("targetname")}
     found = []
     for entity in entities:
-        kind = entity.get("classname", "")
-        model = re.fullmatch(r"\*([1-9]\d{0,8})", entity.get("model", ""))
+        kind, model = entity.get("classname", ""), model_of(entity)
         if not model or kind.startswith("trigger_") or kind == "func_episodegate":
             continue
-        require(int(model[1]) < len(models), "entities", f"the model {model[0]} is out of range")
-        low, high = (models[int(model[1])][side].astype(float) for side in ("low", "high"))
-        origin, travel, size = vector(entity, "origin"), np.zeros(3), high - low + 2
-        if kind in ("func_door", "func_door_secret"):
+        require(model < len(models), "entities", f"the model *{model} is out of range")
+        low, high = box_of(models[model])
+        origin, travel, size = vector(entity, "origin"), np.zeros(3), high - low
+        if kind in ("func_door", "func_button"):
             way = direction(entity)
-            travel = way * (abs(way @ size) - number(entity, "lip", 8))
-            if kind == "func_door" and flags(entity) & 1:  # It starts open.
-                origin, travel = origin + travel, np.zeros(3)
-        elif kind == "func_plat":
-            travel[2] = -number(entity, "height", size[2] - 8)
-            if "targetname" not in entity:  # It waits at the bottom.
-                origin, travel = origin + travel, -travel
-        elif kind == "func_train" and entity.get("target") in corners:
-            origin = vector(corners[entity["target"]], "origin") - low + 1
-        speed = abs(number(entity, "speed", 150 if kind == "func_plat" else 100))
-        found.append(
-            Brush(
-                int(model[1]),
-                origin,
-                travel,
-                speed,
-                kind != "func_illusionary",
-                kind == "func_plat",
-                entity,
+            travel = way * (
+                abs(way @ size) - number(entity, "lip", 8 if kind == "func_door" else 4)
             )
-        )
+            if kind == "func_door" and flags(entity) & 1:  # It starts open.
+                origin, travel = origin + travel, -travel
+        elif kind == "func_plat" and not entity.get("targetname"):  # It waits at the bottom.
+            origin[2] -= number(entity, "height", size[2] - 8)
+        elif kind == "func_train" and entity.get("target") in corners:
+            origin = vector(corners[entity["target"]], "origin") - low
+        found.append(Brush(model, origin, travel, kind != "func_illusionary", entity))
     return found
 
 
@@ -147,6 +142,12 @@ def direction(entity: Entity) -> np.ndarray:
     pitch, yaw, roll = angles(entity)
     if yaw in (-1, -2) and not pitch and not roll:
         return np.array([0, 0, 1.0 if yaw == -1 else -1.0])
-    pitch, yaw = math.radians(pitch), math.radians(yaw)
-    level = math.cos(pitch)
-    return np.round([level * math.cos(yaw), level * math.sin(yaw), -math.sin(pitch)], 12)
+    return forward_right_up(entity)[0]
+
+
+def forward_right_up(entity: Entity) -> np.ndarray:
+    """Three rows, for its pitch and yaw."""
+    pitch, yaw, _ = np.radians(angles(entity))
+    level, right = np.array([math.cos(yaw), math.sin(yaw), 0]), (math.sin(yaw), -math.cos(yaw), 0)
+    forward = level * math.cos(pitch) - (0, 0, math.sin(pitch))
+    return np.round([forward, right, np.cross(right, forward)], 12)

@@ -43,5 +43,6 @@ def resting_heights(lumps: Lumps, brushes: Sequence[Brush], places: list[list[fl
     """
     solid, rows = [brush for brush in brushes if brush.is_solid], np.array(places, float)
     origins = np.array([np.zeros(3), *(brush.origin for brush in solid)])
-    _drop(hulls_of(lumps, [brush.model for brush in solid]), origins, rows)
+    hulls = hulls_of(lumps)
+    _drop(hulls._replace(roots=hulls.roots[[0, *(brush.model for brush in solid)]]), origins, rows)
     return rows[:, 2]

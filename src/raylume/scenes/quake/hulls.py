@@ -1,6 +1,5 @@
 """A map's solid space, as trees of planes whose leaves say what fills them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,15 +33,14 @@ _MOST_VISITS = 1 << 20
 class Hulls(NamedTuple):
     planes: Array
     nodes: Array  # a negative child is the contents there
-    roots: Array  # int32 (N, 2): the hulls of the world, and then of each mover
+    roots: Array  # int32 (N, 2): the hulls of each model
     has_grown: int
 
 
 NO_HULLS = Hulls(np.zeros(0, PLANE), np.zeros(0, CLIPNODE), np.zeros((0, 2), np.int32), 0)
 
 
-def hulls_of(lumps: Lumps, models: Sequence[int] = ()) -> Hulls:
-    """Of the world and of these models."""
+def hulls_of(lumps: Lumps) -> Hulls:
     given, first = lumps.leaves["contents"], len(lumps.clipnodes)
     contents = np.select(
         [given == _SKY, given < _SKY, given > EMPTY], [SOLID, WATER, EMPTY], given
@@ -51,9 +49,9 @@ def hulls_of(lumps: Lumps, models: Sequence[int] = ()) -> Hulls:
     def renumbered(children: np.ndarray) -> np.ndarray:
         return np.where(children < 0, contents[~np.minimum(children, -1)], children + first)
 
-    nodes, chosen = np.zeros(len(lumps.nodes), CLIPNODE), lumps.models[[0, *models]]
+    nodes, models = np.zeros(len(lumps.nodes), CLIPNODE), lumps.models
     nodes["plane"], nodes["children"] = lumps.nodes["plane"], renumbered(lumps.nodes["children"])
-    roots = np.stack([renumbered(chosen["node"]), chosen["clipnode"]], axis=1).astype(np.int32)
+    roots = np.stack([renumbered(models["node"]), models["clipnode"]], axis=1).astype(np.int32)
     return Hulls(lumps.planes, np.concatenate([lumps.clipnodes, nodes]), roots, int(first > 0))
 
 

@@ -1,6 +1,7 @@
 """`QuakeMap`."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
@@ -16,9 +17,11 @@ from raylume.scenes.quake import air
 from raylume.scenes.quake import entities as meaning
 from raylume.scenes.quake.figures import Figure
 from raylume.scenes.quake.lumps import Lumps, check, check_lighting, lightmap_frames
+from raylume.scenes.quake.machines import NOBODY
 from raylume.scenes.quake.pictures import FENCE, NO_SKYBOX, MapTexture, brightened
 from raylume.scenes.quake.props import Props
 from raylume.scenes.quake.styles import FIRST_SWITCHED, STYLE_COUNT, Switch
+from raylume.scenes.quake.works import MapEntity, Works
 from raylume.scenes.scene import framing
 from raylume.scenes.things import Thing
 
@@ -110,6 +113,47 @@ class QuakeMap(BaseScene):
         self.camera = next(iter(self.viewpoints.values()), None) or framing(self.bounds, self.up)
         self._props = Props(self)
         self._add_all(self.props.values())
+        props = {index: (self.id_of(thing), thing.position) for index, thing in self.props.items()}
+        self._works = Works(entities, brushes, props, lumps)
+
+    @property
+    def works(self) -> Works:
+        """Its machinery, as kernels take it."""
+        return self._works
+
+    def find(self, kind: str = "*", *, name: str = "*") -> list[MapEntity]:
+        """The entities with a classname and a targetname, which may be like "monster_*"."""
+        kind, name = checks.instance(kind, "kind", str), checks.instance(name, "name", str)
+        order = self.works.order
+        every = (MapEntity(self, number) for number in np.argsort(order).tolist())
+        return [e for e in every if fnmatchcase(e.kind, kind) and fnmatchcase(e.name, name)]
+
+    def entity_of(self, id: int) -> MapEntity | None:
+        """The entity that shows a number in `frame.ids` or in a ray's hit, if one does."""
+        id = checks.whole(id, "the id", -1, 2**31 - 1)
+        models = self.lumps.models[[brush.model for brush in self.brushes]]
+        owners = np.flatnonzero(
+            (id - models["first_face"] >= 0) & (id - models["first_face"] < models["faces"])
+        )
+        if not len(owners) and id >= 0:
+            owners = np.flatnonzero(self.works.machinery.machines["prop"] == id)
+        return MapEntity(self, int(owners[0])) if len(owners) else None
+
+    def advance(self, dt: float) -> None:
+        """Let time pass for doors, lifts and the like. A walker's `step` does so too."""
+        self.answers.run(self, dt)
+
+    @property
+    def message(self) -> str:
+        """What the map is telling the player just now, or ""."""
+        status = self.works.machinery.status
+        return self.works.messages[status["message"] * (status["time"] < status["message_until"])]
+
+    @property
+    def exit(self) -> str | None:
+        """The name of the next map, once a player has reached a way out."""
+        number = int(self.works.machinery.status["exit"])
+        return None if number == NOBODY else MapEntity(self, number).properties.get("map", "")
 
     @property
     def props(self) -> Mapping[int, Thing]:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from raylume.scenes.quake import entities as meaning
-from raylume.scenes.quake.hulls import NO_HULLS, Hulls, hulls_of
-from raylume.scenes.quake.lumps import EMPTY, LUXEL, Lumps, first_corners, style_counts
+from raylume.scenes.quake.lumps import LUXEL, Lumps, first_corners, style_counts
 from raylume.scenes.quake.map import STEPS, QuakeMap
 from raylume.scenes.quake.pictures import (
     CLEAR,
@@ -45,7 +44,6 @@ NO_BSP = Bsp(
     texels=_NO_INTS,
     lighting=_NO_INTS,
     styles=np.zeros((0, 0), np.int32),
-    hulls=NO_HULLS,
     settings=BspSettings.zeros(),
 )
 
@@ -77,7 +75,6 @@ def packed_bsp(source: QuakeMap) -> Bsp:
         texels=texels,
         lighting=lighting.view(np.int32).ravel(),
         styles=style_table(source.switches.values(), source.steady),
-        hulls=_hulls(source),
         settings=BspSettings.of(
             root=lumps.models[0]["node"],
             visible_leaves=min(int(lumps.models[0]["leaves"]), len(leaves) - 1),
@@ -99,10 +96,12 @@ def relight(bsp: Bsp, source: QuakeMap) -> None:
         bsp.settings["gamma"], bsp.texels[:] = 1 / source.brightness, _pictures(source)[2]
 
 
-def _hulls(source: QuakeMap) -> Hulls:
-    hulls = hulls_of(source.lumps, [brush.model for brush in source.brushes])
-    hulls.roots[[False, *(not brush.is_solid for brush in source.brushes)]] = EMPTY
-    return hulls
+def move_brushes(bsp: Bsp, source: QuakeMap) -> None:
+    """Take in the map's machinery."""
+    if source.works.is_wired:
+        machines = source.works.machinery.machines[: len(bsp.movers)]
+        for name in ("origin", "is_hidden", "shows_alternate"):
+            bsp.movers[name] = machines[name]
 
 
 def _tree(lumps: Lumps) -> tuple[np.ndarray, np.ndarray]:
