@@ -85,6 +85,17 @@ def test_a_scene_is_orbited_and_sharpens_at_rest():
     assert len(np.unique(rested[..., 0])) > 10
 
 
+def test_the_viewer_runs_the_machinery_of_a_map_and_leaves_the_map_as_it_was():
+    world = rl.load("example:keep")
+    door = world.find("func_door")[0]
+    session, before = Session(viewer(world), (32, 24)), door.position
+    session.devices["held"], session.devices["seconds"] = controls.FORWARD, 1 / 60
+    for _ in range(100):
+        session.frame()
+    assert session.stage.value.world.value.bsp.value.movers["origin"][0].tolist() == [0, 0, 88]
+    assert door.position == before
+
+
 def test_a_preview_window_shows_while_rendering(tmp_path):
     options = "--size", "400x300", "--samples", 400, "--preview", "-o", "a.png"
     with real_window(tmp_path, "render", "example:whitted", *options) as window:

@@ -310,3 +310,101 @@ def test_a_copy_or_a_packed_map_has_machinery_of_its_own(tmp_path):
     packed.find(name="a")[0].fire()
     assert moved(packed, packed.find(name="a")[0], 30) == near(0, 0, 88)
     assert world.find(name="a")[0].position[2] == 48
+
+
+THROUGH_E1M1 = """
+1056,1704,64 912,1752,64 552,1440,48 504,1272,112 696,1128,112 720,528,80 672,-48,32 576,-72,48
+0,120,160 -336,-120,192 -432,-48,176 -480,96,176 -504,110,176 -1152,-504,32 -984,-1032,-16
+-504,-1176,-16 -408,-480,144 -384,-466,144 -72,-552,144 0,-552,128 48,-696,80 32,-672,80 press
+48,-552,80 -72,-528,112 -96,-696,144 -96,-936,192 144,-1128,272 press 144,-504,336 press
+-24,-742,411 -1,-1032,490 144,-1128,512 press 144,24,512 120,744,488 -24,864,432 -48,888,256
+24,936,256 press -336,864,256 -408,936,256 press -50,1296,296 192,1202,376 120,984,432 -168,960,448
+"""
+
+
+def follow(walker, route):
+    """Walk straight to each place for the feet in turn, or into the nearest button."""
+    world, dt = walker.scene, 1 / 30
+    for word in route.split():
+        if word == "press":
+            spots = [button.position for button in world.find("func_button")]
+            button = min(spots, key=lambda spot: math.dist(spot, walker.position))
+            for step in range(110):
+                walker.step(np.subtract(button, walker.position)[:2] * 5 * (step < 20), dt)
+            continue
+        x, y, z = map(float, word.split(","))
+        for _ in range(300):
+            way = np.subtract((x, y), walker.feet[:2])
+            is_there = np.hypot(*way) < 12 and abs(walker.feet[2] - z) < 9 and walker.on_ground
+            if is_there or world.exit:
+                break
+            walker.step(way / max(np.hypot(*way) / 240, dt), dt)
+        else:
+            pytest.fail(f"{walker} did not reach {word}")
+
+
+@pytest.fixture
+def real(data):
+    return lambda name: rl.load(data / f"quake/lq1/maps/{name}.bsp")
+
+
+def test_lq_e1m1_is_walked_from_start_to_exit(real):
+    world = real("lq_e1m1")
+    follow(rl.Walker(world, world.viewpoints["start1"].eye), THROUGH_E1M1)
+    assert world.exit == "lq_e1m2"
+
+
+def test_the_button_of_lq_e1m1_raises_its_lift(real):
+    walker = rl.Walker(real("lq_e1m1"), (-1472, -1200, 40))
+    go(walker, (0, -200), 0.6)
+    follow(walker, "-1568,-1200,176")
+
+
+def test_a_jump_on_the_rising_lift_of_lq_e1m1_ends_on_top_of_it(real):
+    fresh = real("lq_e1m1")
+    for jumps_at in range(20, 110, 3):
+        walker = rl.Walker(copy.copy(fresh), (-760, -384, 150))
+        for step in range(240):
+            walker.step((240 * (walker.feet[0] < -610), 0), DT, jump=step == jumps_at)
+            assert not walker.is_stuck
+        assert walker.feet == near(-608, -384, 192, within=3) and walker.on_ground
+
+
+def test_the_first_portal_of_the_start_map(real):
+    world = real("start")
+    walker = rl.Walker(world, world.viewpoints["start1"].eye)
+    x, y, _ = go(walker, EAST, 1.2)
+    assert -320 < x < -200 and y == pytest.approx(-688)
+
+
+def test_the_lift_of_based_comes_when_it_is_called(real):
+    world = real("based")
+    (lift,), walker = world.find("func_plat"), rl.Walker(world, (256, 20, -200))
+    top = lift.position[2]
+    go(walker, (40, 100), 0.5)
+    go(walker, (-40, -100), 0.5)
+    world.advance(2)
+    assert lift.position[2] == top - 272
+    follow(walker, "256,128,0")
+    go(walker, STILL, 1)
+    walker.position = 256, 20, -200
+    assert moved(world, lift, 6) == (0, 0, -272)
+
+
+@pytest.mark.filterwarnings("ignore:.*missing textures")
+def test_with_everything_fired_no_real_map_puts_a_walker_in_a_solid(data):
+    random = np.random.default_rng(0)
+    for path in sorted((data / "quake/lq1/maps").glob("?[!_]*.bsp")):
+        world = rl.load(path)
+        moving = world.find("func_[dpt]*")
+        for brush in (moving[n] for n in random.permutation(len(moving))[:12]):
+            try:
+                walker = rl.Walker(world, np.add(brush.position, random.normal(size=3) * 30))
+            except rl.RaylumeError:
+                continue
+            for step in range(300):
+                if step % 60 == 0:
+                    velocity = np.subtract(brush.position, walker.position)[:2] * 4
+                    brush.fire()
+                walker.step(velocity + random.normal(size=2) * 200, DT, random.random() < 0.05)
+                assert world.contents_at(walker.position) != "solid", (path.name, brush)

@@ -259,6 +259,8 @@ def test_a_map_holds_a_walker_of_any_size(sizes):
 def test_random_walks_never_pass_through_any_real_map(data):
     for path in sorted((data / "quake/lq1/maps").glob("?[!_]*.bsp")):
         world = rl.load(path)
+        for teleporter in world.find("trigger_teleport"):
+            teleporter.visible = False
         starts = [view for name, view in world.viewpoints.items() if "intermission" not in name]
         for seed, (view, sizes) in enumerate(
             zip(starts[:1] * 2, [{}, {"height": 40}], strict=True)
