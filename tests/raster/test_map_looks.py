@@ -197,6 +197,14 @@ def test_fullbright_and_holey_skins_and_clear_brushes(engine):
 
 
 @both_engines
+def test_only_the_fullbright_part_of_a_skin_glows(engine, load, write):
+    write("id1/progs/fish.mdl", mdl(skins=[[100] * 4 + [240] * 4]))
+    world = load(light=62, entities='{"classname" "monster_fish" "origin" "30 0 0" "angle" "180"}')
+    frame = draw(world, engine=engine)
+    assert np.unique(frame.rgb[frame.ids == 6]).tolist() == [50, 240]
+
+
+@both_engines
 def test_monsters_stand_torches_burn_and_items_spin(engine, load, write):
     def depths(kind, file, content, *times):
         write(f"id1/progs/{file}", content)

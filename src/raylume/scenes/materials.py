@@ -121,7 +121,8 @@ class Material:
     colour gets what is left; with `mirror_adds` it keeps all of its own. Glass is tinted by the
     colour. An `unlit` surface ignores the angle of the light but still receives shadows; a
     `shadeless` one shows its colour under any light.
-    A texture's `alpha` is "cutout" (a hole where it is under `alpha_cutoff`), "blend" or "ignore".
+    A texture's `alpha` is "cutout" (a hole where it is under `alpha_cutoff`), "blend", "ignore" or
+    "fullbright" (all is solid, and what is under 255 is fully lit, as on Quake's models).
     On a plane it repeats every `texture_size` units. With `is_sky`, the tracer shows the sky in
     its place. An `additive` surface adds its light to what is behind it, as a flame does.
     A `shadow_catcher` is invisible, but the path tracer draws the shadows that fall on it.
@@ -202,7 +203,7 @@ class Material:
         settings["mirror"] = _each(self.mirror, lambda value: checks.number(value, "mirror", 0, 1))
         settings["sampler"] = _checked_sampler(self.sampler)
         checks.instance(self.name, "a material's name", str)
-        checks.one_of(self.alpha, "alpha", ("cutout", "blend", "ignore"))
+        checks.one_of(self.alpha, "alpha", ("cutout", "blend", "ignore", "fullbright"))
         if len({c.size for c in (self.color, self.mirror) if isinstance(c, Checker)}) > 1:
             raise RaylumeError("a material's two checkers must have the same size")
         if self.is_physical:

@@ -105,6 +105,8 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
         )
     elif has_terrain(world):
         ambient *= _terrain_light(world, eye, placed, hit, normal, true_normal)
+    if material.has_fullbrights:
+        ambient, alpha = select(alpha < 0.999, 1.0, ambient), splat(1.0, width_of(alpha))
     return Surface(
         normal, true_normal, lift, color * paint, alpha * material.opacity, mirror, ambient, id
     )
@@ -271,5 +273,5 @@ def _texel(
     world: World, placed: Placed, material: MaterialRecord, u: Floats, v: Floats, footprint: Floats
 ) -> tuple[Vec3, Floats]:
     texel = sample_map(world.atlas, material.sampler, texture_of(placed, material), u, v, footprint)
-    alpha = _alpha_of(texel) if material.blends else 1.0
+    alpha = _alpha_of(texel) if material.blends | material.has_fullbrights else 1.0
     return decoded(channels_of(texel), world.air.encoding), alpha

@@ -8,7 +8,6 @@ from raylume.simd import Array, Record, Vec3, Vec3d, dot, f32, f64, i32, i64, in
 
 ROW_PADDING = 8
 """Each row of a texture goes on past its end with its first texels again."""
-FULLBRIGHT_ALPHA = 254
 
 
 class Face(Record):

@@ -72,6 +72,7 @@ class MaterialRecord(Record):
     texture: i32
     has_holes: i32
     blends: i32
+    has_fullbrights: i32
     is_unlit: i32
     is_one_sided: i32
     is_sky: i32

@@ -6,7 +6,7 @@ import numpy as np
 
 from raylume import limits
 from raylume.scenes.materials import Material
-from raylume.scenes.quake.pictures import CLEAR, FIRST_FULLBRIGHT, colored
+from raylume.scenes.quake.pictures import CLEAR, FIRST_FULLBRIGHT, FULLBRIGHT_ALPHA, colored
 from raylume.scenes.sprites import Flipbook, Sprite
 from raylume.scenes.textures import Texture, as_texture
 
@@ -91,8 +91,8 @@ def _material(figure: Figure, palette: np.ndarray, loop: Any, settings: Any) -> 
     first, count, fps = loop.tolist()
     pictures, has_holes = figure.pictures[first : first + count], bool(figure.flags & HOLEY)
 
-    def texture(colors: np.ndarray) -> Texture:
-        frames = [as_texture(colored(picture, colors, has_holes)) for picture in pictures]
+    def texture(colors: np.ndarray, fullbright_alpha: int = 255) -> Texture:
+        frames = [as_texture(colored(p, colors, has_holes, fullbright_alpha)) for p in pictures]
         return Flipbook(frames, fps) if count > 1 else frames[0]
 
     is_used = np.any([np.bincount(p.ravel(), minlength=256) for p in pictures], axis=0)
@@ -100,7 +100,13 @@ def _material(figure: Figure, palette: np.ndarray, loop: Any, settings: Any) -> 
     settings = {"pixelated": True, "one_sided": True, **settings}
     if settings.get("shadeless") or not is_used[:FIRST_FULLBRIGHT].any():
         return Material(texture=texture(palette), **settings | {"shadeless": True})
-    return Material(texture=texture(palette), **settings)
+    if not is_used[FIRST_FULLBRIGHT:].any():
+        return Material(texture=texture(palette), **settings)
+    if not has_holes:
+        return Material(texture=texture(palette, FULLBRIGHT_ALPHA), alpha="fullbright", **settings)
+    glows = np.arange(256)[:, None] >= FIRST_FULLBRIGHT  # Alpha is taken, so this costs more.
+    settings |= {"emission": "white", "emission_map": texture(palette * glows)}
+    return Material(texture=texture(palette * ~glows), **settings)
 
 
 def sprite_of(

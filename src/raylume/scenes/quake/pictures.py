@@ -6,6 +6,7 @@ import numpy as np
 
 MIP_LEVELS = 4
 FIRST_FULLBRIGHT = 224
+FULLBRIGHT_ALPHA = 254
 CLEAR = 255
 ORDINARY, FENCE, LIQUID, SKY = range(4)
 TEXTURE_RATE = 5
@@ -44,9 +45,12 @@ def opaque_colors(palette: np.ndarray) -> np.ndarray:
     return np.pad(palette, ((0, 0), (0, 1)), constant_values=255)
 
 
-def colored(indices: np.ndarray, palette: np.ndarray, has_holes: bool) -> np.ndarray:
+def colored(
+    indices: np.ndarray, palette: np.ndarray, has_holes: bool, fullbright_alpha: int = 255
+) -> np.ndarray:
     """RGBA."""
     colors = opaque_colors(palette)
+    colors[FIRST_FULLBRIGHT:, 3] = fullbright_alpha
     if has_holes:
         colors[CLEAR] = 0
     return colors.view(np.int32).take(indices)[..., None].view(np.uint8)

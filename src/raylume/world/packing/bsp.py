@@ -9,6 +9,7 @@ from raylume.scenes.quake.pictures import (
     CLEAR,
     FENCE,
     FIRST_FULLBRIGHT,
+    FULLBRIGHT_ALPHA,
     SKY,
     MapTexture,
     alternates_of,
@@ -17,16 +18,7 @@ from raylume.scenes.quake.pictures import (
     opaque_colors,
 )
 from raylume.scenes.quake.styles import style_table
-from raylume.world.bsp import (
-    FULLBRIGHT_ALPHA,
-    ROW_PADDING,
-    Bsp,
-    BspSettings,
-    Face,
-    Mover,
-    Node,
-    Picture,
-)
+from raylume.world.bsp import ROW_PADDING, Bsp, BspSettings, Face, Mover, Node, Picture
 from raylume.world.data import NONE
 
 _NO_INTS = np.zeros(0, np.int32)

@@ -74,7 +74,7 @@ class MaterialPacker:
         look = None if material.texture is None else look_of(material, material.texture)
         stops = 1 - 0.7 * max(material.glass, material.transmission)
         opacity = 0 if material.shadow_catcher else material.opacity  # To all but the path tracer.
-        stops *= opacity * (0.5 if look is not None and look.keeps_alpha else 1)
+        stops *= opacity * (0.5 if look is not None and material.alpha == "blend" else 1)
         strength = material.emission_strength if details == LAMBERTIAN else 0
         is_sampled = look is not None and (material.sampler or material.pixelated)
         return row(
@@ -97,6 +97,7 @@ class MaterialPacker:
             texture=NONE if look is None else self._texture(look, runs),
             has_holes=look is not None and look.keeps_holes,
             blends=material.alpha == "blend",
+            has_fullbrights=material.alpha == "fullbright",
             is_unlit=material.unlit or material.shadeless,
             # A ray must find its way out of a volume.
             is_one_sided=material.one_sided and not (transmits and thickness_of(material)),
@@ -118,7 +119,7 @@ def look_of(material: Material, texture: Any) -> Look:
     cutoff = math.ceil(material.alpha_cutoff * 255)
     if material.alpha == "cutout" and texture.least_alpha < cutoff:
         return Look(texture, keeps_holes=True, cutoff=cutoff)
-    return Look(texture, keeps_holes=False, keeps_alpha=material.alpha == "blend")
+    return Look(texture, keeps_holes=False, keeps_alpha=material.alpha in ("blend", "fullbright"))
 
 
 def _mean_and_swing(value: Any, convert: Any) -> Any:
