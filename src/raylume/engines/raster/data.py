@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from raylume.engines.raster.band import WIDTH
-from raylume.simd import Array, Record, Vec3d, f64, i32, i64
+from raylume.simd import Array, Record, Vec3d, f64, i32, i64, inline
 
 PIECES = 512
 LONGEST_PIECE = 1024
@@ -13,6 +13,9 @@ LAYER_ROWS = 16
 """A face that is blended or has holes is textured this many rows at a time, and then laid on."""
 SOLID = 256
 """Full alpha."""
+IN_FRONT = 1.000002
+"""A mover or a fence wins over a face in the same plane."""
+RUN_BLOCK = 8
 
 
 class MapRasteriser(NamedTuple):
@@ -28,8 +31,7 @@ class State(Record):
     stamp: i64  # counts the bands drawn
     uncovered: i64  # pixels of the band
     run_count: i64
-    drawn_runs: i64
-    has_lost_runs: i64  # for want of room; their depth and nearness are written
+    polygon: i64  # the one in hand; while they are found, all before it are kept
     loose_count: i64
     lamp_count: i64
     thing_count: i64
@@ -51,7 +53,7 @@ class Cached(Record):
 
 
 class Polygon(Record):
-    """The face being drawn. Each gradient is (change across, change down, value at pixel 0, 0)."""
+    """A face on the screen. Each gradient is (change across, change down, value at pixel 0, 0)."""
 
     face: i64  # NONE for the void
     kind: i64
@@ -67,6 +69,8 @@ class Polygon(Record):
     bottom: i64
     largest_scale: f64
     smallest_scale: f64
+    first_run: i64
+    run_count: i64
 
 
 class Run(Record):
@@ -75,12 +79,18 @@ class Run(Record):
     row: i32
     left: i32
     right: i32
-    face: i32
-    earlier: i32  # the run before it in the same row, or NONE
+
+
+class RunBlock(Record):
+    """Some of one row's runs, in no order."""
+
+    left: Annotated[Array, np.uint16, RUN_BLOCK]
+    right: Annotated[Array, np.uint16, RUN_BLOCK]
+    owner: Annotated[Array, np.int32, RUN_BLOCK]  # a polygon
 
 
 class LooseFace(Record):
-    """A face that the tree cannot put in order, or that does not hide what is behind it."""
+    """A face that does not hide all that is behind it."""
 
     face: i32
     mover: i32  # or NONE
@@ -107,7 +117,7 @@ class Pieces(Record):
 
 class Scratch(NamedTuple):
     state: Any
-    polygon: Any
+    polygons: Array
     pieces: Any
     node_seen: Array  # uint8, from the eye's leaf
     leaf_seen: Array
@@ -120,9 +130,9 @@ class Scratch(NamedTuple):
     edges: Array  # int32 (2, rows): the polygon's left and right column in each
     open_ends: Array  # int32 (2, rows): the first and after the last uncovered column
     gaps: Array  # uint16 (width + 4, rows): how many ends of uncovered runs, then those ends
-    runs: Array
-    last_runs: Array  # int32: of each row
-    planes: Array  # float64 (1 + faces, 3): the `plane` of the void and of each face drawn
+    runs: Array  # polygon after polygon
+    rows: Array  # RunBlock (blocks, rows): the same runs, by row
+    row_counts: Array
     depth_blocks: Array  # int32: for each row, a bit for each block whose nearness is written
     nearness: Array
     depth_row: Array
@@ -134,3 +144,8 @@ class Scratch(NamedTuple):
     lamps: Array  # those that shine, in the world's own coordinates
     reaching: Array  # int32: those of them that reach the face being lit
     things: Any
+
+
+@inline
+def polygon_of(scratch: Scratch) -> Polygon:
+    return scratch.polygons[scratch.state.polygon]

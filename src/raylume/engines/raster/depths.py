@@ -1,11 +1,12 @@
-"""The runs that the world's faces took, and the depth, ids and normals that follow from them.
+"""The depth, ids and normals that follow from the runs.
 
-The depth buffer is written only where a door, a monster or the like has to be tested against it.
+The depth buffer is written only where a fence, a monster or the like has to be tested against it.
 """
 
 from raylume.engines.raster.band import WIDTH, Band
-from raylume.engines.raster.data import Run, Scratch
+from raylume.engines.raster.data import RUN_BLOCK, Polygon, Scratch, polygon_of
 from raylume.engines.raster.polygons import depth_at, infinite_plane, value_at
+from raylume.engines.raster.runs import overlapping, run_in_row
 from raylume.scenes.quake.pictures import SKY
 from raylume.simd import (
     Array,
@@ -13,7 +14,6 @@ from raylume.simd import (
     Mask,
     Vec3,
     address_of,
-    fill,
     inline,
     load,
     lowest_bit,
@@ -22,9 +22,9 @@ from raylume.simd import (
     prefetch,
     ramp,
     routine,
-    row_of,
     splat,
     store,
+    store_some,
     store_some_where,
 )
 from raylume.world.bsp import Bsp
@@ -35,68 +35,24 @@ BLOCKS = 30
 """The most that a row of the depth buffer is divided into."""
 
 
-@inline
-def add_run(scratch: Scratch, row: int, left: int, right: int) -> Run:
-    run = scratch.runs[scratch.state.run_count]
-    run.row, run.left, run.right = row, left, right
-    scratch.state.run_count += 1
-    return run
-
-
-@inline
-def keep_run(scratch: Scratch, row: int, left: int, right: int) -> None:
-    """Add a run of the world's, which `need_nearness` can find again."""
-    number = scratch.state.run_count
-    run = add_run(scratch, row, left, right)
-    run.face, run.earlier = scratch.polygon.face, scratch.last_runs[row]
-    scratch.last_runs[row] = number
-
-
-@inline
-def has_room(view: View, scratch: Scratch) -> bool:
-    """For the runs of sixteen more rows of one face."""
-    return scratch.state.run_count + 8 * (view.width + 1) <= len(scratch.runs)
-
-
-@inline
-def forget_runs(band: Band, scratch: Scratch) -> None:
-    scratch.state.run_count = scratch.state.drawn_runs = 0
-    fill(scratch.last_runs[band.top : band.bottom], NONE)
-
-
-@routine
-def make_room(view: View, band: Band, scratch: Scratch) -> None:
-    """Write all that the runs so far might be needed for, and forget them."""
-    scratch.state.has_lost_runs = True
-    for run in scratch.runs[: scratch.state.run_count]:
-        _put_nearness(view, scratch, run, run.left, run.right)
-    if len(band.depth):
-        write_world_depth(view, band, scratch)
-    forget_runs(band, scratch)
-
-
 @routine
 def write_world_depth(view: View, band: Band, scratch: Scratch) -> None:
     """A row is put together apart and then copied, because memory takes whole rows faster."""
-    width, is_whole = view.width, not scratch.state.has_lost_runs and view.width >= WIDTH
+    width, values = view.width, scratch.depth_row
     for row in range(band.top, band.bottom):
-        out, number = band.depth[row * width :], scratch.last_runs[row]
-        values = scratch.depth_row if is_whole else out
-        while number != NONE:
-            run = scratch.runs[number]
-            _put_depth(view, values, run, row_of(scratch.planes, run.face + 1))
-            number = run.earlier
-        if is_whole:
-            for x in range(0, width - WIDTH, WIDTH):
-                store(out, x, load(values, x, WIDTH))
-            store(out, width - WIDTH, load(values, width - WIDTH, WIDTH))
+        for number in range(scratch.row_counts[row]):
+            left, right, owner = run_in_row(scratch, row, number)
+            _put_depth(view, values, row, left, right, scratch.polygons[owner])
+        for x in range(0, width, WIDTH):
+            store_some(band.depth, row * width + x, width - x, load(values, x, WIDTH))
 
 
 @inline
-def _put_depth(view: View, values: Array, run: Run, plane: Vec3) -> None:
-    is_sky = value_at(plane, (run.left + run.right - 1) / 2, run.row) < 0
-    plane = infinite_plane(view) if is_sky else plane
-    _put_values(values, run.row, run.left, run.right, plane, not view.is_orthographic)
+def _put_depth(
+    view: View, values: Array, row: int, left: int, right: int, polygon: Polygon
+) -> None:
+    plane = infinite_plane(view) if polygon.kind == SKY else polygon.plane
+    _put_values(values, row, left, right, plane, not view.is_orthographic)
 
 
 @inline
@@ -119,19 +75,23 @@ def _write_blocks(view: View, scratch: Scratch, row: int, blocks: int) -> None:
         blocks &= -1 << stop
         for x in range(first << shift, stop << shift, 16):  # The rows below are likely to follow.
             prefetch(address_of(scratch.nearness, (row + 4) * view.width + x))
-        number = scratch.last_runs[row]
-        while number != NONE:
-            run = scratch.runs[number]
-            left, right = maximum(run.left, first << shift), minimum(run.right, stop << shift)
-            if left < right:
-                _put_nearness(view, scratch, run, left, right)
-            number = run.earlier
+        _put_nearness(view, scratch, row, first << shift, stop << shift)
 
 
 @inline
-def _put_nearness(view: View, scratch: Scratch, run: Run, left: int, right: int) -> None:
-    plane, values = row_of(scratch.planes, run.face + 1), scratch.nearness[run.row * view.width :]
-    _put_values(values, run.row, left, right, plane, view.is_orthographic != 0)
+def _put_nearness(view: View, scratch: Scratch, row: int, left: int, right: int) -> None:
+    values, count = scratch.nearness[row * view.width :], scratch.row_counts[row]
+    for first in range(0, count, RUN_BLOCK):
+        lanes = overlapping(scratch, row, first, count, left, right)
+        while lanes:
+            start, stop, owner = run_in_row(scratch, row, first + lowest_bit(lanes))
+            start, stop, plane = (
+                maximum(start, left),
+                minimum(stop, right),
+                scratch.polygons[owner].plane,
+            )
+            _put_values(values, row, start, stop, plane, view.is_orthographic != 0)
+            lanes &= lanes - 1
 
 
 @inline
@@ -173,7 +133,8 @@ def _put_reciprocals(values: Array, at: int, a: Floats, step: float) -> None:
 def write_depth_of(view: View, band: Band, scratch: Scratch, runs: Array) -> None:
     """For the runs of a loose face."""
     for run in runs:
-        _put_depth(view, band.depth[run.row * view.width :], run, scratch.polygon.plane)
+        depth = band.depth[run.row * view.width :]
+        _put_depth(view, depth, run.row, run.left, run.right, polygon_of(scratch))
 
 
 @routine
@@ -190,14 +151,14 @@ def write_geometry_where(
 ) -> None:
     """Write the polygon's depth, id and normal in some lanes of one packet."""
     if len(band.depth):
-        depth = depth_at(view, scratch.polygon.plane, ramp(WIDTH) + x, row)
+        depth = depth_at(view, polygon_of(scratch).plane, ramp(WIDTH) + x, row)
         store_some_where(band.depth, row * view.width + x, where, depth)
     _put_labels(bsp, band, scratch, row * view.width + x, where)
 
 
 @inline
 def _put_labels(bsp: Bsp, band: Band, scratch: Scratch, at: int, where: Mask) -> None:
-    id = NONE if scratch.polygon.kind == SKY else scratch.polygon.face
+    id = NONE if polygon_of(scratch).kind == SKY else polygon_of(scratch).face
     if len(band.ids):
         store_some_where(band.ids, at, where, splat(id, WIDTH))
     if len(band.normals):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from raylume.engines.raster.data import Scratch
+from raylume.engines.raster.data import Scratch, polygon_of
 from raylume.scenes.quake.lumps import LUXEL
 from raylume.shading.lighting import FAR, arriving, faded, toward_light
 from raylume.simd import (
@@ -69,7 +69,7 @@ def gather_lights(world: World, view: View, scratch: Scratch, placed: Array) -> 
 @inline
 def lighting_of(world: World, scratch: Scratch, face: Face) -> Lighting:
     """Find the lamps that reach a face of the polygon's mover."""
-    ambient, origin = world.air.ambient, scratch.polygon.origin
+    ambient, origin = world.air.ambient, polygon_of(scratch).origin
     digest, count, nearest = _digested(0, ambient), 0, FAR
     for layer in range(face.layers):
         digest = digest * 1_000_003 + scratch.state.strengths[face.styles[layer]]
@@ -109,9 +109,9 @@ def light_grid(
 
     A texel is multiplied by the first and then twice by the second, for up to 8 times its colour.
     """
-    face, grids = world.bsp.faces[scratch.polygon.face], scratch.light_grids
+    face, grids = world.bsp.faces[polygon_of(scratch).face], scratch.light_grids
     corner, s_step, t_step = _luxel_frame(face)
-    corner += scratch.polygon.origin
+    corner += polygon_of(scratch).origin
     brightest = splat(0.0, _WIDTH)
     for at in range(0, across * rows, _WIDTH):
         row = truncate((ramp(_WIDTH) + (at + 0.5)) * (1 / across))

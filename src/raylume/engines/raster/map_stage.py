@@ -8,12 +8,14 @@ from raylume.engines.raster import world
 from raylume.engines.raster.band import WIDTH, count_parts
 from raylume.engines.raster.data import (
     LAYER_ROWS,
+    RUN_BLOCK,
     Cached,
     LooseFace,
     MapRasteriser,
     Pieces,
     Polygon,
     Run,
+    RunBlock,
     Scratch,
     State,
 )
@@ -27,8 +29,6 @@ from raylume.world.bsp import ROW_PADDING
 from raylume.world.data import LightRecord
 from raylume.world.live import LiveWorld
 from raylume.world.map_texels import TILE
-
-_RUNS_PER_ROW = 64
 
 
 class MapStage(Stage):
@@ -47,7 +47,7 @@ class MapStage(Stage):
         grid = max(((across + 1) * (down + 1)).max(), FINEST_GRID)
         return Scratch(
             State.of(cache_head=1),
-            Polygon.zeros(),
+            Polygon.zeros(loose + 2),
             Pieces.zeros(),
             node_seen=np.zeros(len(bsp.nodes), np.uint8),
             leaf_seen=np.zeros(len(bsp.leaves), np.uint8),
@@ -60,9 +60,9 @@ class MapStage(Stage):
             edges=np.zeros((2, height + 2 * WIDTH), np.int32),
             open_ends=np.zeros((2, height + 2 * WIDTH), np.int32),
             gaps=np.zeros((width + 4, height), np.uint16),
-            runs=Run.zeros(_RUNS_PER_ROW * height + 16 * (width + 1)),
-            last_runs=np.zeros(height, np.int32),
-            planes=np.zeros((1 + len(faces), 3)),
+            runs=Run.zeros(width * height),
+            rows=RunBlock.zeros(width // RUN_BLOCK + 1, height),
+            row_counts=np.zeros(height, np.int32),
             depth_blocks=np.zeros(height, np.int32),
             nearness=_touched(width * height + WIDTH, np.float32),
             depth_row=np.zeros(width + WIDTH, np.float32),

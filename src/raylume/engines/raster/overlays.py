@@ -1,12 +1,12 @@
 """What is drawn over a map's world, against the depth buffer: loose faces and things."""
 
-from raylume.engines.raster.band import WIDTH, Band, box_in_band
-from raylume.engines.raster.data import LAYER_ROWS, SOLID, LooseFace, Scratch
-from raylume.engines.raster.depths import add_run, need_nearness
+from raylume.engines.raster.band import WIDTH, Band
+from raylume.engines.raster.data import IN_FRONT, LAYER_ROWS, SOLID, LooseFace, Scratch, polygon_of
+from raylume.engines.raster.depths import need_nearness
 from raylume.engines.raster.map_things import draw_map_things
-from raylume.engines.raster.polygons import is_front_seen, nearness_at, outline
+from raylume.engines.raster.polygons import nearness_at, outline
+from raylume.engines.raster.runs import add_run
 from raylume.engines.raster.texturing import draw_runs
-from raylume.engines.raster.visibility import may_show
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
 from raylume.scenes.frame import Canvas
 from raylume.scenes.quake.pictures import FENCE
@@ -29,9 +29,6 @@ from raylume.world.bsp import Bsp
 from raylume.world.data import NONE, World
 from raylume.world.view import View
 
-_IN_FRONT = 1.000002
-"""A loose face wins over one in the same plane."""
-
 
 @inline
 def add_loose_face(scratch: Scratch, face: int, mover: int, alpha: float) -> None:
@@ -44,8 +41,7 @@ def add_loose_face(scratch: Scratch, face: int, mover: int, alpha: float) -> Non
 
 @inline
 def draw_overlays(world: World, view: View, canvas: Canvas, band: Band, scratch: Scratch) -> None:
-    """Solid faces, then things, then blended faces from the furthest."""
-    _add_movers(world.bsp, view, band, scratch)
+    """Fences, then things, then blended faces from the furthest."""
     count = 0
     for index in range(scratch.state.loose_count):
         loose = scratch.loose[index]
@@ -72,20 +68,6 @@ def draw_overlays(world: World, view: View, canvas: Canvas, band: Band, scratch:
 
 
 @inline
-def _add_movers(bsp: Bsp, view: View, band: Band, scratch: Scratch) -> None:
-    for index in range(len(bsp.movers)):
-        mover = bsp.movers[index]
-        low, high = mover.low + mover.origin, mover.high + mover.origin
-        if mover.is_hidden or not may_show(bsp, scratch, low, high):
-            continue
-        _, _, top, bottom = box_in_band(view, band, low - 1, high + 1)
-        for number in range(mover.first_face, mover.first_face + mover.faces * (top < bottom)):
-            face = bsp.faces[number]
-            if is_front_seen(view, view.eye - mover.origin, face.normal, face.distance, 0.001):
-                add_loose_face(scratch, number, index, face.alpha * mover.alpha)
-
-
-@inline
 def _origin(bsp: Bsp, loose: LooseFace) -> Vec3:
     return Vec3(0, 0, 0) if loose.mover == NONE else bsp.movers[loose.mover].origin
 
@@ -94,33 +76,32 @@ def _origin(bsp: Bsp, loose: LooseFace) -> Vec3:
 def _draw_loose_face(
     world: World, view: View, band: Band, scratch: Scratch, loose: LooseFace, alpha: int
 ) -> None:
-    """Its runs go after the world's, a few rows at a time, and are forgotten once drawn."""
-    bsp, polygon, state, kept = world.bsp, scratch.polygon, scratch.state, scratch.state.run_count
+    bsp, polygon, state = world.bsp, polygon_of(scratch), scratch.state
     if not outline(bsp, view, band, scratch, loose.face, _origin(bsp, loose)):
         return
     polygon.alpha, polygon.is_loose = alpha, True
     polygon.shows_alternate = loose.mover != NONE and bsp.movers[loose.mover].shows_alternate != 0
     is_solid = alpha == SOLID and polygon.kind != FENCE
     for first in range(polygon.top, polygon.bottom, LAYER_ROWS):
+        state.run_count = 0
         for row in range(first, minimum(first + LAYER_ROWS, polygon.bottom)):
             if scratch.edges[0, row] < scratch.edges[1, row]:
                 _add_nearer_runs(view, scratch, row, is_solid)
-        if state.run_count > kept:
-            draw_runs(world, view, band, scratch)
-            state.run_count = state.drawn_runs = kept
+        if state.run_count:
+            draw_runs(world, view, band, scratch, scratch.runs[: state.run_count])
 
 
 @inline
 def _add_nearer_runs(view: View, scratch: Scratch, row: int, is_solid: bool) -> None:
     """Find where the polygon is the nearest in a row. A solid one takes that part of the buffer."""
-    plane, buffer = scratch.polygon.plane, scratch.nearness[row * view.width :]
+    plane, buffer = polygon_of(scratch).plane, scratch.nearness[row * view.width :]
     left, right = scratch.edges[0, row], scratch.edges[1, row]
     need_nearness(view, scratch, row, left, right)
     start, is_inside = left, 0
     for x in range(left, right, WIDTH):
         column, behind = ramp(WIDTH) + x, load(buffer, x, WIDTH)
         nearness = nearness_at(view, plane, column, row)
-        shows = (abs(nearness) * _IN_FRONT > abs(behind)) & (column < right)
+        shows = (abs(nearness) * IN_FRONT > abs(behind)) & (column < right)
         if is_solid:
             store(buffer, x, select(shows, nearness, behind))
         bits = lane_bits(shows)

@@ -1,7 +1,7 @@
 """From a face to the rows and columns that it covers, and to what changes evenly across them."""
 
 from raylume.engines.raster.band import WIDTH, Band
-from raylume.engines.raster.data import Polygon, Scratch
+from raylume.engines.raster.data import SOLID, Polygon, Scratch, polygon_of
 from raylume.engines.raster.projecting import divisor, to_screen
 from raylume.scenes.quake.pictures import SKY
 from raylume.simd import (
@@ -46,7 +46,7 @@ def is_front_seen(view: View, eye: Vec3, normal: Vec3, distance: float, margin: 
 def outline(bsp: Bsp, view: View, band: Band, scratch: Scratch, number: int, origin: Vec3) -> bool:
     """Make a face the polygon, and fill `scratch.edges` for its rows. False if it has none here."""
     face, eye = bsp.faces[number], view.eye - origin
-    points, polygon, near = scratch.outline, scratch.polygon, maximum(view.near, _NEAREST)
+    points, polygon, near = scratch.outline, polygon_of(scratch), maximum(view.near, _NEAREST)
     corners = bsp.corners[face.first_corner : face.first_corner + face.corners]
     before, count = to_screen(view, row_of(bsp.vertices, corners[len(corners) - 1]) - eye), 0
     for corner in corners:
@@ -72,6 +72,7 @@ def outline(bsp: Bsp, view: View, band: Band, scratch: Scratch, number: int, ori
         last = row_of(points, point)
 
     polygon.face, polygon.kind, polygon.origin = number, face.kind, origin
+    polygon.alpha, polygon.is_loose, polygon.shows_alternate = SOLID, False, False
     _set_gradients(view, polygon, face, eye)
     # Only what is on the screen counts, and the band must not, or threads would differ.
     slope, size = polygon.scale, Vec3(view.width, view.height, 0)

@@ -1,7 +1,7 @@
 """The pixels of the sky, and of the void outside a map."""
 
 from raylume.engines.raster.band import WIDTH
-from raylume.engines.raster.data import Pieces, Scratch
+from raylume.engines.raster.data import Pieces, Scratch, polygon_of
 from raylume.engines.raster.pieces import Target, fog_pieces, put_pieces, set_ends
 from raylume.engines.raster.tiles import Surface, sky_tile
 from raylume.engines.texels import NO_WRAP
@@ -35,7 +35,7 @@ from raylume.world.view import View, through_picture
 
 @routine
 def draw_sky_pieces(world: World, view: View, scratch: Scratch, target: Target, count: int) -> None:
-    pieces, face = scratch.pieces, scratch.polygon.face
+    pieces, face = scratch.pieces, polygon_of(scratch).face
     if not world.air.has_own_sky:
         _put_given_sky(world, view, pieces, count, target)
         return

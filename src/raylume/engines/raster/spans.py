@@ -1,14 +1,13 @@
-"""Drawing polygons front to back, so that each pixel is shaded once.
+"""Placing polygons front to back, so that each pixel is shaded once.
 
 Every row keeps a list of the gaps that nothing has covered yet. What a polygon takes from them
 are its runs.
 """
 
 from raylume.engines.raster.band import WIDTH, Band
-from raylume.engines.raster.data import SOLID, Scratch
-from raylume.engines.raster.depths import forget_runs, has_room, keep_run, make_room
+from raylume.engines.raster.data import SOLID, Scratch, polygon_of
 from raylume.engines.raster.polygons import infinite_plane
-from raylume.engines.raster.texturing import draw_runs
+from raylume.engines.raster.runs import add_run, add_to_row
 from raylume.scenes.quake.pictures import SKY
 from raylume.simd import (
     any_of,
@@ -23,7 +22,7 @@ from raylume.simd import (
     routine,
     select,
 )
-from raylume.world.data import NONE, World
+from raylume.world.data import NONE
 from raylume.world.view import View
 
 
@@ -34,9 +33,8 @@ def uncover(view: View, band: Band, scratch: Scratch) -> None:
         gaps[0, row], gaps[1, row], gaps[2, row] = 2, 0, view.width
         scratch.open_ends[0, row], scratch.open_ends[1, row] = 0, view.width
     fill(scratch.depth_blocks[band.top : band.bottom], 0)
-    forget_runs(band, scratch)
-    polygon, scratch.state.has_lost_runs = scratch.polygon, False
-    polygon.alpha, polygon.is_loose, polygon.shows_alternate = SOLID, False, False
+    fill(scratch.row_counts[band.top : band.bottom], 0)
+    scratch.state.run_count = scratch.state.polygon = 0
 
 
 @inline
@@ -52,34 +50,40 @@ def is_any_uncovered(scratch: Scratch, left: int, right: int, top: int, bottom: 
 
 
 @routine
-def draw_uncovered(world: World, view: View, band: Band, scratch: Scratch) -> None:
-    """Draw the polygon wherever nothing nearer is."""
-    polygon, edges, ends = scratch.polygon, scratch.edges, scratch.open_ends
-    plane, bottom = scratch.planes[polygon.face + 1], polygon.bottom
-    plane[0], plane[1], plane[2] = polygon.plane.x, polygon.plane.y, polygon.plane.z
+def take_uncovered(view: View, scratch: Scratch) -> None:
+    """Give the polygon what nothing nearer has, and keep it if that is anything."""
+    polygon, edges, ends, state = (
+        polygon_of(scratch),
+        scratch.edges,
+        scratch.open_ends,
+        scratch.state,
+    )
+    polygon.first_run, bottom = state.run_count, polygon.bottom
     for first in range(polygon.top, bottom, WIDTH):
         lefts = maximum(load(edges[0], first, WIDTH), load(ends[0], first, WIDTH))
         rights = minimum(load(edges[1], first, WIDTH), load(ends[1], first, WIDTH))
         rows = lane_bits((lefts < rights) & (ramp(WIDTH) < bottom - first))
-        if rows and not has_room(view, scratch):
-            draw_runs(world, view, band, scratch)
-            make_room(view, band, scratch)
         while rows:
             _take(view, scratch, first + lowest_bit(rows))
             rows &= rows - 1
-    if scratch.state.run_count > scratch.state.drawn_runs:
-        draw_runs(world, view, band, scratch)
+    polygon.run_count = state.run_count - polygon.first_run
+    state.polygon += polygon.run_count > 0
 
 
 @inline
-def draw_void(world: World, view: View, band: Band, scratch: Scratch) -> None:
-    """Draw what no face has covered."""
-    polygon = scratch.polygon
+def take_void(view: View, band: Band, scratch: Scratch) -> None:
+    """Make one more polygon, of what no face has covered."""
+    polygon = polygon_of(scratch)
     polygon.face, polygon.kind, polygon.plane = NONE, SKY, infinite_plane(view)
-    polygon.top, polygon.bottom = band.top, band.bottom
+    polygon.top, polygon.bottom, polygon.alpha, polygon.is_loose = (
+        band.top,
+        band.bottom,
+        SOLID,
+        False,
+    )
     fill(scratch.edges[0][band.top : band.bottom], 0)
     fill(scratch.edges[1][band.top : band.bottom], view.width)
-    draw_uncovered(world, view, band, scratch)
+    take_uncovered(view, scratch)
 
 
 @inline
@@ -105,7 +109,8 @@ def _take(view: View, scratch: Scratch, row: int) -> None:
                 gaps[later, row] = gaps[later + 2, row]
             count -= 2
         scratch.state.uncovered -= end - x
-        keep_run(scratch, row, x, end)
+        add_run(scratch, row, x, end)
+        add_to_row(scratch, row, x, end, scratch.state.polygon)
     gaps[0, row] = count
     scratch.open_ends[0, row], scratch.open_ends[1, row] = select(
         count > 0, (gaps[1, row], gaps[count, row]), (view.width, 0)

@@ -3,7 +3,7 @@
 The cache is a ring. A surface lasts until the ring comes round or its light or texture changes.
 """
 
-from raylume.engines.raster.data import Scratch
+from raylume.engines.raster.data import Scratch, polygon_of
 from raylume.engines.raster.face_lighting import FINEST_GRID, Lighting, light_grid, lighting_of
 from raylume.engines.raster.tiles import Surface, rippled_tile
 from raylume.engines.texels import NO_WRAP
@@ -44,7 +44,7 @@ def cache_size(pixels: int) -> int:
 @routine
 def surface_of(world: World, view: View, scratch: Scratch) -> Surface:
     """The polygon's, at the mip level that suits its nearest point."""
-    bsp, polygon = world.bsp, scratch.polygon
+    bsp, polygon = world.bsp, polygon_of(scratch)
     face, focal = bsp.faces[polygon.face], maximum(view.focal_x, view.focal_y)
     texture = texture_at(bsp, face, polygon.shows_alternate, view.time)
     level = mip_level(polygon.largest_scale * focal * texel_size(face))

@@ -9,6 +9,7 @@ from raylume.engines.raster.data import (
     Pieces,
     Polygon,
     Scratch,
+    polygon_of,
 )
 from raylume.engines.raster.depths import write_depth_of, write_geometry_where, write_labels
 from raylume.engines.raster.perspective import put_exactly, put_in_steps, put_straight
@@ -45,10 +46,8 @@ _UNSEEN_ERROR = 0.5
 
 
 @routine
-def draw_runs(world: World, view: View, band: Band, scratch: Scratch) -> None:
-    """Draw the runs that were added since the last call."""
-    state, polygon = scratch.state, scratch.polygon
-    runs, state.drawn_runs = scratch.runs[state.drawn_runs : state.run_count], state.run_count
+def draw_runs(world: World, view: View, band: Band, scratch: Scratch, runs: Array) -> None:
+    polygon = polygon_of(scratch)
     is_layered = polygon.kind == FENCE or polygon.alpha < SOLID
     if not is_layered and polygon.is_loose and len(band.depth):
         write_depth_of(view, band, scratch, runs)
@@ -92,7 +91,7 @@ def _longest_piece(world: World, view: View, polygon: Polygon) -> int:
 
 @routine
 def _draw_pieces(world: World, view: View, scratch: Scratch, target: Target, count: int) -> None:
-    polygon, pieces = scratch.polygon, scratch.pieces
+    polygon, pieces = polygon_of(scratch), scratch.pieces
     if polygon.kind == SKY:
         draw_sky_pieces(world, view, scratch, target, count)
         return
@@ -123,7 +122,7 @@ def _set_hazes(world: World, view: View, polygon: Polygon, pieces: Pieces, count
 @inline
 def _lay_on(bsp: Bsp, view: View, band: Band, scratch: Scratch, runs: Array) -> None:
     """Copy or blend the layer into the picture, holes apart. What is blended leaves no depth."""
-    polygon, alpha = scratch.polygon, scratch.polygon.alpha
+    polygon, alpha = polygon_of(scratch), polygon_of(scratch).alpha
     for run in runs:
         row, right = run.row, run.right
         start, layer = row * view.width, scratch.layer[(row & (LAYER_ROWS - 1)) * view.width :]
