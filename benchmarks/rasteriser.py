@@ -33,6 +33,10 @@ def quake(bench):
                 "quake", map=path, width=width, height=height, **dict(zip("xyz", eye, strict=True))
             )
             bench.report(f"Quake {name} {width}x{height}", ours, "TyrQuake", peer, 2)
+            deep = Frames(world, cameras, (width, height), outputs=("color", "depth"))
+            bench.report("  with depth", deep, "TyrQuake", peer, 2)
+            stepped = Frames(rl.load(path, step=8, **BARE), cameras, (width, height))
+            bench.report("  at step 8", stepped, "TyrQuake", peer, 1.7)
             exact = rl.render(
                 rl.load(path, step="exact", **BARE), cameras[-1], size=(width, height)
             )
@@ -76,25 +80,39 @@ def texel_error(world, camera, size, step):
 
 @workload
 def quake_walk(bench):
-    """Run from each viewpoint, turning, as the lights flicker. Each view is then drawn again."""
-    for name in ("lq_e1m1", "lq_e3m4"):
-        world = rl.load(bench.data(f"quake/lq1/maps/{name}.bsp"))
-        frame, ratios, times = rl.render(world, size=SIZE), [], []
-        for start in world.viewpoints.values():
-            eye = np.array(start.eye)
-            yaw = np.degrees(np.arctan2(*np.subtract(start.target, start.eye)[1::-1]))
-            for tick in range(-1, 150):
-                camera = rl.Camera.from_angles(eye, yaw + tick * 1.5, fov=90)
-                first, *again = (frame_ms(world, camera, tick / 60, frame) for _ in range(3))
-                ratios += [first / min(again)] * (tick >= 0)
-                times.append(min(again))
-                is_clear = (
-                    frame.rgb.any()
-                    and rl.render(world, camera, size=(1, 1), outputs="depth").depth[0, 0] > 48
-                )
-                eye = eye + np.subtract(camera.target, camera.eye) * 5 * is_clear
-        label = f"{name} walk: worst {max(ratios):.2f}x warm, 99% {np.percentile(ratios, 99):.2f}x"
-        bench.report(label, partial(np.mean, times))
+    """Four seconds on foot from each of five starts, all alive and with the world only."""
+    for name in ("lq_e1m1", "lq_e3m4", "e2m3"):
+        path = bench.data(f"quake/lq1/maps/{name}.bsp")
+        world = rl.load(path)
+        starts = [camera for key, camera in world.viewpoints.items() if "intermission" not in key]
+        walks = [list(on_foot(world, start, 240)) for start in starts[:5]]
+        alive, bare = (
+            np.min([walk_times(rl.load(path, entities=has_all), walks) for _ in range(2)], axis=0)
+            for has_all in (True, False)
+        )
+        worst = (alive.max(axis=1) / np.median(alive, axis=1)).max()
+        label = f"{name} walk: worst {worst:.2f}x the median"
+        bench.report(label, alive.mean, "its world only", bare.mean, 1 / 1.3)
+
+
+def on_foot(world, start, ticks):
+    """Run straight on, and turn left wherever something is in the way."""
+    walker = rl.Walker(world, start.eye)
+    yaw = np.arctan2(*np.subtract(start.target, start.eye)[1::-1])
+    for _ in range(ticks):
+        before = np.array(walker.position)
+        walker.step((300 * np.cos(yaw), 300 * np.sin(yaw), 0), 1 / 60)
+        yaw += np.radians(4) * (np.linalg.norm(walker.position - before) < 4)
+        yield rl.Camera.from_angles(walker.position, np.degrees(yaw), fov=90)
+
+
+def walk_times(world, walks):
+    """Each walk's first view is drawn once beforehand, as a level's is while it loads."""
+    frame, times = rl.render(world, size=(1920, 1080), threads=1), []
+    for cameras in walks:
+        frame_ms(world, cameras[0], 0, frame)
+        times.append([frame_ms(world, view, n / 60, frame) for n, view in enumerate(cameras)])
+    return times
 
 
 def frame_ms(world, camera, moment, frame):

@@ -164,6 +164,18 @@ def test_movers_move_hide_fade_and_show_their_other_textures(engine, load):
         assert frame.depth[64, 64] == pytest.approx(depth)
 
 
+def test_movers_that_cross_walls_and_one_another_are_cut_where_they_meet(load):
+    origins = "32 0 0", "10 60 -70", "10 70 -50", "-20 -90 80"
+    walls = [f'{{"classname" "func_wall" "model" "*1" "origin" "{at}"}}' for at in origins]
+    unseen = '{"classname" "info_notnull" "model" "*1" "origin" "-50 0 0"}'
+    world = load(panel=0, panel_keys='"origin" "0 110 0"', entities="".join(walls) + unseen)
+    assert len(world.brushes) == 5
+    for camera in (ASKEW, rl.Camera.from_angles((-40, -20, 0), -30, 20, fov=120)):
+        ours, traced = (draw(world, camera, (301, 200), engine=e) for e in ("raster", "trace"))
+        assert np.isclose(ours.depth, traced.depth, 1e-4).mean() > 0.998
+    assert (draw(world).ids[64, 64], draw(world).depth[64, 64]) == (6, pytest.approx(64))
+
+
 @both_engines
 def test_entities_and_liquids_are_seen_through(engine, load, write):
     def level(texture, **keys):

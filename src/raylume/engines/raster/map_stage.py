@@ -70,7 +70,7 @@ class MapStage(Stage):
             cached=Cached.zeros(len(faces), MIP_LEVELS),
             cache=_touched(cache_size(width * height), np.int32),
             tiles=np.zeros((MIP_LEVELS + 1, TILE * (TILE + ROW_PADDING) + WIDTH), np.int32),
-            light_grids=np.zeros((2, grid + 4 * int(across.max()) + 4 * WIDTH), np.int32),
+            light_grids=np.zeros((2, grid + 2 * WIDTH), np.int32),
             things=thing_scratch(live.world, width, height),
             **_lamps(live),
         )

@@ -3,6 +3,8 @@
 The cache is a ring. A surface lasts until the ring comes round or its light or texture changes.
 """
 
+from typing import NamedTuple
+
 from raylume.engines.raster.data import Scratch, polygon_of
 from raylume.engines.raster.face_lighting import FINEST_GRID, Lighting, light_grid, lighting_of
 from raylume.engines.raster.tiles import Surface, rippled_tile
@@ -12,6 +14,7 @@ from raylume.scenes.quake.pictures import LIQUID, MIP_LEVELS
 from raylume.simd import (
     Array,
     Ints,
+    Mask,
     clamp,
     inline,
     load,
@@ -31,6 +34,7 @@ from raylume.world.view import View
 
 _WIDTH = 8
 _PLAIN_LIGHT = OPAQUE | 0x808080
+_LOW_BYTES, _HALVES = 0x00FF00FF, 0x00800080
 _SMALLEST_CACHE, _CACHE_PER_PIXEL, _LARGEST_CACHE = 2 << 20, 20, 12 << 20
 """In texels. The largest face fits at its smallest mip level, and a few turns of the view fit."""
 
@@ -116,37 +120,59 @@ def _build(
 def _light_texels(
     grids: Array, source: Surface, surface: Surface, shift: int, is_dazzling: bool
 ) -> None:
-    """Light is blended down between two rows of its grid, and then across."""
-    across = (surface.width >> shift) + 1
-    spare = across * ((surface.height >> shift) + 1) + 2 * _WIDTH
-    line, dazzle_line, source_row = grids[0][spare:], grids[1][spare:], source.t_start
-    for row in range(surface.height):
-        _blend_down(grids[0], line, across, row, shift)
-        if is_dazzling:
-            _blend_down(grids[1], dazzle_line, across, row, shift)
-        texels = source.texels[source_row * source.pitch :]
-        out = surface.texels[row * surface.width :]
-        column = source.s_start
-        for x in range(0, surface.width, _WIDTH):
-            texel = load(texels, column, _WIDTH)
-            glows = is_fullbright(texel)
-            texel = scale_bytes(texel, select(glows, _PLAIN_LIGHT, _blend_across(line, x, shift)))
+    """Light is blended across two rows of its grid, and then stepped from one to the other."""
+    across, width = (surface.width >> shift) + 1, surface.width
+    for top in range(0, surface.height, 1 << shift):
+        at, first_row = (top >> shift) * across, (source.t_start + top) % source.height
+        # From the right, because a row's last packet may spill into the next row.
+        for x in range((width - 1) & -_WIDTH, -1, -_WIDTH):
+            light = dazzle = _first_shade(grids[0][at:], across, x, shift)
             if is_dazzling:
-                dazzle = select(glows, _PLAIN_LIGHT, _blend_across(dazzle_line, x, shift))
-                texel = scale_bytes(scale_bytes(texel, dazzle), dazzle)
-            store(out, x, texel)
-            column += _WIDTH
-            while column >= source.width:
-                column -= source.width
-        source_row = source_row + 1 if source_row + 1 < source.height else 0
+                dazzle = _first_shade(grids[1][at:], across, x, shift)
+            texels, source_row = source.texels[(source.s_start + x) % source.width :], first_row
+            for row in range(top, top + (1 << shift)):
+                texel = load(texels, source_row * source.pitch, _WIDTH)
+                glows = is_fullbright(texel)
+                texel, light = _lit(texel, glows, light), _next_shade(light)
+                if is_dazzling:
+                    texel = _lit(_lit(texel, glows, dazzle), glows, dazzle)
+                    dazzle = _next_shade(dazzle)
+                store(surface.texels, row * width + x, texel)
+                source_row = source_row + 1 if source_row + 1 < source.height else 0
+
+
+class _Shade(NamedTuple):
+    """A packet of light, in 8.8 fixed point and two channels to a lane, and its change by row."""
+
+    red_blue: Ints
+    green_alpha: Ints
+    red_blue_step: Ints
+    green_alpha_step: Ints
 
 
 @inline
-def _blend_down(grid: Array, line: Array, across: int, row: int, shift: int) -> None:
-    above, amount = (row >> shift) * across, (row << (8 - shift)) & 255
-    for at in range(0, across + 1, _WIDTH):
-        upper, lower = load(grid, above + at, _WIDTH), load(grid, above + across + at, _WIDTH)
-        store(line, at, mix_bytes(upper, lower, amount))
+def _first_shade(grid: Array, across: int, x: int, shift: int) -> _Shade:
+    upper, lower = _blend_across(grid, x, shift), _blend_across(grid[across:], x, shift)
+    red_blue, green_alpha = upper & _LOW_BYTES, upper >> 8 & _LOW_BYTES
+    return _Shade(
+        (red_blue << 8) + _HALVES,
+        (green_alpha << 8) + _HALVES,
+        ((lower & _LOW_BYTES) - red_blue) << (8 - shift),
+        ((lower >> 8 & _LOW_BYTES) - green_alpha) << (8 - shift),
+    )
+
+
+@inline
+def _next_shade(shade: _Shade) -> _Shade:
+    red_blue, green_alpha, red_blue_step, green_alpha_step = shade
+    red_blue, green_alpha = red_blue + red_blue_step, green_alpha + green_alpha_step
+    return _Shade(red_blue, green_alpha, red_blue_step, green_alpha_step)
+
+
+@inline
+def _lit(texel: Ints, glows: Mask, shade: _Shade) -> Ints:
+    light = (shade.red_blue >> 8 & _LOW_BYTES) | (shade.green_alpha & ~_LOW_BYTES)
+    return scale_bytes(texel, select(glows, _PLAIN_LIGHT, light))
 
 
 @inline

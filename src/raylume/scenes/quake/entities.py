@@ -117,7 +117,7 @@ def brushes(entities: list[Entity], models: np.ndarray) -> list[Brush]:
     found = []
     for entity in entities:
         kind, model = entity.get("classname", ""), model_of(entity)
-        if not model or kind.startswith("trigger_") or kind == "func_episodegate":
+        if not model or kind.startswith(("trigger_", "info_")) or kind == "func_episodegate":
             continue
         require(model < len(models), "entities", f"the model *{model} is out of range")
         low, high = box_of(models[model])
