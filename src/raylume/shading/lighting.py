@@ -18,6 +18,7 @@ from raylume.simd import (
     dot,
     greater,
     inline,
+    largest,
     lesser,
     mix,
     routine,
@@ -132,6 +133,14 @@ def sky_light(world: World, direction: Vec3, spread: Floats) -> Vec3:
     if air.panorama != NONE:
         return _panorama(world, direction, rise, spread)
     return sky_gradient(air, rise)
+
+
+@inline
+def has_even_sky(air: Atmosphere) -> bool:
+    """Whether every ray that meets nothing brings back the same light."""
+    if air.has_environment or air.panorama != NONE:
+        return False
+    return not largest(abs(air.zenith - air.horizon) + abs(air.horizon - air.nadir))
 
 
 @inline

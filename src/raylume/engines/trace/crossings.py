@@ -21,6 +21,7 @@ from raylume.simd import (
     maximum,
     minimum,
     routine,
+    unfused,
 )
 from raylume.world.placed import MOST_SLOP, Placed, to_own_axes
 
@@ -55,33 +56,53 @@ def shear_of(ray: Any, leading: Vec3) -> Shear:
 
 @inline
 def _sheared(shear: Shear, point: Vec3) -> Vec3:
-    offset = point - shear.origin
-    return Vec3(offset.x - shear.slope_x * point.z, offset.y - shear.slope_y * point.z, offset.z)
+    x, y = point.x - shear.origin.x, point.y - shear.origin.y
+    return Vec3(x - shear.slope_x * point.z, y - shear.slope_y * point.z, point.z)
+
+
+class Weights(NamedTuple):
+    """Twice the areas that the z axis cuts a sheared triangle into, opposite each corner."""
+
+    second: Floats
+    third: Floats
+    whole: Floats  # of all three, without their signs
+    signed: Floats  # with them
 
 
 @inline
-def is_through(a: Vec3, b: Vec3, c: Vec3) -> Mask:
-    """Whether the z axis passes through a sheared triangle, from either side.
-
-    Triangles that share an edge compare the same two products, so one of them always takes the ray.
-    """
-    ab, ba, bc, cb, ca, ac = a.x * b.y, b.x * a.y, b.x * c.y, c.x * b.y, c.x * a.y, a.x * c.y
-    return ((ab >= ba) & (bc >= cb) & (ca >= ac)) | ((ab <= ba) & (bc <= cb) & (ca <= ac))
-
-
-@inline
-def crossing_of(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Floats, Floats, Floats, Mask]:
-    """The distance, the weights of b and c, and whether the ray sees the front."""
-    by_a, by_b, by_c = b.x * c.y - c.x * b.y, c.x * a.y - a.x * c.y, a.x * b.y - b.x * a.y
+def _weighed(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Weights, Vec3]:
+    depths = Vec3(a.z, b.z, c.z)
+    a, b, c = _sheared(shear, a), _sheared(shear, b), _sheared(shear, c)
+    by_a, by_b, by_c = _area(b, c), _area(c, a), _area(a, b)
     # Nearly edge on, these are mostly rounding; without their signs the hit stays on the triangle.
-    per_area = 1 / (abs(by_a) + abs(by_b) + abs(by_c))
-    u, v = abs(by_b) * per_area, abs(by_c) * per_area
-    return (
-        (a.z + (b.z - a.z) * u + (c.z - a.z) * v) * shear.rate_z,
-        u,
-        v,
-        (by_a + by_b + by_c) * shear.rate_z < 0,
-    )
+    whole = abs(by_a) + abs(by_b) + abs(by_c)
+    return Weights(abs(by_b), abs(by_c), whole, by_a + by_b + by_c), depths
+
+
+@inline
+def _area(start: Vec3, end: Vec3) -> Floats:
+    """Triangles that share an edge subtract the same two products, so one always takes the ray."""
+    return unfused(start.x * end.y) - unfused(end.x * start.y)
+
+
+@inline
+def is_through(weights: Weights) -> Mask:
+    """Whether the rays pass through the triangle, from either side: no two signs differ."""
+    return abs(weights.signed) >= weights.whole
+
+
+@inline
+def crossing_of(
+    shear: Shear, weights: Weights, depths: Vec3
+) -> tuple[Floats, Floats, Floats, Mask]:
+    """The distance, the weights of b and c, and whether the ray sees the front.
+
+    `depths` holds the z of the three corners.
+    """
+    per_area = 1 / weights.whole
+    u, v = weights.second * per_area, weights.third * per_area
+    depth = depths.x - shear.origin.z + (depths.y - depths.x) * u + (depths.z - depths.x) * v
+    return depth * shear.rate_z, u, v, weights.signed * shear.rate_z < 0
 
 
 @inline
@@ -115,17 +136,28 @@ def exact_distance(placed: Placed, leaf: Leaf, place: int, origin: Vec3, directi
 
 
 @inline
-def one_corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
-    rows = leaf.corners[corner]
-    return _sheared(
-        shear, Vec3(rows[shear.axis_x, place], rows[shear.axis_y, place], rows[shear.axis_z, place])
+def one_triangle(leaf: Leaf, shear: Shear, place: int) -> tuple[Weights, Vec3]:
+    """For a packet of rays: what `crossing_of` needs."""
+    a, b = _corner(leaf, shear, 0, place), _corner(leaf, shear, 1, place)
+    return _weighed(shear, a, b, _corner(leaf, shear, 2, place))
+
+
+@inline
+def four_triangles(leaf: Leaf, shear: Shear) -> tuple[Weights, Vec3]:
+    """For one ray: what `crossing_of` needs."""
+    return _weighed(
+        shear, _corners(leaf, shear, 0), _corners(leaf, shear, 1), _corners(leaf, shear, 2)
     )
 
 
 @inline
-def four_corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
+def _corner(leaf: Leaf, shear: Shear, corner: int, place: int) -> Vec3:
     rows = leaf.corners[corner]
-    x = load(rows[shear.axis_x], 0, 4)
-    y = load(rows[shear.axis_y], 0, 4)
-    z = load(rows[shear.axis_z], 0, 4)
-    return _sheared(shear, Vec3(x, y, z))
+    return Vec3(rows[shear.axis_x, place], rows[shear.axis_y, place], rows[shear.axis_z, place])
+
+
+@inline
+def _corners(leaf: Leaf, shear: Shear, corner: int) -> Vec3:
+    rows = leaf.corners[corner]
+    x, y = load(rows[shear.axis_x], 0, 4), load(rows[shear.axis_y], 0, 4)
+    return Vec3(x, y, load(rows[shear.axis_z], 0, 4))

@@ -21,6 +21,7 @@ FEW_BODIES = 4
 """Besides the walls, up to this many bodies are tried one by one. More are found by a tree."""
 MOST_NEARBY = 10
 TOO_MANY = -1
+SURVEYED_LAMPS = 8
 
 FloatLanes = Annotated[Floats, packet_field(np.float32, WIDTH)]
 IntLanes = Annotated[Ints, packet_field(np.int32, WIDTH)]
@@ -117,6 +118,8 @@ class Lit(Record):
     highlight: FloatLanes
     shininess: FloatLanes
     is_unlit: IntLanes
+    is_shared: i32  # some lanes hold another surface, so the next must not overwrite them
+    unused: Annotated[Array, np.int32, 15]
 
 
 class Leg(Record):
@@ -134,6 +137,7 @@ class Leg(Record):
 class Survey(Record):
     steps: Vec3Lanes  # from the first pixel of a square to each, on the picture's plane
     legs: Annotated[Array, Leg.dtype, limits.RAY_DEPTH]
+    shadows: Annotated[Array, Leg.dtype, SURVEYED_LAMPS]  # from the first leg's face to each lamp
     count: i32  # of the legs that are known
     is_even: i32  # every ray brings back the same light
     has_pixels: i32  # it is even, and the result holds one of its squares

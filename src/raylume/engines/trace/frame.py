@@ -109,12 +109,12 @@ def _draw_block(
     stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
 ) -> None:
     """A block whose rays part ways is surveyed again in quarters, most of which do not."""
-    segments, half = stage.world.air.max_depth if len(canvas.pixels) else 1, BLOCK // 2
-    holds = survey(stage, view, scratch, left, top, BLOCK, segments)
+    has_color, half = len(canvas.pixels) > 0, BLOCK // 2
+    holds = survey(stage, view, scratch, left, top, BLOCK, has_color)
     for y0 in range(top, minimum(top + BLOCK, view.height), half):
         for x0 in range(left, minimum(left + BLOCK, view.width), half):
             if not holds:
-                survey(stage, view, scratch, x0, y0, half, segments)
+                survey(stage, view, scratch, x0, y0, half, has_color)
             for y in range(y0, minimum(y0 + half, view.height), SIDE):
                 for x in range(x0, minimum(x0 + half, view.width), SIDE):
                     _draw_square(stage, view, canvas, scratch, x, y)

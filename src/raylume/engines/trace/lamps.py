@@ -1,7 +1,7 @@
 """The lamps' light on the surfaces that a packet has met, where no shadow ray is stopped."""
 
-from raylume.engines.trace.data import WIDTH, Scratch, Tracer
-from raylume.engines.trace.intersect import meet_scene
+from raylume.engines.trace.data import SURVEYED_LAMPS, TOO_MANY, WIDTH, Lit, Scratch, Tracer
+from raylume.engines.trace.intersect import meet_listed, meet_scene
 from raylume.shading.lighting import Reflectance, own_light, reflected_light, toward_light
 from raylume.simd import (
     Floats,
@@ -16,7 +16,7 @@ from raylume.simd import (
     select,
     splat,
 )
-from raylume.world.data import LightRecord, MaterialRecord
+from raylume.world.data import NONE, LightRecord, MaterialRecord
 from raylume.world.placing import place_lights
 from raylume.world.view import View
 
@@ -51,42 +51,79 @@ def take_light(
         scratch.result.light += select(lanes, own_light(material, color, ambient), 0.0)
     if not has_lamps:
         return
+    normal = normal * (1 - material.is_shadeless)
+    if lit.is_shared:
+        _keep(lit, lanes, material, point, normal, color, weight, waits_for_shadows)
+    else:
+        _keep(lit, True, material, point, normal, color, weight, waits_for_shadows)
+
+
+@inline
+def _keep(
+    lit: Lit,
+    lanes: Mask,
+    material: MaterialRecord,
+    point: Vec3,
+    normal: Vec3,
+    color: Vec3,
+    weight: Floats,
+    is_unlit: bool,
+) -> None:
+    """`lanes` may be True."""
     lit.point = select(lanes, point, lit.point)
-    lit.normal = select(lanes, normal * (1 - material.is_shadeless), lit.normal)
+    lit.normal = select(lanes, normal, lit.normal)
     lit.color = select(lanes, color, lit.color)
     lit.highlight = select(lanes, weight * material.highlight, lit.highlight)
     lit.shininess = select(lanes, material.shininess, lit.shininess)
-    lit.is_unlit = select(lanes, int(waits_for_shadows), lit.is_unlit)
+    lit.is_unlit = select(lanes, int(is_unlit), lit.is_unlit)
 
 
 @inline
 def lit_share(
-    stage: Tracer, scratch: Scratch, lamp: LightRecord, point: Vec3, to_lamp: Vec3, distance: Floats
+    stage: Tracer,
+    scratch: Scratch,
+    lamp: LightRecord,
+    point: Vec3,
+    to_lamp: Vec3,
+    distance: Floats,
+    surveyed: int,
 ) -> Floats:
-    """How much of a lamp's light no shadow takes. An idle lane's distance is 0."""
+    """How much of a lamp's light no shadow takes. An idle lane's distance is 0.
+
+    `surveyed` is the number of the survey's list of what may be in the way, or NONE.
+    """
     strength, shadow = stage.world.air.shadow_strength, scratch.shadow
-    if not (lamp.has_shadows and strength):
+    count = TOO_MANY if surveyed == NONE else scratch.survey.shadows[surveyed].count
+    if not (lamp.has_shadows and strength and count):
         return splat(1.0, WIDTH)
     shadow.origin, shadow.direction, shadow.distance, shadow.light = point, to_lamp, distance, 1.0
-    meet_scene(stage, scratch, shadow, True)
+    if count == TOO_MANY:
+        meet_scene(stage, scratch, shadow, True)
+    else:
+        meet_listed(stage, scratch, shadow, scratch.survey.shadows[surveyed].nearby[:count], True)
     return 1 - (1 - shadow.light) * strength
 
 
 @routine
-def add_lamps(stage: Tracer, scratch: Scratch) -> None:
+def add_lamps(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> None:
     """The path already points along the mirror direction. Unlit surfaces take only shadows."""
-    lit, probe = scratch.lit, scratch.paths[0].probe
-    is_hit, is_unlit = probe.slot >= 0, lit.is_unlit != 0
-    seen, unshadowed = splat(Vec3(0, 0, 0), WIDTH), splat(1.0, WIDTH)
-    for lamp in scratch.lights[: scratch.counts.lights]:
+    lit, probe, result = scratch.lit, scratch.paths[0].probe, scratch.result
+    unshadowed = splat(1.0, WIDTH)
+    for number in range(scratch.counts.lights):
+        lamp = scratch.lights[number]
         to_lamp, distance = toward_light(lamp, lit.point)
-        matters = is_hit & ((dot(lit.normal, to_lamp) > 0) | is_unlit)
+        matters = (probe.slot >= 0) & ((dot(lit.normal, to_lamp) > 0) | (lit.is_unlit != 0))
         if not any_of(matters):
             continue
-        share = lit_share(stage, scratch, lamp, lit.point, to_lamp, select(matters, distance, 0.0))
+        surveyed = number if is_surveyed and number < SURVEYED_LAMPS else NONE
+        reach = select(matters, distance, 0.0)
+        share = lit_share(stage, scratch, lamp, lit.point, to_lamp, reach, surveyed)
         unshadowed = lesser(unshadowed, share)
-        diffuse, highlight = select(is_unlit, 0.0, lit.color), select(is_hit, lit.highlight, 0.0)
+        is_hit, diffuse = probe.slot >= 0, select(lit.is_unlit != 0, 0.0, lit.color)
+        highlight = select(is_hit, lit.highlight, 0.0)
         reflectance = Reflectance(lit.normal, probe.direction, diffuse, highlight, lit.shininess)
-        seen += reflected_light(lamp, to_lamp, distance, reflectance) * share
-    seen += lit.color * select(is_unlit, unshadowed, 0.0)
-    scratch.result.light += select(is_hit, seen, 0.0)
+        reflected = reflected_light(lamp, to_lamp, distance, reflectance)
+        result.light += select(is_hit, reflected, 0.0) * share
+    is_unlit = (probe.slot >= 0) & (lit.is_unlit != 0)
+    if any_of(is_unlit):
+        result.light += select(is_unlit, lit.color * unshadowed, 0.0)

@@ -142,6 +142,7 @@ def _meet_surfaces(
     path, slot = scratch.paths[0], only
     if stage.world.air.fog_rate and not path.depth:
         add_fog(stage, scratch)
+    scratch.lit.is_shared = False
     wall = _bare_wall(stage, scratch, only, is_as_surveyed, wanted)
     if wall.axis != ANY_AXIS:
         meet_wall(stage, scratch, wall, True)
@@ -150,7 +151,7 @@ def _meet_surfaces(
     if not wanted & COLOR:
         return
     if scratch.counts.lights and only != SKY:
-        add_lamps(stage, scratch)
+        add_lamps(stage, scratch, is_as_surveyed and not path.depth)
     if slot == SKY:
         add_sky(stage, scratch)
 
@@ -167,6 +168,7 @@ def _meet_each_slot(stage: Tracer, scratch: Scratch, inward: Path, wanted: int) 
             meet_wall(stage, scratch, wall, probe.slot == slot)
         else:
             meet_surface(stage, scratch, slot, inward, wanted)
+        scratch.lit.is_shared = True
         left = select(left == slot, IDLE, left)
         slot = greatest(left)
     return slot

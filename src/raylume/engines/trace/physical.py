@@ -20,7 +20,7 @@ from raylume.simd import (
     select,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import LightRecord
+from raylume.world.data import NONE, LightRecord
 from raylume.world.environment import SPREAD_PER_ALPHA
 
 _FROSTING = 1.5
@@ -71,7 +71,7 @@ def _lit_share(
     lanes: Mask,
 ) -> Floats:
     stage, scratch, point = context
-    return lit_share(stage, scratch, lamp, point, to_lamp, select(lanes, distance, 0.0))
+    return lit_share(stage, scratch, lamp, point, to_lamp, select(lanes, distance, 0.0), NONE)
 
 
 @inline

@@ -64,6 +64,9 @@ def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wante
     take_light(scratch, lanes, material, lifted, normal, color, weight * shown, surface.ambient)
 
     path.weight = select(lanes, weight * mirror, path.weight)
+    if not (material.mirror or material.highlight or inward.is_started):
+        return
+    lanes, direction = probe.slot == slot, probe.direction  # Quicker to read again than to hold.
     path.beam_width = select(lanes, beam_width, path.beam_width)
     probe.origin = select(lanes, point - step, probe.origin)
     probe.direction = select(lanes, direction - normal * (2 * dot(direction, normal)), direction)

@@ -9,6 +9,7 @@ import numpy as np
 from raylume.engines.trace.data import (
     FEW_BODIES,
     MOST_NEARBY,
+    SURVEYED_LAMPS,
     THING,
     TOO_MANY,
     Leg,
@@ -30,7 +31,7 @@ from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.shapes import FRONT, is_outside, meet_plane, way_out
 from raylume.query.walking import DONE, beam_of_all, lane_of, next_leaf
 from raylume.shading.checker import ANY_AXIS, checker, share_a_square
-from raylume.shading.lighting import FAR
+from raylume.shading.lighting import FAR, has_even_sky, toward_light
 from raylume.shading.surface import flat_normal
 from raylume.simd import (
     Floats,
@@ -45,6 +46,7 @@ from raylume.simd import (
     length,
     lesser,
     local,
+    minimum,
     routine,
     select,
     splat,
@@ -66,7 +68,7 @@ _CROWD = 3
 
 @routine
 def survey(
-    stage: Tracer, view: View, scratch: Scratch, left: int, top: int, side: int, segments: int
+    stage: Tracer, view: View, scratch: Scratch, left: int, top: int, side: int, has_color: bool
 ) -> bool:
     """False if the corners part ways so soon that smaller blocks would pay."""
     scratch.survey.count, scratch.survey.is_even, scratch.survey.has_pixels = 0, False, False
@@ -74,7 +76,7 @@ def survey(
     corners = corner_points(view, left, top, side, side)
     rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
     is_crowded = False
-    for segment in range(segments):
+    for segment in range(stage.world.air.max_depth if has_color else 1):
         slots, reach = _first_faces(stage, scratch, rays)
         agree, leg = all_of(slots == slots[0]), scratch.survey.legs[segment]
         leg.slot, reach = (slots[0], reach) if agree else (NONE, splat(FAR, 4))
@@ -82,6 +84,8 @@ def survey(
         scratch.survey.count = segment + 1
         is_crowded |= segment == 0 and not 0 <= leg.count <= _CROWD
         if leg.slot == NONE:
+            sees_only_sky = agree and not leg.count and (is_even or not segment)
+            scratch.survey.is_even = sees_only_sky and has_even_sky(stage.world.air)
             return (agree and not is_crowded) or segment >= _EARLY
         placed = scratch.placed[stage.world.slots[leg.slot].body]
         normal = flat_normal(placed, leg.slot)
@@ -90,6 +94,8 @@ def survey(
         point, cosine = rays.origin + rays.direction * reach, dot(rays.direction, normal)
         margin = clearance(placed, point, reach * length(rays.direction), cosine)
         rays = Ray(point - normal * margin, rays.direction - normal * (2 * cosine))
+        if has_color and not segment:
+            _survey_shadows(stage, scratch, rays.origin)
         beam_width += spread * reach
         leg.square = _common_square(stage, scratch, leg, rays, normal, beam_width)
         material = material_of(stage.world, leg.slot)
@@ -99,6 +105,17 @@ def survey(
             scratch.survey.is_even = is_even
             break
     return not is_crowded
+
+
+@inline
+def _survey_shadows(stage: Tracer, scratch: Scratch, corners: Vec3) -> None:
+    """List what may come between each lamp and the part of a face within these corners."""
+    for number in range(minimum(scratch.counts.lights, SURVEYED_LAMPS)):
+        lamp, leg = scratch.lights[number], scratch.survey.shadows[number]
+        if lamp.has_shadows:
+            to_lamp, distance = toward_light(lamp, corners)
+            leg.slot = NONE
+            _list_nearby(stage, scratch, leg, Ray(corners, to_lamp), distance)
 
 
 @inline
@@ -134,7 +151,7 @@ def _first_faces(stage: Tracer, scratch: Scratch, rays: Ray) -> tuple[Ints, Floa
     return slots, reach
 
 
-@inline
+@routine
 def _list_nearby(stage: Tracer, scratch: Scratch, leg: Leg, rays: Ray, reach: Floats) -> None:
     """Fill in the bodies that some ray may meet, besides the common face's own."""
     own, leg.count = stage.world.slots[leg.slot].body if leg.slot != NONE else NONE, 0

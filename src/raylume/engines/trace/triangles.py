@@ -8,9 +8,9 @@ from raylume.engines.trace.crossings import (
     coarse_within,
     crossing_of,
     exact_distance,
-    four_corners,
+    four_triangles,
     is_through,
-    one_corner,
+    one_triangle,
     shear_of,
 )
 from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
@@ -119,12 +119,10 @@ def _meet_together(
         places = entering(beam, bounds, limit)[1]
         while places:
             place, places = lowest_bit(places), places & (places - 1)
-            a = one_corner(leaf, shear, 0, place)
-            b = one_corner(leaf, shear, 1, place)
-            c = one_corner(leaf, shear, 2, place)
-            is_inside = is_through(a, b, c)
+            weights, depths = one_triangle(leaf, shear, place)
+            is_inside = is_through(weights)
             if any_of(is_inside):
-                crossing = distance, u, v, _ = crossing_of(shear, a, b, c)
+                crossing = distance, u, v, _ = crossing_of(shear, weights, depths)
                 if is_vast and any_of(is_inside & (abs(distance) < rays.coarse_within)):
                     distance = exact_distance(placed, leaf, place, probe.origin, probe.direction)
                 is_hit = is_inside & (distance > 0) & (distance < probe.distance)
@@ -215,12 +213,10 @@ def _meet_alone(
         if number == DONE:
             return
         leaf = stage.forest.leaves[tree.leaves + number]
-        a = four_corners(leaf, shear, 0)
-        b = four_corners(leaf, shear, 1)
-        c = four_corners(leaf, shear, 2)
-        crossing = distance, u, v, _ = crossing_of(shear, a, b, c)
+        weights, depths = four_triangles(leaf, shear)
+        crossing = distance, u, v, _ = crossing_of(shear, weights, depths)
         is_coarse = abs(distance) < rays.coarse_within
-        is_hit = is_through(a, b, c) & ((distance > 0) & (distance < limit) | is_coarse)
+        is_hit = is_through(weights) & ((distance > 0) & (distance < limit) | is_coarse)
         places = lane_bits(is_hit)
         while places:
             place, places = lowest_bit(places), places & (places - 1)
