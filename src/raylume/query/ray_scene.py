@@ -34,7 +34,7 @@ FEW_BODIES = 8
 """Up to this many, each is tried against a whole wave. More are reached through their tree."""
 FEWEST_RAYS = 12
 """Fewer than this are quicker one by one."""
-_RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.4, 6, 400
+_RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.2, 3, 150
 """What widening costs, as the number of rays that save as much time by it."""
 _VAST = 256.0
 """Within this distance of a shape's centre, float32 is good to 3e-5."""
