@@ -96,8 +96,7 @@ def render(
     frame = rl.Frame(shape[::-1], outputs)
     settings: dict[str, Any] = {
         "time": time,
-        "samples": samples,
-        "adaptive": adaptive,
+        **opening.sampling(scene, engine, samples, adaptive),
         "engine": engine,
         "threads": threads,
         "seconds": seconds,
@@ -160,8 +159,7 @@ def animate(
             move=move,
             views=opening.view if len(opening.view or ()) == 2 else None,
             camera=None if aiming == Aiming() else aiming.camera(scene),
-            samples=samples,
-            adaptive=adaptive,
+            **opening.sampling(scene, engine, samples, adaptive),
             engine=engine,
             dither=showing.pattern,
             threads=threads,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import wraps
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,11 +15,17 @@ from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats import load
 from raylume.formats.examples import EXAMPLES
+from raylume.formats.kinds import reader_of
 from raylume.rendering.one_bit import PLAYDATE_SIZE
 from raylume.scenes.camera import Camera, plain_lens
-from raylume.scenes.materials import Material
+from raylume.scenes.environment import STUDIO
+from raylume.scenes.materials import Material, Sky
+from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Plane
+
+_SMOOTH_SAMPLES = 8
+_BACKDROP = Sky("#ffffff", "#ffffff", "#b4b4b4")
 
 
 def option(help: str, metavar: str | None = None, *names: str, offers: str = "") -> Any:
@@ -56,6 +63,14 @@ Move = Annotated[
 Scheduler = Annotated[str | None, option("Draw on this Dask cluster.", "ADDRESS")]
 Up = Annotated[str | None, option("Which way is up in a model: x, y or z.", "AXIS", offers="x y z")]
 Transparent = Annotated[bool, option("Leave out the sky.", None, "--transparent")]
+EnvironmentName = Annotated[
+    str | None, option("Light from an .hdr or .exr file, studio, or none.", "FILE")
+]
+Exposure = Annotated[float | None, option("Multiply the light by this.", "N")]
+Tone = Annotated[
+    str | None, option("For bright light: neutral or clip.", "CURVE", offers="neutral clip")
+]
+SkyColor = Annotated[str | None, option("A plain background.", "COLOUR")]
 Adaptive = Annotated[bool, option("Spend the samples only on edges and noise.", None, "--adaptive")]
 MapName = Annotated[str | None, option("Which map of a PAK archive.", "NAME", "--map")]
 Palette = Annotated[str | None, option("A Quake palette.lmp.", "FILE")]
@@ -93,7 +108,9 @@ Eye = Annotated[str | None, option("Where the camera is.", "X,Y,Z")]
 Target = Annotated[str | None, option("The point that it looks at.", "X,Y,Z")]
 Fov = Annotated[float | None, option("The horizontal field of view.", "DEGREES")]
 Time = Annotated[float, option("For whatever is animated.", "SECONDS")]
-Samples = Annotated[int | None, option("Samples a pixel: 1, or 64 if path traced.", "N")]
+Samples = Annotated[
+    int | None, option("Samples a pixel: 1, 8 for glTF, or 64 if path traced.", "N")
+]
 Seconds = Annotated[float | None, option("Path trace for this long.", "N")]
 Noisy = Annotated[bool, option("Do not denoise a path-traced picture.", None, "--no-denoise")]
 Shadow = Annotated[bool, option("Stand a model on its path-traced shadow.", None, "--shadow")]
@@ -117,6 +134,10 @@ class Opening:
     up: Up = None
     transparent: Transparent = False
     shadow: Shadow = False
+    environment: EnvironmentName = None
+    exposure: Exposure = None
+    tone: Tone = None
+    sky: SkyColor = None
     animation: Animation = None
     variant: Variant = None
     map_name: MapName = None
@@ -149,14 +170,48 @@ class Opening:
         given |= {"fog": False} if self.no_fog else {}
         given |= {} if self.brightness is None else {"brightness": self.brightness}
         scene = load(self.file, root=self.root, **given)
+        is_graded = self.exposure is not None or self.tone is not None
         if (self.up or self.transparent or self.shadow) and not isinstance(scene, Scene):
             raise RaylumeError("--up, --transparent and --shadow apply only to models and scenes")
+        if is_graded and not isinstance(scene, Scene):
+            raise RaylumeError("--exposure and --tone apply only to models and scenes")
+        self._light(scene)
         if self.up:
             axis = "xyz".index(checks.one_of(self.up.lower(), "--up", tuple("xyz")))
             scene = scene.replace(up=np.eye(3)[axis], camera=None)
         if self.shadow:
             _stand_on_shadow(scene)
         return scene.replace(transparent=True) if self.transparent else scene
+
+    def sampling(
+        self, scene: Any, engine: str | None, samples: int | None, adaptive: bool
+    ) -> dict[str, Any]:
+        if samples is None and engine != "path" and self._is_product(scene):
+            return {"samples": _SMOOTH_SAMPLES, "adaptive": True}
+        return {"samples": samples, "adaptive": adaptive}
+
+    def _is_product(self, scene: Any) -> bool:
+        """Whether it is a model that was made to be seen in a studio."""
+        if not isinstance(scene, Scene) or self.file.startswith("example:"):
+            return False
+        reader = reader_of(Path(self.file))
+        return reader == "gltf" or (reader != "toml" and _has_physical_materials(scene))
+
+    def _light(self, scene: Any) -> None:
+        if self.environment is not None:
+            scene.environment = None if self.environment == "none" else self.environment
+        elif self._is_product(scene) and _has_physical_materials(scene):
+            scene.environment = STUDIO
+        if scene.environment and self.environment in (None, STUDIO) and self._is_product(scene):
+            scene.sky = _BACKDROP
+        for name in ("exposure", "tone", "sky"):
+            if (value := getattr(self, name)) is not None:
+                setattr(scene, name, value)
+
+
+def _has_physical_materials(scene: Scene) -> bool:
+    things = (part for part in scene.entries() if isinstance(part, Mesh))
+    return any(material.is_physical for thing in things for material in thing.materials)
 
 
 def _stand_on_shadow(scene: Scene) -> None:

@@ -27,6 +27,8 @@ class Stage(ABC):
     """Otherwise it draws once for each sample, and the film sums the pictures."""
     writes_linear: ClassVar[bool] = False
     """Otherwise the film works out `canvas.linear` from the pixels."""
+    writes_albedo: ClassVar[bool] = False
+    """Otherwise the tracer draws it."""
     keeps_tallies: ClassVar[bool] = False
     """Its samples are random, and add up in `canvas.tallies`. It draws only colour and light."""
 

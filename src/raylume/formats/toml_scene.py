@@ -10,9 +10,10 @@ from raylume.formats.loading import read_any
 from raylume.formats.toml_file import FogTable, Paint, Table, TomlFile
 from raylume.reading import beside, once
 from raylume.scenes.camera import Camera
+from raylume.scenes.environment import STUDIO, Environment
 from raylume.scenes.keys import Key
-from raylume.scenes.lights import PointLight, Sun
-from raylume.scenes.materials import MAPS, Checker, Fog, Material, Sky
+from raylume.scenes.lights import PointLight, SpotLight, Sun
+from raylume.scenes.materials import MAPS, Checker, Fog, Material, Sampler, Sky
 from raylume.scenes.meshes import Mesh, Modelled
 from raylume.scenes.scene import Scene
 from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Shape, Sphere
@@ -26,6 +27,15 @@ class CheckerTable(Table):
     even: Paint | float
     odd: Paint | float
     size: float = 1.0
+
+
+class SamplerTable(Table):
+    wrap: str | tuple[str, str] | None = None
+    pixelated: bool | None = None
+    uv_set: int | None = None
+    scale: tuple[float, float] | None = None
+    rotation: float | None = None
+    offset: tuple[float, float] | None = None
 
 
 class MaterialTable(Table):
@@ -54,18 +64,31 @@ class MaterialTable(Table):
     normal_map: str | None = None
     normal_scale: float | None = None
     occlusion_map: str | None = None
+    occlusion_strength: float | None = None
+    sampler: SamplerTable | None = None
     metallic: float | None = None
     roughness: float | None = None
     metallic_roughness_map: str | None = None
     specular: float | None = None
+    specular_map: str | None = None
+    specular_color: Paint | None = None
+    specular_color_map: str | None = None
     transmission: float | None = None
+    transmission_map: str | None = None
     thickness: float | None = None
+    thickness_map: str | None = None
     attenuation_color: Paint | None = None
     attenuation_distance: float | None = None
     clearcoat: float | None = None
+    clearcoat_map: str | None = None
     clearcoat_roughness: float | None = None
+    clearcoat_roughness_map: str | None = None
+    clearcoat_normal_map: str | None = None
+    clearcoat_normal_scale: float | None = None
     sheen_color: Paint | None = None
+    sheen_color_map: str | None = None
     sheen_roughness: float | None = None
+    sheen_roughness_map: str | None = None
 
 
 class KeyedTable(Table, kw_only=True):
@@ -131,6 +154,13 @@ class LightTable(KeyedTable, tag_field="type"):
 class PointLightTable(LightTable, tag="point", kw_only=True):
     position: Point
     falloff: float | None = None
+    range: float | None = None
+
+
+class SpotLightTable(PointLightTable, tag="spot", kw_only=True):
+    direction: Point
+    angle: float | None = None
+    inner_angle: float | None = None
 
 
 class SunTable(LightTable, tag="sun", kw_only=True):
@@ -158,12 +188,21 @@ class SkyTable(Table):
     panorama: str | None = None
 
 
+class EnvironmentTable(Table):
+    map: str
+    strength: float | None = None
+    rotation: float | None = None
+
+
 class SceneTable(Table):
     objects: list[SphereTable | PlaneTable | BoxTable | CylinderTable | CapsuleTable | MeshTable]
-    lights: list[PointLightTable | SunTable] | None = None
+    lights: list[PointLightTable | SpotLightTable | SunTable] | None = None
     materials: dict[str, Any] | None = None
     camera: CameraTable | None = None
     sky: Paint | SkyTable | None = None
+    environment: str | EnvironmentTable | None = None
+    exposure: float | None = None
+    tone: str | None = None
     fog: FogTable | None = None
     ambient: Paint | float | None = None
     up: Point | None = None
@@ -181,6 +220,7 @@ _CLASSES: dict[type, Any] = {
     CylinderTable: Cylinder,
     CapsuleTable: Capsule,
     PointLightTable: PointLight,
+    SpotLightTable: SpotLight,
     SunTable: Sun,
     CameraTable: Camera,
     SkyTable: Sky,
@@ -222,8 +262,17 @@ def build_scene(file: TomlFile) -> Scene:
                     {"panorama": file.texture(given["panorama"])} if "panorama" in given else {}
                 )
                 settings[key] = _CLASSES[type(entry_table)](**given | panorama)
+    if table.environment is not None:
+        with file.at("environment"):
+            settings["environment"] = _environment(file, table.environment)
     with file.at_whichever(settings):
         return Scene(objects, keys=keys, **settings)
+
+
+def _environment(file: TomlFile, given: str | EnvironmentTable) -> Environment:
+    table = EnvironmentTable(given) if isinstance(given, str) else given
+    source = STUDIO if table.map == STUDIO else beside(file.path, table.map)
+    return Environment(source, **table.given("map"))
 
 
 def _keys(file: TomlFile, table: KeyedTable, subjects: list[Any], *place: str | int) -> list[Key]:
@@ -250,6 +299,8 @@ def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | in
         for key, value in settings.items():
             if isinstance(value, CheckerTable):
                 settings[key] = Checker(**value.given())
+            elif isinstance(value, SamplerTable):
+                settings[key] = Sampler(**value.given())
             elif key in MAPS:
                 settings[key] = file.texture(value)
         return Material(**settings)

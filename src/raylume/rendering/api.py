@@ -47,7 +47,7 @@ def render(
 
     `size` is (width, height). `time`, in seconds, drives whatever is animated, and the scene's
     `keys`. `samples` a pixel smooth the edges; with `adaptive`, the tracer spends them only where
-    it finds one. `outputs` names some of "color", "linear", "depth", "ids" and "normals". `engine`
+        it finds one. `outputs` names some of "color", "linear", "depth", "ids" and "normals". `engine`
     is "cast", "trace", "raster" or "path". `threads` defaults to the cores available. `out` is
     an earlier frame to draw into. `progress` is called now and then with the fraction that is done.
 
@@ -159,12 +159,15 @@ def _draw(
         painter.set_up(loan.live, cameras or loan.camera.record, *frame.size)
         order = painter.settings
         order.time, order.is_adaptive = time, bool(settings.adaptive)
-        order.samples = samples if painter.stage.takes_samples else 1
+        order.samples = samples
         if samples == 1 or painter.stage.takes_samples:
             _paint(painter, stage, frame, threads, settings.progress)
         else:
             _paint_samples(painter, stage, frame, samples, threads, settings.progress)
         idle.append(painter)
+    if "albedo" in frame._outputs and not painter.stage.writes_albedo:
+        alone = settings._replace(samples=1, progress=None)
+        _draw(scene, "trace", cameras, frame.only(("albedo",)), alone)
 
 
 def _draw_paths(scene: BaseScene, cameras: bytes | None, frame: Frame, settings: _Settings) -> None:

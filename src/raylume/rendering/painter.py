@@ -142,7 +142,8 @@ class Painter:
         """Draw what `cameras` see, as `settings` say."""
         order = self.settings
         order.next_task[0] = 0
-        samples = order.pictures * order.width * order.height * order.samples
+        samples = order.pictures * order.width * order.height
+        samples *= order.samples if self.stage.takes_samples else 1
         useful = samples // self.stage.pixels_per_thread
         if useful < 2 and progress is None:
             order.threads = 1

@@ -16,6 +16,7 @@ from raylume.scenes.frozen import Frozen
 from raylume.scenes.radiance_files import check_size, read_radiance
 from raylume.scenes.studio import studio_radiance
 
+STUDIO = "studio"
 _BRIGHTEST = 1e12
 _HALF_FLOAT_OVERFLOW = 65504.0
 
@@ -84,7 +85,7 @@ def _as_map(source: Any) -> RadianceMap:
         return source
     if isinstance(source, Environment):
         return source.map
-    if isinstance(source, str) and source == "studio":
+    if isinstance(source, str) and source == STUDIO:
         return _studio()
     made = (
         once(_read, Path(source)) if isinstance(source, str | os.PathLike) else RadianceMap(source)

@@ -13,7 +13,7 @@ from raylume.scenes.picture_files import image_of, png_of, save_image
 from raylume.scenes.radiance_files import is_exr, write_exr
 from raylume.simd import Array, Packed, Record, Vec3, f32
 
-OUTPUTS = ("color", "depth", "ids", "normals", "linear")
+OUTPUTS = ("color", "depth", "ids", "normals", "linear", "albedo")
 
 
 class Tally(Record):
@@ -41,17 +41,19 @@ class Canvas(NamedTuple):
     ids: Array  # int32
     normals: Array  # float32 (N, 3)
     linear: Array  # float32 (N, 3); with it, there are `pixels` too
+    albedo: Array  # float32 (N, 3)
     tallies: Array = Tally.zeros(0)  # for a path-traced picture that is drawn in passes
 
     @classmethod
     def blank(cls, count: int, outputs: tuple[str, ...]) -> "Canvas":
-        color, depth, ids, normals, linear = (count * (name in outputs) for name in OUTPUTS)
+        color, depth, ids, normals, linear, albedo = (count * (name in outputs) for name in OUTPUTS)
         return cls(
             np.empty(color or linear, np.int32),
             np.empty(depth, np.float32),
             np.empty(ids, np.int32),
             np.empty((normals, 3), np.float32),
             np.empty((linear, 3), np.float32),
+            np.empty((albedo, 3), np.float32),
         )
 
 
@@ -118,6 +120,11 @@ class Frame:
     def linear(self) -> np.ndarray:
         """float32 (H, W, 3): the light itself, not cut off at 1, and already times any alpha."""
         return self._output("linear").reshape(*self._shape, 3)
+
+    @property
+    def albedo(self) -> np.ndarray:
+        """float32 (H, W, 3): a surface's own colour in linear light, zero where nothing is hit."""
+        return self._output("albedo").reshape(*self._shape, 3)
 
     @property
     def depth(self) -> np.ndarray:

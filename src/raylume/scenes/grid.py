@@ -48,8 +48,14 @@ LAYOUT = "layout"
 """What a level reports when all cells may have changed. One is reported as ("cell", x, y)."""
 
 
+class NoSky(Texture):
+    """Black, until there is an environment to show."""
+
+
 def _checked_sky(value: Any, name: str) -> Sky | Texture:
-    return value if isinstance(value, Sky) else as_texture("black" if value is None else value)
+    if value is None:
+        return NoSky(1, 1, as_texture("black").data)
+    return value if isinstance(value, Sky) else as_texture(value)
 
 
 class GridLevel(BaseScene):

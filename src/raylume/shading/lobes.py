@@ -82,15 +82,15 @@ def lobes_of(surface: PhysicalSurface, to_eye: Vec3) -> Lobes:
     once, slant = ggx_albedo(cosine, alpha)
     reflectance = surface.specular_color * head_on_reflectance(surface.ior)
     dielectric = lesser(reflectance, 1.0) * surface.specular
-    head_on = mix(dielectric, surface.color, surface.metallic)
-    grazing = mix(surface.specular, 1.0, surface.metallic)
-    gain = _gain(head_on, once) * left
-    albedo = mix(head_on, grazing, slant) * gain
-    gloss = Gloss(surface.normal, cosine, alpha, head_on * gain, gain * grazing, albedo * once)
+    strongest, metal_share = largest(dielectric), left * surface.metallic
+    gain, metal_gain = _gain(strongest, once), _gain(surface.color, once) * metal_share
+    head_on = dielectric * (gain * (left - metal_share)) + surface.color * metal_gain
+    grazing = metal_gain + surface.specular * (gain * (left - metal_share))
+    albedo = mix(head_on, grazing, slant) * once
+    gloss = Gloss(surface.normal, cosine, alpha, head_on, grazing, albedo)
 
-    strongest = largest(dielectric)
-    reflected = mix(strongest, surface.specular, slant) * _gain(strongest, once) * once
-    beneath = surface.color * (left * (1 - surface.metallic) * (1 - reflected))
+    reflected = mix(strongest, surface.specular, slant) * gain * once
+    beneath = surface.color * ((left - metal_share) * (1 - reflected))
     through = beneath * surface.transmission
     return Lobes(
         to_eye, beneath - through, through, gloss, coat, sheen, sheen_roughness, has_coat, has_sheen

@@ -27,7 +27,7 @@ from raylume.simd import (
     width_of,
     with_sign,
 )
-from raylume.world.attributes import Corners, blend, corners_of
+from raylume.world.attributes import Corners, blend, corners_of, uvs_of
 from raylume.world.data import MESH, NONE, World
 from raylume.world.encoding import channels_of
 from raylume.world.optics import DetailRecord, MapRecord
@@ -59,10 +59,7 @@ def chart_at(world: World, placed: Placed, hit: Hit, true_normal: Vec3, uv_set: 
         return _shape_chart(world, placed, hit, true_normal)
     meshes, model = world.meshes, world.meshes.models[placed.model]
     at, points = corners_of(meshes, model, hit.face, hit.u, hit.v), meshes.points[model.points :]
-    uvs = meshes.uvs[model.uvs :]
-    if uv_set and model.second_uvs != NONE:
-        uvs = meshes.second_uvs[model.second_uvs :]
-    a = row_of(points, at.a)
+    uvs, a = uvs_of(meshes, model, uv_set), row_of(points, at.a)
     # A model is of about unit size. Enlarged, its smallest triangles' squares stay in range.
     first, second = (row_of(points, at.b) - a) * 1e6, (row_of(points, at.c) - a) * 1e6
     across = cross(first, second)

@@ -17,14 +17,13 @@ from raylume.simd import (
     load,
     local,
     mix,
-    routine,
     splat,
     width_of,
     with_sign,
 )
 from raylume.world.attributes import material_of
 from raylume.world.data import MESH, Body, World
-from raylume.world.encoding import channels_of, decoded
+from raylume.world.encoding import decoded, light_of_texel
 from raylume.world.optics import (
     CLEARCOAT,
     CLEARCOAT_NORMAL,
@@ -157,10 +156,5 @@ def _number(maps: _Texels, number: int, shift: int, factor: float) -> Floats:
 @inline
 def _color(maps: _Texels, number: int, factor: Vec3, encoding: int) -> Vec3:
     if maps.present >> number & 1:
-        return _light(_texel(maps, number), encoding) * factor
+        return light_of_texel(_texel(maps, number), encoding) * factor
     return splat(factor, width_of(maps.white))
-
-
-@routine
-def _light(texel: Ints, encoding: int) -> Vec3:
-    return decoded(channels_of(texel), encoding)

@@ -30,7 +30,15 @@ from raylume.simd import (
     unit,
     width_of,
 )
-from raylume.world.attributes import Corners, blend, corners_of, material_of, texture_of, uv_at
+from raylume.world.attributes import (
+    Corners,
+    blend,
+    corners_of,
+    material_of,
+    texture_of,
+    uv_at,
+    uvs_of,
+)
 from raylume.world.data import (
     BOX,
     CAPSULE,
@@ -44,7 +52,7 @@ from raylume.world.data import (
     Model,
     World,
 )
-from raylume.world.encoding import channels_of, decoded
+from raylume.world.encoding import channels_of, decoded, light_of_texel
 from raylume.world.placed import Placed, normal_to_world, own_point, own_units
 from raylume.world.sampling import sample, sample_map
 
@@ -194,7 +202,7 @@ def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Float
             smooth, height = _smoothed(meshes, model, at, a, b, c, flat)
             normal, lift = normal_to_world(placed, smooth), height * (1 / own_units(placed))
         if material.texture != NONE and model.uvs != NONE:
-            uvs = meshes.uvs[model.uvs :]
+            uvs = uvs_of(meshes, model, material.sampler.uv_set)
             u, v = uv_at(uvs, at)
             rate = greater(sqrt(_uv_area(uvs, at) / area) * own_units(placed), 1e-30)
             footprint = _slanted(hit, true_normal) * rate
@@ -205,14 +213,24 @@ def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Float
     if model.colors != NONE:
         colors = meshes.colors[model.colors :]
         first, second, third = colors[at.a], colors[at.b], colors[at.c]
-        levels = blend(at, channels_of(first), channels_of(second), channels_of(third))
-        paint *= decoded(levels, world.air.encoding)
+        encoding = world.air.encoding
+        if material.is_physical | material.is_shadeless:  # glTF blends light, and not levels.
+            paint *= blend(
+                at,
+                light_of_texel(first, encoding),
+                light_of_texel(second, encoding),
+                light_of_texel(third, encoding),
+            )
+        else:
+            paint *= decoded(
+                blend(at, channels_of(first), channels_of(second), channels_of(third)), encoding
+            )
         if material.blends or placed.kind != MESH:
             alpha *= blend(at, _alpha_of(first), _alpha_of(second), _alpha_of(third))
     if model.lightmap_uvs != NONE and body.lightmap != NONE:
         u, v = uv_at(meshes.lightmap_uvs[model.lightmap_uvs :], at)
         light = sample(world.atlas, body.lightmap, u, v, splat(1e-9, width_of(u)), False)
-        paint *= decoded(channels_of(light), world.air.encoding) * 2
+        paint *= light_of_texel(light, world.air.encoding) * 2
     return normal, true_normal, lift, paint, alpha
 
 

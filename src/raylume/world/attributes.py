@@ -40,6 +40,13 @@ def blend(corners: Corners, a: Any, b: Any, c: Any) -> Any:
 
 
 @inline
+def uvs_of(meshes: Meshes, model: Model, uv_set: int) -> Array:
+    """A model that has only one set serves both with it."""
+    is_second = uv_set != 0 and model.second_uvs != NONE
+    return meshes.second_uvs[model.second_uvs :] if is_second else meshes.uvs[model.uvs :]
+
+
+@inline
 def uv_at(uvs: Array, at: Corners) -> tuple[Floats, Floats]:
     """With v turned to run down the texture."""
     u = blend(at, uvs[at.a, 0], uvs[at.b, 0], uvs[at.c, 0])
@@ -53,7 +60,9 @@ def is_solid_at(world: World, placed: Placed, slot: int, face: int, u: Floats, v
     model = meshes.models[placed.model]
     if model.uvs == NONE:
         return splat(True, width_of(u))
-    across, down = uv_at(meshes.uvs[model.uvs :], corners_of(meshes, model, face, u, v))
+    across, down = uv_at(
+        uvs_of(meshes, model, material.sampler.uv_set), corners_of(meshes, model, face, u, v)
+    )
     across *= world.bodies[world.slots[slot].body].u_scale
     return is_solid_texel(world, placed, material, across, down)
 

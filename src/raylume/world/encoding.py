@@ -2,7 +2,7 @@
 
 from raylume.scenes.scene import ENCODINGS
 from raylume.scenes.textures import Color
-from raylume.simd import WHOLE, Floats, Ints, Vec3, inline, select, sqrt, to_bits
+from raylume.simd import WHOLE, Floats, Ints, Vec3, inline, routine, select, sqrt, to_bits
 from raylume.world.atlas import OPAQUE
 
 SRGB, GAMMA_2, LINEAR = range(len(ENCODINGS))
@@ -35,6 +35,12 @@ def decoded(levels: Vec3, encoding: int) -> Vec3:
     if encoding == SRGB:
         return Vec3(_from_srgb(levels.x), _from_srgb(levels.y), _from_srgb(levels.z))
     return levels * levels if encoding == GAMMA_2 else levels
+
+
+@routine
+def light_of_texel(texel: Ints, encoding: int) -> Vec3:
+    """For places that are seldom reached, and not worth a copy of the code each."""
+    return decoded(channels_of(texel), encoding)
 
 
 @inline

@@ -47,7 +47,7 @@ def radiance(optics: Optics, direction: Vec3) -> Vec3:
 def irradiance(optics: Optics, normal: Vec3) -> Vec3:
     """What a white diffuse surface shows."""
     u, v = place_of(optics.environment, normal)
-    return _read(optics, optics.environment.irradiance, u, v)
+    return _read(optics, optics.panoramas[0], u, v)
 
 
 @routine

@@ -32,7 +32,7 @@ class MapRecord(Record):
 
     row_u: Vec3
     row_v: Vec3
-    zoom: f32  # the square root of how many times that multiplies an area
+    zoom: f32  # from a footprint in (u, v) to a share of the texture's longer side
     texture: i32
     wrap_u: i32
     wrap_v: i32
@@ -79,7 +79,6 @@ class EnvironmentRecord(Record):
     axis_y: Vec3
     axis_z: Vec3
     unit: f32  # the radiance of a texel's 1 at its lowest exponent
-    irradiance: Panorama  # over pi
 
 
 class Optics(NamedTuple):

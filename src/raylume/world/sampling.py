@@ -44,20 +44,20 @@ def sample_map(
     atlas: Atlas, map: MapRecord, texture: int, u: Floats, v: Floats, footprint: Floats
 ) -> Ints:
     """As `sample`, through a map's sampler. A sprite reads other textures than the map's own."""
+    footprint = footprint * map.zoom
     if map.is_warped:
-        u, v, footprint = _warped(atlas, map, texture, u, v, footprint)
+        u, v = _warped(atlas, map, texture, u, v, footprint)
     return sample(atlas, texture, u, v, footprint, map.is_pixelated != 0)
 
 
 @routine
 def _warped(
     atlas: Atlas, map: MapRecord, texture: int, u: Floats, v: Floats, footprint: Floats
-) -> tuple[Floats, Floats, Floats]:
-    footprint = footprint * map.zoom
+) -> tuple[Floats, Floats]:
     mip = _mip_for_packet(atlas, texture, footprint)
     across = _wrapped(u * map.row_u.x + v * map.row_u.y + map.row_u.z, map.wrap_u, mip.width)
     down = _wrapped(u * map.row_v.x + v * map.row_v.y + map.row_v.z, map.wrap_v, mip.height)
-    return across, down, footprint
+    return across, down
 
 
 @inline

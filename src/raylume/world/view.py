@@ -12,7 +12,9 @@ from raylume.simd import (
     i64,
     inline,
     length,
+    maximum,
     minimum,
+    sqrt,
     unit,
 )
 
@@ -71,6 +73,12 @@ def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
     view.per_column, view.per_row = 1 / view.focal_x, 1 / view.focal_y
     view.center_x = view.width * (0.5 + camera.offset_x) + camera.shift_x
     view.center_y = view.height * (0.5 + camera.offset_y) + camera.shift_y
+
+
+@inline
+def sample_size(view: View, samples: int) -> float:
+    """The side of one sample's share of a pixel, on the picture's plane."""
+    return maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
 
 
 @inline

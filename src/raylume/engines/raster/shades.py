@@ -29,7 +29,6 @@ from raylume.simd import (
     lane_bits,
     length,
     lowest_bit,
-    maximum,
     minimum,
     ramp,
     routine,
@@ -40,7 +39,7 @@ from raylume.simd import (
 from raylume.world.attributes import material_of
 from raylume.world.data import MESH, LightRecord, World
 from raylume.world.encoding import encoded
-from raylume.world.view import View
+from raylume.world.view import View, sample_size
 
 
 class Fragments(NamedTuple):
@@ -75,7 +74,7 @@ def shade_of(
     origin, step = pixel_rays(view, column, row)
     depth = 1 / select(found.shows, found.nearness, 1.0)
     scale = divisor(view, depth)
-    footprint = select(found.shows, scale * maximum(view.per_column, view.per_row), INF)
+    footprint = select(found.shows, scale * sample_size(view, view.samples), INF)
     u, v = (found.u * scale, found.v * scale) if placed.kind == MESH else (found.u, found.v)
     u, v = clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0)
     face = select(found.shows, found.face, 0)

@@ -14,7 +14,8 @@ from raylume.world.view import View
 WIDTH = 16
 SIDE = 4
 """A packet is a square of SIDE by SIDE pixels."""
-BLOCK = 16
+BLOCK_BITS = 4
+BLOCK = 1 << BLOCK_BITS
 """The side of the square of pixels that one survey covers."""
 TILE = 64
 FEW_BODIES = 4

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from raylume.engines.trace.data import (
     BLOCK,
+    BLOCK_BITS,
     COLOR,
     DETAILS,
     DISTANCE,
@@ -15,8 +18,9 @@ from raylume.engines.trace.data import (
     Scratch,
     Tracer,
 )
+from raylume.engines.trace.edges import keep_preview
 from raylume.engines.trace.lamps import list_lamps
-from raylume.engines.trace.lens import camera_rays, picture_point, pixel_cone
+from raylume.engines.trace.lens import camera_rays, picture_point, pixel_cone, pixel_steps
 from raylume.engines.trace.nearness import list_bodies
 from raylume.engines.trace.paths import first_details, launch, trace
 from raylume.engines.trace.survey import survey
@@ -25,34 +29,32 @@ from raylume.film.sums import add_sample, clear, opaque_pixels, pixels_of
 from raylume.film.tone import toned_over
 from raylume.query.forest import update_top
 from raylume.scenes.frame import Canvas
+from raylume.shading.surrounding_light import in_light
 from raylume.simd import (
     INF,
     Array,
     Ints,
     Vec3,
-    any_of,
     clamp,
     greater,
     inline,
     largest,
     length,
     lesser,
-    maximum,
+    local,
     minimum,
     quarter,
     ramp,
     routine,
+    select,
     splat,
     store_some,
     store_vectors,
 )
-from raylume.world.data import NONE
+from raylume.world.data import NONE, World
 from raylume.world.encoding import decoded
 from raylume.world.placing import place
 from raylume.world.view import View
-
-_CONTRAST = 10
-"""Levels of difference between neighbours that make an edge."""
 
 
 @inline
@@ -71,8 +73,7 @@ def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     kept.eye, kept.right, kept.up, kept.forward = view.eye, view.right, view.up, view.forward
     kept.per_column, kept.per_row = view.per_column, view.per_row
     kept.is_orthographic = view.is_orthographic
-    across, down = (ramp(WIDTH) & (SIDE - 1)) * view.per_column, (ramp(WIDTH) >> 2) * view.per_row
-    scratch.survey.steps = view.right * across - view.up * down
+    _aim_at_square(view, scratch)
     place(stage.world, view, scratch.placed)
     list_bodies(stage.world, view, scratch)
     list_lamps(stage, view, scratch)
@@ -84,7 +85,8 @@ def draw(stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, part: int)
     across = (view.width + TILE - 1) // TILE
     left, top = part % across * TILE, part // across * TILE
     right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
-    if _is_adaptive(view, canvas):
+    is_adaptive = _is_adaptive(view, canvas)
+    if is_adaptive:
         scratch.survey.count = 0
         for y in range(0, bottom - top + 2, SIDE):
             for x in range(0, right - left + 2, SIDE):
@@ -95,7 +97,41 @@ def draw(stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, part: int)
 
     for y in range(top, bottom, BLOCK):
         for x in range(left, right, BLOCK):
-            _draw_block(stage, view, canvas, scratch, x, y)
+            if is_adaptive:
+                _smooth_block(stage, view, canvas, scratch, x, y)
+            if not is_adaptive or _geometry_of(canvas):
+                _draw_block(stage, view, canvas, scratch, x, y)
+
+
+@inline
+def _aim_at_square(view: View, scratch: Scratch) -> None:
+    scratch.survey.steps = pixel_steps(view, ramp(WIDTH) & (SIDE - 1), ramp(WIDTH) >> 2)
+
+
+@inline
+def _geometry_of(canvas: Canvas) -> int:
+    if len(canvas.ids) + len(canvas.normals) + len(canvas.albedo):
+        return DISTANCE | DETAILS
+    return DISTANCE if len(canvas.depth) else 0
+
+
+@inline
+def _smooth_block(
+    stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
+) -> None:
+    """Keep the preview's even pixels, and trace the rest again, gathered into full packets."""
+    first, edges = view.first_pixel + top * view.width + left, local(np.int32, BLOCK * BLOCK)
+    count = keep_preview(view, canvas.pixels[first:], scratch.preview, left, top, edges)
+    if count:
+        survey(stage, view, scratch, left, top, BLOCK, stage.world.air.max_depth)
+    for at in range(0, count, WIDTH):
+        places = edges[minimum(ramp(WIDTH) + at, count - 1)]
+        columns, rows = places & BLOCK - 1, places >> BLOCK_BITS
+        scratch.survey.steps = pixel_steps(view, columns, rows)
+        pixels = _pixels(stage, view, scratch, left, top, view.samples, COLOR, 0)
+        for lane in range(WIDTH):
+            canvas.pixels[first + rows[lane] * view.width + columns[lane]] = pixels[lane]
+    _aim_at_square(view, scratch)
 
 
 @inline
@@ -125,30 +161,26 @@ def _draw_square(
     stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, x: int, y: int
 ) -> None:
     at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
-    samples, geometry = view.samples, DISTANCE if len(canvas.depth) else 0
-    if len(canvas.ids) + len(canvas.normals):
-        geometry = DISTANCE | DETAILS
+    samples, geometry = view.samples, _geometry_of(canvas)
     # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
     shares_ray = samples == 1 and len(canvas.pixels) > 0
-    if len(canvas.pixels):
-        is_even = False
-        if _is_adaptive(view, canvas):
-            pixels, is_even = _previewed(scratch.preview, x % TILE + 1, y % TILE + 1, columns, rows)
+    if len(canvas.pixels) and not _is_adaptive(view, canvas):
         if scratch.survey.has_pixels and not geometry:
             pixels = scratch.result.pixels
-        elif not is_even:
+        else:
             wanted = COLOR | geometry if shares_ray else COLOR
             pixels = _pixels(stage, view, scratch, x, y, samples, wanted, len(canvas.linear))
             scratch.result.pixels, scratch.survey.has_pixels = pixels, scratch.survey.is_even
         _store_square(canvas.pixels, at, view.width, columns, rows, pixels)
-        _store_vectors(canvas.linear, at, view.width, columns, rows, scratch.result.linear)
+        if len(canvas.linear):
+            _store_vectors(canvas.linear, at, view.width, columns, rows, scratch.result.linear)
     if geometry:
         leg = scratch.survey.legs[0]
         if scratch.survey.count and leg.slot == NONE and not leg.count:
             scratch.result.distance = INF
         elif not shares_ray:
             _pixels(stage, view, scratch, x, y, 1, geometry, 0)
-        _store_geometry(view, canvas, scratch.result, at, columns, rows)
+        _store_geometry(stage.world, view, canvas, scratch.result, at, columns, rows)
 
 
 @routine
@@ -199,20 +231,6 @@ def _pixels(
 
 
 @inline
-def _previewed(preview: Array, x: int, y: int, columns: int, rows: int) -> tuple[Ints, bool]:
-    """A square of the preview, and whether each of its pixels is much like its four neighbours."""
-    column = minimum(ramp(WIDTH) & (SIDE - 1), columns - 1)
-    row = minimum(ramp(WIDTH) >> 2, rows - 1)
-    at = (row + y) * PREVIEW_SIDE + column + x
-    pixels, contrast = preview[at], splat(0, WIDTH)
-    for step in (1, -1, PREVIEW_SIDE, -PREVIEW_SIDE):
-        other = preview[at + step]
-        for shift in (0, 8, 16, 24):
-            contrast = maximum(contrast, abs((pixels >> shift & 255) - (other >> shift & 255)))
-    return pixels, not any_of(contrast > _CONTRAST)
-
-
-@inline
 def _store_square(array: Array, at: int, pitch: int, columns: int, rows: int, packet: Any) -> None:
     """As much of a square packet as lies within so many columns and rows."""
     for row in range(SIDE):
@@ -222,21 +240,25 @@ def _store_square(array: Array, at: int, pitch: int, columns: int, rows: int, pa
 
 @inline
 def _store_geometry(
-    view: View, canvas: Canvas, result: Result, at: int, columns: int, rows: int
+    world: World, view: View, canvas: Canvas, result: Result, at: int, columns: int, rows: int
 ) -> None:
     ids, normals = first_details(result)
     if len(canvas.depth):
         _store_square(canvas.depth, at, view.width, columns, rows, result.distance)
     if len(canvas.ids):
         _store_square(canvas.ids, at, view.width, columns, rows, ids)
-    _store_vectors(canvas.normals, at, view.width, columns, rows, normals)
+    if len(canvas.normals):
+        _store_vectors(canvas.normals, at, view.width, columns, rows, normals)
+    if len(canvas.albedo):
+        albedo = select(result.distance < INF, in_light(world, result.albedo), 0.0)
+        _store_vectors(canvas.albedo, at, view.width, columns, rows, albedo)
 
 
-@inline
+@routine
 def _store_vectors(
     table: Array, at: int, pitch: int, columns: int, rows: int, packet: Vec3
 ) -> None:
-    """As `_store_square`, into an (N, 3) array, unless that is empty."""
-    for row in range(minimum(rows, SIDE) if len(table) else 0):
+    """As `_store_square`, into an (N, 3) array."""
+    for row in range(minimum(rows, SIDE)):
         vectors = Vec3(quarter(packet.x, row), quarter(packet.y, row), quarter(packet.z, row))
         store_vectors(table, at + row * pitch, columns, vectors)

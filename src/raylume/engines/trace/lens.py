@@ -1,13 +1,19 @@
 """The rays that leave the camera."""
 
 from raylume.query.data import Ray
-from raylume.simd import Floats, Vec3, inline, maximum, ramp, splat, sqrt, width_of
-from raylume.world.view import View, through_picture
+from raylume.simd import Floats, Ints, Vec3, inline, ramp, splat, width_of
+from raylume.world.view import View, sample_size, through_picture
 
 
 @inline
 def picture_point(view: View, column: Floats, row: Floats) -> Vec3:
     return through_picture(view, view.near if view.is_orthographic else 1.0, column, row)
+
+
+@inline
+def pixel_steps(view: View, columns: Ints, rows: Ints) -> Vec3:
+    """From one pixel to those so many columns and rows on, on the picture's plane."""
+    return view.right * (columns * view.per_column) - view.up * (rows * view.per_row)
 
 
 @inline
@@ -27,5 +33,5 @@ def camera_rays(view: View, points: Vec3) -> Ray:
 @inline
 def pixel_cone(view: View, samples: int) -> tuple[float, float]:
     """How wide one sample's beam is at the near plane, and its growth for each unit of depth."""
-    size = maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
+    size = sample_size(view, samples)
     return (size, 1e-12) if view.is_orthographic else (size * view.near, size)

@@ -1,10 +1,12 @@
 """Lights, the sky and fog, into their records."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from raylume.scenes.grid import NoSky
 from raylume.scenes.lights import Light, SpotLight, StandIn, Sun
 from raylume.scenes.materials import Fog, Sky
 from raylume.scenes.quake.map import QuakeMap
@@ -12,7 +14,7 @@ from raylume.scenes.scene import STUDIO_AMBIENT, STUDIO_SKY, Scene
 from raylume.world.data import NONE, Atmosphere, LightRecord
 from raylume.world.encoding import SRGB, light_of
 from raylume.world.optics import EnvironmentRecord, Optics
-from raylume.world.packing.environment import environment_row, prefiltered
+from raylume.world.packing.environment import as_panorama, environment_row, prefiltered
 from raylume.world.packing.pools import row
 from raylume.world.packing.poses import placements
 from raylume.world.packing.textures import AtlasPacker, Look, Run
@@ -24,6 +26,7 @@ class AirPacker:
     def __init__(self, atlas: AtlasPacker, encoding: int) -> None:
         self.record, self._atlas, self._encoding = Atmosphere.zeros(), atlas, encoding
         self._panorama: Run = ()
+        self._as_panorama = lru_cache(1)(as_panorama)
         self._environment, self._prefiltered = EnvironmentRecord.zeros(), prefiltered(None)
         self.environment: Any = None
 
@@ -33,6 +36,8 @@ class AirPacker:
 
     def update(self, scene: Any) -> None:
         sky = scene.sky if isinstance(scene.sky, Sky) else Sky(panorama=scene.sky)
+        if _shows_environment(scene) and not isinstance(scene, Scene):
+            sky = self._as_panorama(scene.environment)
         fog = scene.fog
         panorama = () if sky.panorama is None else (Look(sky.panorama, keeps_holes=False),)
         number = self._atlas.runs.acquire(panorama) if panorama else NONE
@@ -61,13 +66,18 @@ class AirPacker:
             max_depth=getattr(scene, "max_depth", 5),
             encoding=self._encoding,
             film_encoding=self._encoding if isinstance(scene, Scene) else SRGB,
-            has_own_sky=isinstance(scene, QuakeMap) and scene.sky is None,
+            has_own_sky=isinstance(scene, QuakeMap) and scene.sky is None and not environment,
             has_environment=environment is not None,
-            shows_environment=environment is not None and scene.sky == STUDIO_SKY,
+            shows_environment=_shows_environment(scene),
             exposure=exposure,
             is_tone_neutral=tone == "neutral",
             is_graded=exposure != 1 or tone == "neutral",
         )
+
+
+def _shows_environment(scene: Any) -> bool:
+    has_no_sky = scene.sky is None or isinstance(scene.sky, NoSky) or scene.sky == STUDIO_SKY
+    return scene.environment is not None and has_no_sky
 
 
 def light_row(light: Light, group: np.ndarray | None, encoding: int) -> tuple[Any, ...]:

@@ -16,8 +16,8 @@ _TAIL = 0.25
 """A narrow lobe is a small spot, plus this share of the lobe that is twice as wide."""
 
 
-def blurred(picture: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The irradiance over pi, and the radiance for alpha = 1, 1/2... ending with the picture."""
+def blurred(picture: np.ndarray) -> list[np.ndarray]:
+    """For alpha = 1, 1/2 and so on, ending with the picture. The first is irradiance over pi."""
     rows = max(_CONVOLVED_ROWS)
     while rows * 4 <= len(picture):
         rows *= 2
@@ -25,14 +25,14 @@ def blurred(picture: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     while rows > min(_CONVOLVED_ROWS):
         rows //= 2
         shrunk[rows] = _resampled(shrunk[rows * 2], rows)
+    # Most light leaves the roughest surface after several bounces, and so diffusely.
+    lobes = [lambda cosine: cosine] + [partial(_ggx, alpha=0.5**n) for n in range(1, 5)]
     levels = [
-        _convolved(shrunk[rows], partial(_ggx, alpha=0.5**number))
-        for number, rows in enumerate(_CONVOLVED_ROWS)
+        _convolved(shrunk[rows], lobe) for rows, lobe in zip(_CONVOLVED_ROWS, lobes, strict=True)
     ]
     while (rows := 2 * len(levels[-1])) in shrunk:
         levels.append(_softened(shrunk[rows]) * (1 - _TAIL) + _enlarged(levels[-1]) * _TAIL)
-    # Seen head-on, the roughest lobe is nearly the cosine's, but not nearly enough for diffuse.
-    return _convolved(shrunk[min(shrunk)], lambda cosine: cosine), [*levels, picture]
+    return [*levels, picture]
 
 
 def bordered(picture: np.ndarray) -> np.ndarray:

@@ -37,14 +37,15 @@ def thickness_of(material: Material) -> float:
     return material.thickness or float(material.glass > 0)
 
 
-def map_row(sampler: Sampler, texture: int, twin: int = 0) -> tuple[Any, ...]:
+def map_row(texture: Texture, sampler: Sampler, number: int, twin: int = 0) -> tuple[Any, ...]:
+    oblong = min(texture.width, texture.height) / max(texture.width, texture.height)
     matrix = _TURN_V_OVER @ np.vstack([sampler.matrix, (0, 0, 1)]) @ _TURN_V_OVER
     return row(
         MapRecord,
         row_u=matrix[0],
         row_v=matrix[1],
-        zoom=max(math.sqrt(abs(math.prod(sampler.scale))), 1e-9),
-        texture=texture,
+        zoom=max(math.sqrt(abs(math.prod(sampler.scale)) * oblong), 1e-9),
+        texture=number,
         wrap_u=WRAPS.index(sampler.wrap[0]),
         wrap_v=WRAPS.index(sampler.wrap[1]),
         is_pixelated=sampler.pixelated,
@@ -63,7 +64,7 @@ def detail_row(material: Material, encoding: int, number_of: Callable[[Look], in
         number, is_alpha = DETAIL_MAPS.index(name), MAPS[name] == "a"
         twin = firsts.setdefault((texture, sampler, is_alpha), number)
         look = Look(texture, keeps_holes=False, keeps_alpha=is_alpha)
-        maps[number] = map_row(sampler, number_of(look), twin)
+        maps[number] = map_row(texture, sampler, number_of(look), twin)
         present, distinct = present | 1 << number, distinct | 1 << twin
     kept = np.maximum(light_of(material.attenuation_color, encoding), _DARKEST)
     return row(

@@ -8,6 +8,7 @@ import numpy as np
 
 from raylume.scenes.camera import level_axes
 from raylume.scenes.environment import Environment, RadianceMap
+from raylume.scenes.materials import Sky
 from raylume.world.environment import EXPONENTS, MANTISSA_BITS
 from raylume.world.optics import EnvironmentRecord, Panorama
 from raylume.world.packing.blurring import blurred, bordered
@@ -15,13 +16,13 @@ from raylume.world.packing.pools import row
 
 
 class Prefiltered(NamedTuple):
-    irradiance: tuple[int, int, int]
     panoramas: np.ndarray
     radiances: np.ndarray
     unit: float
 
 
-_DARK = Prefiltered((0, 0, 0), Panorama.zeros(0), np.zeros(0, np.int32), 0.0)
+_DARK = Prefiltered(Panorama.zeros(0), np.zeros(0, np.int32), 0.0)
+_PANORAMA_SIZE = 1024, 320
 _known = WeakKeyDictionary[RadianceMap, Prefiltered]()
 
 
@@ -42,21 +43,28 @@ def environment_row(environment: Environment, up: Any) -> tuple[Any, ...]:
         axis_y=zenith,
         axis_z=right * math.sin(angle) - away * math.cos(angle),
         unit=prefiltered(environment).unit * environment.strength,
-        irradiance=prefiltered(environment).irradiance,
     )
+
+
+def as_panorama(environment: Environment) -> Sky:
+    """Its upper half on a cylinder, which is how the caster and a map's spans take a sky."""
+    (width, height), pixels = _PANORAMA_SIZE, environment.pixels
+    tilts = np.arctan2(width / math.tau, height - 0.5 - np.arange(height)) / math.pi
+    turns = (np.arange(width) + 0.5) / width + 0.5 + environment.rotation / 360
+    rows, columns = (tilts * len(pixels)).astype(int), (turns % 1 * pixels.shape[1]).astype(int)
+    light = (pixels[rows].take(columns, axis=1, mode="wrap") * environment.strength).clip(0, 1)
+    levels = np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    return Sky(panorama=np.rint(levels * 255).astype(np.uint8))
 
 
 def _prefilter(picture: np.ndarray) -> Prefiltered:
-    irradiance, levels = blurred(picture)
+    levels = blurred(picture)
     brightest = math.frexp(max(float(picture.max()), 1e-12))[1]
     unit = 2.0 ** (brightest + 2 - EXPONENTS - MANTISSA_BITS)
-    texels = [bordered(_shared_exponent(level, unit)).ravel() for level in (irradiance, *levels)]
+    texels = [bordered(_shared_exponent(level, unit)).ravel() for level in levels]
     starts = np.cumsum([0, *map(len, texels)])
-    first, *rest = (
-        (int(start), level.shape[1], len(level))
-        for start, level in zip(starts, (irradiance, *levels), strict=False)
-    )
-    return Prefiltered(first, np.array(rest, Panorama.dtype), np.concatenate(texels), unit)
+    rows = [(starts[n], level.shape[1], len(level)) for n, level in enumerate(levels)]
+    return Prefiltered(np.array(rows, Panorama.dtype), np.concatenate(texels), unit)
 
 
 def _shared_exponent(picture: np.ndarray, unit: float) -> np.ndarray:

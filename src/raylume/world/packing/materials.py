@@ -76,7 +76,7 @@ class MaterialPacker:
         opacity = 0 if material.shadow_catcher else material.opacity  # To all but the path tracer.
         stops *= opacity * (0.5 if look is not None and material.alpha == "blend" else 1)
         strength = material.emission_strength if details == LAMBERTIAN else 0
-        is_sampled = look is not None and (material.sampler or material.pixelated)
+        is_sampled = look is not None and (material.sampler or material.pixelated or is_physical)
         return row(
             MaterialRecord,
             color=color,
@@ -108,7 +108,7 @@ class MaterialPacker:
             is_physical=is_physical,
             transmits=transmits,
             details=details,
-            sampler=map_row(material.maps["texture"][1], NONE) if is_sampled else USUAL_MAP,
+            sampler=map_row(*material.maps["texture"], NONE) if is_sampled else USUAL_MAP,
         )
 
     def _light(self, color: Any) -> tuple[float, ...]:
