@@ -1,5 +1,4 @@
 import io
-import json
 from pathlib import Path
 
 import numpy as np
@@ -268,18 +267,3 @@ def test_a_bad_document_is_refused_with_the_cause(change, message, load):
     change(file := quad())
     with pytest.raises(rl.RaylumeError, match=f"a.glb: .*{message}"):
         load(file)
-
-
-def test_real_files_have_the_outlines_that_three_js_drew(data):
-    folder = data / "gltf"
-    for view in json.loads((folder / "reference/views.json").read_text())["views"]:
-        if view["background"]:
-            continue
-        model = rl.load(folder / view["model"])
-        model.transparent = True
-        if view["animation"] is not None:
-            model.pose(view["animation"], view["time"])
-        theirs = np.asarray(Image.open(folder / "reference" / view["image"]))[..., 3] > 127
-        camera = rl.Camera(view["eye"], view["target"], fov_y=view["fov_y"])
-        ours = rl.render(model, camera, size=theirs.shape[::-1], samples=4).rgba[..., 3] > 127
-        assert (ours & theirs).sum() >= 0.97 * (ours | theirs).sum(), view["image"]

@@ -108,9 +108,7 @@ Eye = Annotated[str | None, option("Where the camera is.", "X,Y,Z")]
 Target = Annotated[str | None, option("The point that it looks at.", "X,Y,Z")]
 Fov = Annotated[float | None, option("The horizontal field of view.", "DEGREES")]
 Time = Annotated[float, option("For whatever is animated.", "SECONDS")]
-Samples = Annotated[
-    int | None, option("Samples a pixel: 1, 8 for glTF, or 64 if path traced.", "N")
-]
+Samples = Annotated[int | None, option("Samples a pixel: 1, 8 for glTF, 64 if path traced.", "N")]
 Seconds = Annotated[float | None, option("Path trace for this long.", "N")]
 Noisy = Annotated[bool, option("Do not denoise a path-traced picture.", None, "--no-denoise")]
 Shadow = Annotated[bool, option("Stand a model on its path-traced shadow.", None, "--shadow")]

@@ -47,9 +47,10 @@ def render(
 
     `size` is (width, height). `time`, in seconds, drives whatever is animated, and the scene's
     `keys`. `samples` a pixel smooth the edges; with `adaptive`, the tracer spends them only where
-        it finds one. `outputs` names some of "color", "linear", "depth", "ids" and "normals". `engine`
-    is "cast", "trace", "raster" or "path". `threads` defaults to the cores available. `out` is
-    an earlier frame to draw into. `progress` is called now and then with the fraction that is done.
+    it finds one. `outputs` names some of "color", "linear", "albedo", "depth", "ids" and "normals".
+    `engine` is "cast", "trace", "raster" or "path". `threads` defaults to the cores available.
+    `out` is an earlier frame to draw into. `progress` is called now and then with the fraction that
+    is done.
 
     The path tracer takes 64 samples by default, or as many as fit in `seconds`; with `adaptive`,
     it leaves off wherever the picture is already clean. The same `seed` gives the same pixels.

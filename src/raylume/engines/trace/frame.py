@@ -56,6 +56,8 @@ from raylume.world.encoding import decoded
 from raylume.world.placing import place
 from raylume.world.view import View
 
+_BLOCK_PIXELS = BLOCK * BLOCK
+
 
 @inline
 def count_parts(width: int, height: int, threads: int) -> int:
@@ -120,7 +122,7 @@ def _smooth_block(
     stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
 ) -> None:
     """Keep the preview's even pixels, and trace the rest again, gathered into full packets."""
-    first, edges = view.first_pixel + top * view.width + left, local(np.int32, BLOCK * BLOCK)
+    first, edges = view.first_pixel + top * view.width + left, local(np.int32, _BLOCK_PIXELS)
     count = keep_preview(view, canvas.pixels[first:], scratch.preview, left, top, edges)
     if count:
         survey(stage, view, scratch, left, top, BLOCK, stage.world.air.max_depth)
