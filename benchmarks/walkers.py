@@ -43,5 +43,5 @@ def walkers(bench):
     bench.report("a path across the dungeon", across)
     report(bench, "hills with 1,000 posts", hills(), (0, 3, 0), 4)
     for name in "lq_e1m1", "lq_e3m4":
-        world = rl.load(bench.path(f"quake/lq1/maps/{name}.bsp"))
+        world = rl.load(bench.data(f"quake/lq1/maps/{name}.bsp"))
         report(bench, name, world, world.viewpoints["start1"].eye, 300)

@@ -32,7 +32,7 @@ def fly_drone(now, dt):
     """It makes for a spot ahead of the player, and catches up at once if it loses sight of them."""
     turn = math.radians(player.yaw + 25 * math.sin(now))
     offset = 110 * math.cos(turn), 110 * math.sin(turn), 5 + 6 * math.sin(3 * now)
-    drone.step((np.add(player.position, offset) - drone.position) * 3, dt)
+    drone.step((np.add(player.position, offset) - drone.position) * 8, dt)
     if not world.sees(drone, player):
         drone.position = player.position
     model.rotation, rotor.rotation = (0, 0, player.yaw + 180), (0, 0, now * 900)

@@ -210,6 +210,18 @@ def test_it_swims_in_what_is_liquid_and_flies_with_no_gravity():
     assert go(bird, (0, 1, 1), 2) == near(20, 7 - 1.65, 2)
 
 
+@pytest.mark.parametrize("room", [rl.Sphere((0, 0, 0), 5), rl.Cylinder((0, -1, 0), (0, 2, 0), 5)])
+def test_a_round_room_holds_it_and_a_thin_post_does_not(room):
+    walker = rl.Walker(
+        rl.Scene([GROUND, room, rl.Cylinder((0.1, 0, 0), (0.1, 3, 0), 0.1)]), (0, 0, 0)
+    )
+    assert walker.feet == near(-0.3, 0, 0, within=0.01)
+    go(walker, (0, 5), 2)
+    x, _, z = go(walker, (5, 0), 8)
+    assert 4 < x < 4.71 and abs(z) < 1
+    assert np.linalg.norm(wander(walker, 0, 500, 100)[:, ::2], axis=1).max() < 4.71
+
+
 def clutter(seed, at):
     random, things = np.random.default_rng(seed), [box_mesh((-7, 0, -7), (7, 6, 7))]
     for _ in range(5):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from raylume.simd import INF, Vec3, clamp, dot, inline, length, maximum, minimum, routine, sqrt
+from raylume.simd import INF, Vec3, clamp, dot, inline, length, maximum, minimum, sqrt, with_sign
 
 NOTHING, TERRAIN, CELL, MOVER, THING, WALKER = range(6)
 """Kinds of solid. A cell's index is its block's id; the others' is their row."""
@@ -35,6 +35,12 @@ class Block(NamedTuple):
 
 
 @inline
+def normalised(vector: Vec3) -> Vec3:
+    """As `unit`, but exact for the shortest of float64 vectors."""
+    return vector * (1 / maximum(length(vector), 1e-300))
+
+
+@inline
 def no_contact() -> Contact:
     return Contact(1.0, Vec3(0, 0, 0), NOTHING, 0, False)
 
@@ -59,7 +65,7 @@ def nearer(a: Contact, b: Contact) -> Contact:
     return Contact(first.fraction, first.normal, first.kind, first.number, a.is_stuck | b.is_stuck)
 
 
-@routine
+@inline
 def meet_block(
     block: Block, rounding: float, kind: int, probe: Probe, start: Vec3, motion: Vec3
 ) -> Contact:
@@ -71,24 +77,26 @@ def meet_block(
     middle, half = (block.low + block.high) * 0.5, (block.high - block.low) * 0.5
     at, tall = start - middle, half.z + probe.half_height
     outward = _from_rectangle(at, half)
-    depth = minimum(radius - length(outward), tall - abs(at.z))
-    if depth > 0:
-        is_on_end = depth == tall - abs(at.z)
+    if dot(outward, outward) < radius * radius and abs(at.z) < tall:
+        is_on_end = tall - abs(at.z) < radius - length(outward)
         normal = Vec3(0, 0, at.z) if is_on_end else outward if length(outward) else at
-        normal = normal / maximum(length(normal), 1e-300)
+        normal = normalised(normal)
         if dot(normal, motion) < 0 and not probe.is_escaping:
             return Contact(0.0, normal, kind, block.id, True)
         return Contact(1.0, normal, NOTHING, 0, True)
 
-    enter, leave = _within_outline(at, motion, half, radius)
+    enter = _entry_to_outline(at, motion, half, radius)
     rise, fall = _within_slab(at.z, motion.z, tall)
-    share = maximum(enter, rise)
-    if share >= minimum(leave, fall) or share > 1 or minimum(leave, fall) <= 0:
+    share = maximum(maximum(enter, rise), 0.0)
+    if share >= fall or share > 1:
         return no_contact()
-    share = maximum(share, 0.0)
-    normal = Vec3(0, 0, -motion.z) if rise > enter else _from_rectangle(at + motion * share, half)
-    normal = normal if length(normal) else -motion
-    return short_of(share, normal / length(normal), motion, _GAP * radius, kind, block.id)
+    normal = _from_rectangle(at + motion * share, half)
+    if rise > enter:  # It comes from above or below, unless it has left the outline by then.
+        if dot(normal, normal) >= radius * radius:
+            return no_contact()
+        normal = Vec3(0, 0, -motion.z)
+    normal = normalised(normal if dot(normal, normal) else -motion)
+    return short_of(share, normal, motion, _GAP * radius, kind, block.id)
 
 
 @inline
@@ -107,24 +115,19 @@ def _within_slab(at: float, rate: float, half: float) -> tuple[float, float]:
 
 
 @inline
-def _within_outline(at: Vec3, motion: Vec3, half: Vec3, radius: float) -> tuple[float, float]:
-    """The same for a rectangle with rounded corners: two crossed rectangles and four discs."""
-    enter, leave = INF, -INF
-    for wider, longer in ((radius, 0.0), (0.0, radius)):
-        enter_x, leave_x = _within_slab(at.x, motion.x, half.x + wider)
-        enter_y, leave_y = _within_slab(at.y, motion.y, half.y + longer)
-        if maximum(enter_x, enter_y) <= minimum(leave_x, leave_y):
-            enter = minimum(enter, maximum(enter_x, enter_y))
-            leave = maximum(leave, minimum(leave_x, leave_y))
-    speed = motion.x * motion.x + motion.y * motion.y
-    for corner in range(4):
-        x = at.x + (half.x if corner & 1 else -half.x)
-        y = at.y + (half.y if corner & 2 else -half.y)
-        aside = x * motion.y - y * motion.x
-        if speed == 0 and x * x + y * y < radius * radius:
-            return -INF, INF
-        if aside * aside < radius * radius * speed:
-            closest = -(x * motion.x + y * motion.y) / speed
-            span = sqrt(radius * radius * speed - aside * aside) / speed
-            enter, leave = minimum(enter, closest - span), maximum(leave, closest + span)
-    return enter, leave
+def _entry_to_outline(at: Vec3, motion: Vec3, half: Vec3, radius: float) -> float:
+    """The share at which it enters a rectangle with rounded corners; INF if it will not."""
+    enter_x, leave_x = _within_slab(at.x, motion.x, half.x + radius)
+    enter_y, leave_y = _within_slab(at.y, motion.y, half.y + radius)
+    enter, leave = maximum(enter_x, enter_y), minimum(leave_x, leave_y)
+    if enter >= leave or leave <= 0 or enter > 1:
+        return INF
+    point = at + motion * maximum(enter, 0.0)
+    if abs(point.x) <= half.x or abs(point.y) <= half.y:
+        return enter
+    x, y = at.x - with_sign(half.x, point.x), at.y - with_sign(half.y, point.y)
+    if x * x + y * y < radius * radius:
+        return -INF
+    speed, aside = motion.x * motion.x + motion.y * motion.y, x * motion.y - y * motion.x
+    toward, spare = -(x * motion.x + y * motion.y), radius * radius * speed - aside * aside
+    return (toward - sqrt(spare)) / speed if spare > 0 and toward > 0 else INF

@@ -6,14 +6,14 @@ roughly that plane was found. The planes come from Gilbert, Johnson and Keerthi'
 
 from typing import NamedTuple
 
-from raylume.query.contacts import THING, Contact, Probe, no_contact, stuck_in
+from raylume.query.contacts import THING, Contact, Probe, no_contact, normalised, stuck_in
 from raylume.simd import INF, Vec3, cross, dot, inline, length, maximum, routine, with_sign
 from raylume.world.data import BOX, CAPSULE, CYLINDER, MESH
 
 _GAP = 1 / 4096
 """Of its radius. The cylinder is swept that much smaller, and kept that far away."""
-_ADVANCES, _REFINEMENTS = 24, 64
-_NEAR_ENOUGH = 0.999
+_REFINEMENTS = 96
+_TOLERANCE = 0.02
 
 
 class Piece(NamedTuple):
@@ -35,11 +35,6 @@ class Simplex(NamedTuple):
     a: Vec3
     b: Vec3
     c: Vec3
-
-
-@inline
-def normalised(vector: Vec3) -> Vec3:
-    return vector * (1 / maximum(length(vector), 1e-300))
 
 
 @inline
@@ -65,7 +60,7 @@ def cylinder_reach(probe: Probe, up: Vec3, way: Vec3) -> Vec3:
     return aside + up * with_sign(probe.half_height, dot(way, up))
 
 
-@routine
+@inline
 def _closest_offset(piece: Piece, probe: Probe, up: Vec3, center: Vec3, normal: Vec3) -> Vec3:
     """From the piece to the cylinder, between the points that are closest along a normal."""
     return center - cylinder_reach(probe, up, normal) - _furthest_of(piece, normal)
@@ -104,21 +99,16 @@ def _grown(old: Simplex, point: Vec3) -> Simplex:
     return best
 
 
-@routine
-def _parting(piece: Piece, probe: Probe, up: Vec3, center: Vec3, guess: Vec3) -> tuple[Vec3, float]:
-    """The normal along which the two are furthest apart, and how far; not above 0 if they meet."""
-    best, widest, normal, distance = guess, -INF, guess, INF
-    simplex = Simplex(guess, 0, guess, guess, guess)
-    for _ in range(_REFINEMENTS):
-        offset = _closest_offset(piece, probe, up, center, normal)
-        if dot(offset, normal) > widest:
-            best, widest = normal, dot(offset, normal)
-        simplex = _grown(simplex, offset)
-        before, distance = distance, length(simplex.nearest)
-        if widest >= distance * _NEAR_ENOUGH or not 0 < distance < before:
-            break
-        normal = simplex.nearest / distance
-    return best, widest
+@inline
+def _shifted(simplex: Simplex, shift: Vec3) -> Simplex:
+    _, size, a, b, c = simplex
+    return Simplex(simplex.nearest + shift, size, a + shift, b + shift, c + shift)
+
+
+@inline
+def _stays_apart(apart: float, normal: Vec3, motion: Vec3, gap: float) -> bool:
+    """Whether a plane parts the two for all of a motion."""
+    return apart > gap / 2 and apart + dot(normal, motion) > gap / 2
 
 
 @routine
@@ -131,22 +121,44 @@ def meet_piece(
     is_flat = piece.kind == MESH or piece.kind == BOX
     face = normalised(cross(piece.x, piece.y) if is_flat else piece.origin)
     face = up if dot(face, face) < 0.5 else face * with_sign(1.0, -dot(face, piece.origin))
-    aside = normalised(cross(up, cross(up, piece.origin)))
-    for normal in (up, face, aside):  # One of these parts most pieces from the whole motion.
+    middle = piece.origin + (piece.x + piece.y) * (1 / 3 if piece.kind == MESH else 0.0)
+    for normal in (up, face, normalised(cross(up, cross(up, middle)))):  # These part most pieces.
         apart = dot(_closest_offset(piece, probe, up, Vec3(0, 0, 0), normal), normal)
-        if apart > gap / 2 and apart + dot(normal, motion) * limit > gap / 2:
+        if _stays_apart(apart, normal, motion * limit, gap):
             return no_contact()
-    share, normal = 0.0, face
-    for _ in range(_ADVANCES):
-        found, apart = _parting(piece, probe, up, motion * share, face)
-        if apart <= 0 and share == 0:
-            return stuck_in(given, THING, body)
-        if apart <= 0:  # Rounding: the last plane is still a gap away.
-            break
-        normal, approach = found, -dot(found, motion)
-        if approach <= 0 or apart - approach * (limit - share) > gap / 2:
+    return _close_in(piece, body, probe, up, motion, limit, face, gap)
+
+
+@inline
+def _close_in(
+    piece: Piece,
+    body: int,
+    probe: Probe,
+    up: Vec3,
+    motion: Vec3,
+    limit: float,
+    normal: Vec3,
+    gap: float,
+) -> Contact:
+    """Refine the plane that parts the two, and advance to it whenever it is over a gap away."""
+    share, best, widest, distance = 0.0, normal, -INF, INF
+    simplex = Simplex(normal, 0, normal, normal, normal)
+    for _ in range(_REFINEMENTS):
+        offset = _closest_offset(piece, probe, up, motion * share, normal)
+        apart = dot(offset, normal)
+        if _stays_apart(apart, normal, motion * (limit - share), gap):
             return no_contact()
-        if apart <= gap * 1.01:
+        if apart > gap * (1 + _TOLERANCE / 2):
+            advance = (apart - gap) / -dot(normal, motion)
+            share, offset, apart = share + advance, offset + motion * advance, gap
+            simplex, widest, distance = _shifted(simplex, motion * advance), -INF, INF
+        if apart > widest:
+            best, widest = normal, apart
+        simplex = _grown(simplex, offset)
+        before, distance = distance, length(simplex.nearest)
+        if distance <= widest * (1 + _TOLERANCE) or not 0 < distance < before:
             break
-        share += (apart - gap) / approach
-    return Contact(share, normal, THING, body, False)
+        normal = simplex.nearest / distance
+    if widest <= 0:
+        return stuck_in(probe, THING, body)
+    return Contact(share, best, THING, body, False) if dot(best, motion) < 0 else no_contact()

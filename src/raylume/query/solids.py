@@ -10,10 +10,11 @@ from raylume.query.contacts import (
     meet_block,
     nearer,
     no_contact,
+    normalised,
     short_of,
     stuck_in,
 )
-from raylume.query.convex import Piece, cylinder_reach, meet_piece, normalised
+from raylume.query.convex import Piece, cylinder_reach, meet_piece
 from raylume.query.data import STACK_SIZE, Leaf
 from raylume.query.forest import Forest
 from raylume.scenes.quake.hulls import WATER
@@ -28,6 +29,7 @@ from raylume.simd import (
     inline,
     lane_bits,
     largest,
+    length,
     load,
     local,
     lowest_bit,
@@ -42,7 +44,8 @@ from raylume.world.data import BOX, CYLINDER, LIQUID, MESH, PLANE, SPRITE, Body,
 
 _DONE = -1
 _PADDING = 1.001
-_PLANE_GAP = 1e-7
+_PLANE_GAP, _ROOM_GAP = 1e-7, 1e-3
+_HALVINGS = 24
 
 
 @inline
@@ -156,11 +159,15 @@ def _meet_sprite(world: World, number: int, probe: Probe, start: Vec3, motion: V
 
 @inline
 def _meet_shape(world: World, number: int, probe: Probe, start: Vec3, motion: Vec3) -> Contact:
-    """A box is its six sides, so it may be a room. A round shape holds nobody in."""
+    """A box is its six sides. Any shape may be a room."""
     body, nearest = world.bodies[number], no_contact()
     center, x, y, z = body.position - start, body.axis_x, body.axis_y, body.axis_z
-    if body.kind != BOX and _is_in_shape(body, start):
-        return nearest
+    if (
+        body.kind != BOX
+        and _is_in_shape(body, start)
+        and _poking(body, probe, world.up, start)[0] < 0
+    ):
+        return _meet_from_inside(body, number, probe, world.up, start, motion)
     for side in range(6 if body.kind == BOX else 1):
         origin = center + z * (1 if side & 1 else -1) if body.kind == BOX else center
         piece = Piece(int(body.kind), origin, x, y, z, body.half_length * 1.0)
@@ -168,6 +175,51 @@ def _meet_shape(world: World, number: int, probe: Probe, start: Vec3, motion: Ve
         nearest = nearer(nearest, met)
         x, y, z = (y, z, x) if side & 1 else (x, y, z)
     return nearest
+
+
+@inline
+def _meet_from_inside(
+    body: Body, number: int, probe: Probe, up: Vec3, start: Vec3, motion: Vec3
+) -> Contact:
+    """A round shape is convex, so what is inside it at both ends of a motion never left it."""
+    beyond, outward = _poking(body, probe, up, start + motion)
+    if beyond < 0:
+        return no_contact()
+    inside, outside = 0.0, 1.0
+    for _ in range(_HALVINGS):
+        half = (inside + outside) / 2
+        fits = _poking(body, probe, up, start + motion * half)[0] < 0
+        inside, outside = (half, outside) if fits else (inside, half)
+    x, y, z = body.axis_x, body.axis_y, body.axis_z
+    normal = cross(y, z) * outward.x + cross(z, x) * outward.y + cross(x, y) * outward.z
+    normal = normalised(normal / -dot(x, cross(y, z)))
+    return short_of(inside, normal, motion, probe.radius * _ROOM_GAP, THING, number)
+
+
+@routine
+def _poking(body: Body, probe: Probe, up: Vec3, middle: Vec3) -> tuple[float, Vec3]:
+    """As `_beyond_shape`, for the furthest corner of the box round a cylinder."""
+    east, furthest, outward = level_east(up) * probe.radius, -INF, up
+    for corner in range(8):
+        point = (
+            middle + east * (1 if corner & 1 else -1) + cross(up, east) * (1 if corner & 2 else -1)
+        )
+        point += up * (probe.half_height if corner & 4 else -probe.half_height)
+        beyond, way = _beyond_shape(body, to_own(body, point - body.position))
+        furthest, outward = (beyond, way) if beyond > furthest else (furthest, outward)
+    return furthest, outward
+
+
+@inline
+def _beyond_shape(body: Body, own: Vec3) -> tuple[float, Vec3]:
+    """In a round shape's own axes: how far a point lies outside it, and in which direction."""
+    if body.kind != CYLINDER:
+        outward = own - Vec3(0, 0, clamp(own.z, -body.half_length, body.half_length))
+    elif own.z * own.z > own.x * own.x + own.y * own.y:
+        outward = Vec3(0, 0, own.z)
+    else:
+        outward = Vec3(own.x, own.y, 0)
+    return length(outward) - 1, outward
 
 
 @inline
@@ -203,10 +255,7 @@ def _is_in_shape(body: Body, point: Vec3) -> bool:
         return abs(own.x) < 1 and abs(own.y) < 1 and abs(own.z) < 1
     if body.kind == PLANE:
         return own.z < 0
-    if body.kind == CYLINDER:
-        return own.x * own.x + own.y * own.y < 1 and abs(own.z) < 1
-    own -= Vec3(0, 0, clamp(own.z, -body.half_length, body.half_length))
-    return dot(own, own) < 1
+    return _beyond_shape(body, own)[0] < 0
 
 
 @inline

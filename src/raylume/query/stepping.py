@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from raylume.query.contacts import NOTHING, Contact, Probe
-from raylume.query.convex import normalised
+from raylume.query.contacts import NOTHING, WALKER, Contact, Probe, normalised
 from raylume.query.space import Space, Walker, contents_at, foothold_now, sweep, take_foothold
 from raylume.scenes.quake.hulls import WATER
 from raylume.simd import (
@@ -32,7 +31,7 @@ _SWIM_UP, _SINK = 0.4, 0.1
 """As shares of the jump's speed."""
 _WATER_DRAG, _GROUND_DRAG = 6.0, 10.0
 _NUDGES, _HALVINGS = 12, 14
-_UP, _NOT_DOWN, _ANY_WAY = 1, 17, 26
+_NOT_DOWN, _ANY_WAY = 17, 26
 """How many of the ways out are tried."""
 
 
@@ -108,17 +107,24 @@ def step_walker(space: Space, walker: Walker, wish: Vec3, dt: float, jumps: bool
 def place_walker(space: Space, walker: Walker) -> None:
     """Settle a walker that has been given a new position. If it does not fit, it `is_stuck`."""
     was_solid, walker.is_solid, up = walker.is_solid, False, space.world.up
-    # A little aside, or else up: the position may be a point on the floor.
-    fits = _nudge(space, walker, walker.radius, _NOT_DOWN) or _nudge(
-        space, walker, walker.eye_height, _UP
-    )
-    walker.is_stuck = not (fits or make_room(space, walker))
+    _stand_up(space, walker)
+    walker.is_stuck = not (_nudge(space, walker, _NOT_DOWN) or make_room(space, walker))
     walker.ground, middle = NOTHING, middle_of(walker, up)
     if not walker.is_stuck:
         put_middle(walker, up, _land(space, walker, middle, walker.height / 256))
     walker.is_swimming = contents_at(space, middle, False) <= WATER
     take_foothold(space, walker)
     walker.is_solid = was_solid
+
+
+@inline
+def _stand_up(space: Space, walker: Walker) -> None:
+    """An eye that is too near the floor, or on it, is raised until the feet are on that floor."""
+    up, size = space.world.up, walker.radius / 64
+    drop = walker.eye_height + size
+    floor = sweep(space, Probe(size, 0.0, True), walker.position + up * size, up * -drop)
+    if floor.kind != WALKER and _is_floor(floor, up):
+        walker.position += up * (drop * (1 - floor.fraction))
 
 
 @routine
@@ -142,16 +148,16 @@ def _ride(space: Space, walker: Walker) -> None:
 @inline
 def make_room(space: Space, walker: Walker) -> bool:
     """If it is in a solid, take it to the nearest free place that nothing else parts it from."""
-    return _nudge(space, walker, maximum(walker.eye_height, 3 * walker.radius), _ANY_WAY)
+    return _nudge(space, walker, _ANY_WAY)
 
 
 @routine
-def _nudge(space: Space, walker: Walker, distance: float, ways: int) -> bool:
+def _nudge(space: Space, walker: Walker, ways: int) -> bool:
     up = space.world.up
     middle, probe = middle_of(walker, up), probe_of(walker, True)
     if is_clear(space, walker, middle):
         return True
-    east, furthest = level_east(up), distance * 1.02
+    east, furthest = level_east(up), maximum(walker.eye_height, 3 * walker.radius) * 1.02
     for nudge in range(_NUDGES):
         reach, best, shortest = furthest / (1 << (_NUDGES - 1 - nudge)), up, 2 * furthest
         for number in range(ways):
