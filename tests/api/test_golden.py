@@ -29,6 +29,7 @@ def test_with_bounds_checks(name, tmp_path):
     assert_golden(tmp_path / f"{name}.png")
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif("RAYLUME_REGENERATE" in os.environ, reason="the pictures are being rewritten")
 @pytest.mark.parametrize("name", PICTURES)
 def test_without_bounds_checks_as_users_run_it(name, tmp_path):

@@ -102,6 +102,7 @@ def test_any_scene_exports_and_its_title_stays_text(example, page, tmp_path):
     assert share_within(canvas_of(page), session.frame()[..., :3], 2) > 0.99
 
 
+@pytest.mark.thorough
 def test_the_pong_page_is_small(tmp_path):
     raylume("export", "pong", "-o", tmp_path / "pong.html", env={"RAYLUME_CHECKED": None})
     assert (tmp_path / "pong.html").stat().st_size < 300_000

@@ -16,6 +16,8 @@ from support import python, share_within
 import raylume
 from raylume.simd import kernel
 
+pytestmark = pytest.mark.thorough
+
 TESTS = Path(__file__).parents[1]
 EVERYWHERE = {"memcpy", "memmove", "memset", "floor", "floorf"}
 SUPPLIED = {

@@ -71,9 +71,7 @@ class Paths(Record):
     """What each ray of a wave carries. Shadow rays carry the light that they would bring."""
 
     weight: Annotated[Array, np.float32, 3, ROOM]
-    density: Annotated[
-        Array, np.float32, ROOM
-    ]  # of its direction; 0 if no light was sought that way
+    density: Annotated[Array, np.float32, ROOM]  # of its direction; 0 if no light was sought
     reach: Annotated[Array, np.float32, ROOM]  # a shadow ray's
     number: Annotated[Array, np.int32, ROOM]  # a row of `Starts`
     state: Annotated[Array, np.int32, ROOM]  # flags and segments

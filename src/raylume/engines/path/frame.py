@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from raylume.engines.path.bouncing import Step, bounce, bring_one, escape
+from raylume.engines.path.arrivals import Step, bring_one, escape
+from raylume.engines.path.bouncing import bounce
 from raylume.engines.path.data import (
     AIMS_AT_LAMP,
     BATCH,

@@ -37,17 +37,19 @@ from raylume.world.data import SPHERE, World
 from raylume.world.environment import direction_at, place_of, radiance
 from raylume.world.placed import Placed
 
+Pair = tuple[Floats, Floats]
 _SHORT = 1 - 2e-4
 """A shadow ray stops this much of the way to a glowing surface."""
 
 
 @inline
 def sample_light(
-    world: World, lights: Lights, lamps: Array, eye: Vec3, point: Vec3, numbers: Vec3
+    world: World, lights: Lights, lamps: Array, eye: Vec3, point: Vec3, u: Floats, v: Floats
 ) -> LightSample:
-    """`numbers.z` picks the light, and x and y the place on it. There must be some emitter."""
-    count = lights.summary.count
-    emitter = lights.emitters[_search(lights.ends[:count], numbers.z)]
+    """Two numbers spread evenly over all the lights together. There must be some emitter."""
+    place = _search(lights.ends[: lights.summary.count], u)
+    emitter = lights.emitters[place]
+    numbers = v, _left_of(u, lights.ends[place], emitter.chance)
     kind, zero = emitter.kind, splat(0.0, WIDTH)
     sample = LightSample(point, zero, splat(Vec3(0, 0, 0), WIDTH), zero)
     if any_of(kind <= BALL):
@@ -77,14 +79,16 @@ def _search(ends: Array, number: Floats) -> Ints:
 
 
 @inline
-def _on_triangle(lights: Lights, emitter: Any, corner: Vec3, numbers: Vec3) -> LightSample:
-    first, second, glow, way = (
-        emitter.first_edge,
-        emitter.second_edge,
-        emitter.radiance,
-        sqrt(numbers.x),
-    )
-    offset = corner + first * (way - way * numbers.y) + second * (way * numbers.y)
+def _left_of(number: Floats, end: Floats, chance: Floats) -> Floats:
+    """A fresh number from 0 to 1, out of one that has made a choice."""
+    return clamp((end - number) / greater(chance, 1e-30), 0.0, 1.0)
+
+
+@inline
+def _on_triangle(lights: Lights, emitter: Any, corner: Vec3, numbers: Pair) -> LightSample:
+    first, second, glow = emitter.first_edge, emitter.second_edge, emitter.radiance
+    way = sqrt(numbers[0])
+    offset = corner + first * (way - way * numbers[1]) + second * (way * numbers[1])
     distance = length(offset) + 1e-30
     direction = offset * (1 / distance)
     facing = -dot(direction, unit(cross(unit(first), unit(second))))
@@ -107,10 +111,10 @@ def _cap_height(radius: Floats, distance: Floats) -> Floats:
 
 
 @routine
-def _on_ball(emitter: Any, center: Vec3, numbers: Vec3) -> LightSample:
+def _on_ball(emitter: Any, center: Vec3, numbers: Pair) -> LightSample:
     radius, distance = emitter.first_edge.x, length(center) + 1e-30
     height = _cap_height(radius, distance)
-    direction = within_cone(center * (1 / distance), height, numbers.x, numbers.y)
+    direction = within_cone(center * (1 / distance), height, numbers[0], numbers[1])
     along = dot(center, direction)
     aside = center - direction * along
     reach = along - sqrt(greater(radius * radius - dot(aside, aside), 0.0))
@@ -120,7 +124,7 @@ def _on_ball(emitter: Any, center: Vec3, numbers: Vec3) -> LightSample:
 
 
 @routine
-def _on_lamps(lamps: Array, emitter: Any, point: Vec3, numbers: Vec3) -> LightSample:
+def _on_lamps(lamps: Array, emitter: Any, point: Vec3, numbers: Pair) -> LightSample:
     """A lamp with a size shines from anywhere on its disc, and is as bright as one without."""
     left, zero = select(emitter.kind == LAMP, emitter.lamp, -1), splat(0.0, WIDTH)
     axis, distance, light, height = point, zero, splat(Vec3(0, 0, 0), WIDTH), zero
@@ -136,18 +140,17 @@ def _on_lamps(lamps: Array, emitter: Any, point: Vec3, numbers: Vec3) -> LightSa
         left = select(lanes, -1, left)
         number = greatest(left)
     if any_of(height > 0):
-        axis = select(height > 0, within_cone(axis, height, numbers.x, numbers.y), axis)
+        axis = select(height > 0, within_cone(axis, height, numbers[0], numbers[1]), axis)
     return LightSample(axis, distance, light * (1 / emitter.chance), splat(INF, WIDTH))
 
 
 @routine
-def _in_environment(world: World, lights: Lights, numbers: Vec3) -> LightSample:
+def _in_environment(world: World, lights: Lights, numbers: Pair) -> LightSample:
     (rows, columns), chances = lights.cell_chances.shape, lights.cell_chances.flat
-    cell = _search(lights.cell_ends, numbers.x)
+    cell = _search(lights.cell_ends, numbers[0])
     row = truncate((cell + 0.5) * (1 / columns))
-    # What is left of the number that picked the cell gives a place across it.
-    across = clamp((lights.cell_ends[cell] - numbers.x) / greater(chances[cell], 1e-30), 0.0, 1.0)
-    u, v = (cell - row * columns + across) * (1 / columns), (row + numbers.y) * (1 / rows)
+    across = _left_of(numbers[0], lights.cell_ends[cell], chances[cell])
+    u, v = (cell - row * columns + across) * (1 / columns), (row + numbers[1]) * (1 / rows)
     direction = direction_at(world.optics.environment, u, v)
     density = _over_sphere(lights, chances[cell], v)
     light = radiance(world.optics, direction) * select(density > 0, 1 / density, 0.0)
