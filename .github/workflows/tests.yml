@@ -24,4 +24,4 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install ".[test]"
       - run: raylume render example:dungeon -o dungeon.png
-      - run: pytest
+      - run: pytest -m ""

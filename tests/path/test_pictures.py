@@ -35,11 +35,19 @@ def run(*words):
     return CliRunner().invoke(commands.app, [*map(str, words)], catch_exceptions=False)
 
 
-def test_it_converges_and_denoising_is_worth_eight_times_the_samples():
+def test_it_converges():
     few, many = cornell(samples=16, seed=1), cornell(samples=128, seed=1)
     assert many.linear.mean() == pytest.approx(np.load(CONVERGED).astype(float).mean(), rel=0.01)
     assert error_of(many) < error_of(few) / 4
-    assert error_of(cornell(samples=16, seed=1, denoise=True)) < error_of(many)
+
+
+def test_denoising_is_worth_eight_times_the_samples_and_loses_no_light():
+    a, b = (cornell(size=(200, 200), samples=128, seed=seed).linear for seed in (1, 2))
+    clean = cornell(size=(200, 200), samples=16, seed=3, denoise=True).linear
+    # The two raw pictures are unbiased and independent, so each product estimates a squared error.
+    weight = 1 / (a * b + 0.01)
+    assert ((clean - a) * (clean - b) * weight).mean() < ((a - b) ** 2 / 2 * weight).mean()
+    assert clean.mean() == pytest.approx(a.mean(), rel=0.02)
 
 
 def test_a_seed_gives_the_same_pixels_on_any_threads_or_workers():
@@ -64,7 +72,9 @@ def test_the_denoiser_keeps_a_pattern_sharp():
     scene = rl.Scene([floor, rl.Sphere((0, 5, 0), 2)], [], sky=(1, 1, 1))
     options = {"size": (48, 48), "engine": "path", "camera": rl.Camera((0, 2, 2), (0, 0, 0))}
     truth = rl.render(scene, samples=256, denoise=False, **options).rgb.astype(int)
-    assert np.abs(rl.render(scene, samples=32, **options).rgb - truth).mean() < 2
+    raw, clean = (rl.render(scene, samples=16, denoise=flag, **options) for flag in (False, True))
+    assert np.abs(clean.rgb - truth).mean() < np.abs(raw.rgb - truth).mean()
+    assert clean.rgb.std() == pytest.approx(truth.std(), rel=0.02)
 
 
 def test_adaptive_sampling_leaves_off_only_where_the_picture_is_clean():

@@ -33,7 +33,7 @@ _DARKEST_ALBEDO = 0.01
 _RED, _GREEN, _BLUE, _VARIANCE = range(4)
 _NORMAL, _DEPTH, _SLOPE, _KIND = 0, 3, 4, 5
 _OUTSIDE, _SURFACE, _CATCHER = 0.0, 1.0, 2.0
-_BRIGHTNESS_TOLERANCE, _NORMAL_SHARPNESS = 3.0, 48.0
+_BRIGHTNESS_TOLERANCE, _NORMAL_SHARPNESS = 2.0, 48.0
 
 
 class Denoiser:
@@ -115,7 +115,7 @@ def _noise_near(variances: Array, y: int, x: int) -> Floats:
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             total += load(variances[y + dy], x + dx, _WIDTH) * (1 / (4 << abs(dx) + abs(dy)))
-    return sqrt(total)
+    return total
 
 
 @kernel
@@ -136,18 +136,21 @@ def _blurred(guides: Array, source: Array, y: int, x: int, step: int) -> tuple[V
     brightness, normal = luminance(_three(source, y, x)), _three(guides, y, x)
     depth, kind = load(guides[_DEPTH, y], x, _WIDTH), load(guides[_KIND, y], x, _WIDTH)
     per_depth = 1 / (load(guides[_SLOPE, y], x, _WIDTH) * (2 * step) + 1e-30)
-    per_brightness = 1 / (_noise_near(source[_VARIANCE], y, x) * _BRIGHTNESS_TOLERANCE + 1e-6)
+    noise = _noise_near(source[_VARIANCE], y, x)
     light, variance, weights = normal * 0.0, splat(0.0, _WIDTH), splat(0.0, _WIDTH)
     for row in range(5):
         for column in range(5):
             at_y, at_x = y + (row - 2) * step, x + (column - 2) * step
             other, turn = _three(source, at_y, at_x), _three(guides, at_y, at_x) - normal
-            apart = abs(luminance(other) - brightness) * per_brightness
+            # With both pixels' noise, a stray bright one gives its neighbours what it loses.
+            other_noise = load(source[_VARIANCE, at_y], at_x, _WIDTH)
+            tolerance = sqrt(noise + 0.5 * other_noise) * _BRIGHTNESS_TOLERANCE + 1e-6
+            apart = abs(luminance(other) - brightness) / tolerance
             apart += dot(turn, turn) * _NORMAL_SHARPNESS
             apart += abs(load(guides[_DEPTH, at_y], at_x, _WIDTH) - depth) * per_depth
             apart += abs(load(guides[_KIND, at_y], at_x, _WIDTH) - kind) * 100
             weight = exp2(-lesser(apart, 40.0)) * (_TAPS[row] * _TAPS[column])
             light += other * weight
-            variance += load(source[_VARIANCE, at_y], at_x, _WIDTH) * (weight * weight)
+            variance += other_noise * (weight * weight)
             weights += weight
     return light * (1 / weights), variance / (weights * weights)
