@@ -14,6 +14,7 @@ from raylume.simd import (
     Vec3,
     dot,
     exp2,
+    greater,
     inline,
     kernel,
     lesser,
@@ -60,7 +61,7 @@ class Denoiser:
 
 @inline
 def _albedo(tally: Array) -> Vec3:
-    return tally.albedo / tally.count + _DARKEST_ALBEDO
+    return greater(tally.albedo / tally.count, _DARKEST_ALBEDO)
 
 
 @kernel
