@@ -55,6 +55,8 @@ FILES = {
     "scan.ply": re.sub(r"\w+.png", "sheet.png", (CASES / "meshlab_two_tex.ply").read_text()),
     "room.bsp": room(entities=THINGS, panel=0),
     "wide.bsp": room(wide=True),
+    "figure.mdl": mdl(["a1", "a2", ["b1", "b2"]], skins=[3, 240]),
+    "figure.spr": spr(),
     "things.pak": pak(ARCHIVE),
     "bare.bsp": room(textures=[("named", None)]),
     "bare.lit": b"QLIT\1\0\0\0" + bytes(range(243)) * 6,
