@@ -9,7 +9,10 @@ import numpy as np
 import pytest
 
 import raylume as rl
+from raylume.games import USE
+from raylume.games.session import Session
 from raylume.scenes.quake import lumps as layout
+from raylume.viewers import viewer
 
 DT = 1 / 60
 START = -300, -300, 46
@@ -408,3 +411,20 @@ def test_with_everything_fired_no_real_map_puts_a_walker_in_a_solid(data):
                     brush.fire()
                 walker.step(velocity + random.normal(size=2) * 200, DT, random.random() < 0.05)
                 assert world.contents_at(walker.position) != "solid", (path.name, brush)
+
+
+def test_in_the_viewer_a_shot_works_a_button_and_removes_a_monster():
+    world = yard(
+        entity("info_player_start", origin=(-300, -300, 24)),
+        entity("monster_army", origin=(-240, -300, 24), target="wall"),
+        entity("func_wall", ELSEWHERE, targetname="wall"),
+        entity("func_button", GATE, health=1, target="lamp", message="Lit"),
+        entity("light", targetname="lamp", style=32, spawnflags=1),
+    )
+    session = Session(viewer(world), (32, 24))
+    bsp, seen = session.stage.value.world.value.bsp.value, []
+    for frame in range(80):
+        session.devices["pressed"], session.devices["seconds"] = USE * (frame % 40 == 5), DT
+        session.frame()
+        seen.append((bsp.movers["shows_alternate"].tolist(), bsp.styles[32, 1] > 0))
+    assert seen[::39] == [([0, 0], False), ([1, 0], False), ([1, 1], True)]
