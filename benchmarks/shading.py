@@ -104,7 +104,7 @@ def _mujoco(mesh, frames, camera, depth):
     model = spec.compile()
     data, colors, depths = mujoco.MjData(model), np.empty((480, 640, 3), np.uint8), depth.copy()
     with mujoco.Renderer(model, *SIZE[::-1]) as renderer:
-        renderer.scene.flags[[mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_SKYBOX]] = 0
+        renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = 0
 
         def draw():  # `Renderer.render` would draw once for colour and again for depth.
             for places in frames:
