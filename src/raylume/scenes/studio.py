@@ -22,7 +22,7 @@ class _SoftBox(NamedTuple):
 _BOXES = (
     _SoftBox(-25, 35, 0.36, 0.3, 7.0),  # the key, over the usual camera's left shoulder
     _SoftBox(80, 15, 0.2, 0.45, 3.2),  # the fill
-    _SoftBox(-125, 25, 0.12, 0.55, 6.0),  # two rims
+    _SoftBox(-110, 35, 0.14, 0.42, 6.5),  # two rims
     _SoftBox(160, 35, 0.3, 0.15, 4.0),
     _SoftBox(0, 85, 0.35, 0.35, 1.6),
 )
