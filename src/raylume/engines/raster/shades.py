@@ -74,7 +74,9 @@ def shade_of(
     origin, step = pixel_rays(view, column, row)
     depth = 1 / select(found.shows, found.nearness, 1.0)
     scale = divisor(view, depth)
-    footprint = select(found.shows, scale * sample_size(view, view.samples), INF)
+    # Plain materials keep the softer textures that they have at one sample.
+    size = sample_size(view, view.samples if material.is_physical else 1)
+    footprint = select(found.shows, scale * size, INF)
     u, v = (found.u * scale, found.v * scale) if placed.kind == MESH else (found.u, found.v)
     u, v = clamp(u, 0.0, 1.0), clamp(v, 0.0, 1.0)
     face = select(found.shows, found.face, 0)
