@@ -103,6 +103,18 @@ def test_any_scene_exports_and_its_title_stays_text(example, page, tmp_path):
 
 
 @pytest.mark.thorough
+def test_a_path_traced_page_refines_while_the_camera_rests(page, tmp_path):
+    scene = rl.load("example:cornell")
+    write_page(Session(viewer(scene, engine="path"), SIZE), "box", tmp_path / "box.html")
+    visit(page, tmp_path / "box.html")
+    truth, errors = rl.render(scene, size=SIZE, engine="path", samples=16).rgb.astype(int), []
+    for frames in 2, 30:
+        page.evaluate(f"advance({frames})")
+        errors.append(np.median(np.abs(canvas_of(page) - truth)[60:140, 110:210]))
+    assert errors[1] < errors[0] / 2
+
+
+@pytest.mark.thorough
 def test_the_pong_page_is_small(tmp_path):
     raylume("export", "pong", "-o", tmp_path / "pong.html", env={"RAYLUME_CHECKED": None})
     assert (tmp_path / "pong.html").stat().st_size < 300_000
