@@ -13,8 +13,8 @@ from raylume.hosts.catalogue import find_game
 SIZE = 400, 250
 
 
-def example(name):
-    return rl.render(rl.load(f"example:{name}"), size=SIZE, samples=8).rgb
+def example(name, samples=8, engine=None):
+    return rl.render(rl.load(f"example:{name}"), size=SIZE, samples=samples, engine=engine).rgb
 
 
 def game(name, steps, held=0):
@@ -26,6 +26,6 @@ def game(name, steps, held=0):
     return session.frame()[..., :3].copy()
 
 
-examples = [example(name) for name in ("dungeon", "whitted", "keep")]
+examples = [example("dungeon"), example("cornell", 256, "path"), example("keep")]
 games = [game("maze", 75, FORWARD), game("pong", 145), game("ski", 400)]
 Image.fromarray(np.vstack([np.hstack(examples), np.hstack(games)])).save(sys.argv[1], quality=88)
