@@ -127,14 +127,16 @@ def _meet_one(
     else:
         edge = _corner(stage, placed, leaf, 1, place) - start
         spot = _meet_line(view, placed, probe, start, edge)
-    if not any_of(spot.is_hit):
-        return
     distance = spot.distance
     if is_see_through(material):
         # A ray that has gone through one starts a little beyond it, and would skip any at the
         # same depth. So each is brought forward by its own small amount.
         distance -= (face & 127) * 4 * ROUNDING * length(start)
     is_hit = spot.is_hit & (distance > 0) & (distance < probe.distance)
+    if not any_of(is_hit):
+        return
+    if placed.kind == POINTS and material.texture != NONE and material.has_holes | material.blends:
+        is_hit &= _shows(stage, view, material, start, spot)
     if is_shadow:
         is_hit &= ~_starts_on(probe, start, edge, spot.radius)
     keep_hits(probe, is_hit, distance, placed.first_slot, material, is_shadow)
@@ -169,14 +171,17 @@ def _meet_point(
         right = unit(cross(direction, stage.world.up + Vec3(1e-4, 2e-4, 3e-4)))
         x, y = dot(offset, right), dot(offset, cross(right, direction))
     u, v = x * (0.5 / radius) + 0.5, y * (0.5 / radius) + 0.5
-    if is_round:
-        return Spot(x * x + y * y <= radius * radius, distance, u, v, splat(radius, WIDTH))
-    is_hit = greater(abs(x), abs(y)) <= radius
-    if material.has_holes | material.blends and any_of(is_hit):
-        footprint, atlas = select(is_hit, pixel * 0.5 / radius, INF), stage.world.atlas
-        texel = sample_map(atlas, material.sampler, material.texture, u, 1 - v, footprint)
-        is_hit &= (texel >> 24 & 255) > (127 if material.has_holes else 0)
+    is_hit = x * x + y * y <= radius * radius if is_round else greater(abs(x), abs(y)) <= radius
     return Spot(is_hit, distance, u, v, splat(radius, WIDTH))
+
+
+@inline
+def _shows(stage: Tracer, view: View, material: MaterialRecord, center: Vec3, spot: Spot) -> Mask:
+    """Where a point's texture is not clear."""
+    pixel, atlas = pixel_width(view, dot(center, view.forward)), stage.world.atlas
+    footprint = select(spot.is_hit, pixel * 0.5 / spot.radius[0], INF)
+    texel = sample_map(atlas, material.sampler, material.texture, spot.u, 1 - spot.v, footprint)
+    return (texel >> 24 & 255) > (127 if material.has_holes else 0)
 
 
 @inline

@@ -70,13 +70,16 @@ class Weights(NamedTuple):
 
 
 @inline
-def _weighed(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Weights, Vec3]:
-    depths = Vec3(a.z, b.z, c.z)
-    a, b, c = _sheared(shear, a), _sheared(shear, b), _sheared(shear, c)
+def weights_of(a: Vec3, b: Vec3, c: Vec3) -> Weights:
     by_a, by_b, by_c = _area(b, c), _area(c, a), _area(a, b)
     # Nearly edge on, these are mostly rounding; without their signs the hit stays on the triangle.
-    whole = abs(by_a) + abs(by_b) + abs(by_c)
-    return Weights(abs(by_b), abs(by_c), whole, by_a + by_b + by_c), depths
+    return Weights(abs(by_b), abs(by_c), abs(by_a) + abs(by_b) + abs(by_c), by_a + by_b + by_c)
+
+
+@inline
+def _weighed(shear: Shear, a: Vec3, b: Vec3, c: Vec3) -> tuple[Weights, Vec3]:
+    weights = weights_of(_sheared(shear, a), _sheared(shear, b), _sheared(shear, c))
+    return weights, Vec3(a.z, b.z, c.z)
 
 
 @inline
@@ -93,27 +96,31 @@ def is_through(weights: Weights) -> Mask:
 
 @inline
 def crossing_of(
-    shear: Shear, weights: Weights, depths: Vec3
+    weights: Weights, depths: Vec3, start: Floats, rate: Floats
 ) -> tuple[Floats, Floats, Floats, Mask]:
     """The distance, the weights of b and c, and whether the ray sees the front.
 
-    `depths` holds the z of the three corners.
+    `depths` holds the z of the three corners. The rays leave from `start`,
+    and go `rate` for each unit of z.
     """
     per_area = 1 / weights.whole
     u, v = weights.second * per_area, weights.third * per_area
-    depth = depths.x - shear.origin.z + (depths.y - depths.x) * u + (depths.z - depths.x) * v
-    return depth * shear.rate_z, u, v, weights.signed * shear.rate_z < 0
+    depth = depths.x - start + (depths.y - depths.x) * u + (depths.z - depths.x) * v
+    return depth * rate, u, v, weights.signed * rate < 0
+
+
+@inline
+def coarse_reach(placed: Placed) -> float:
+    """Nearer than this, the mesh is too large for `crossing_of` to be trusted with a distance."""
+    reach = placed.slop * (1 / MOST_SLOP)
+    return reach if length(placed.center) < placed.radius + 3 * reach else 0.0
 
 
 @inline
 def coarse_within(placed: Placed, probe: Probe) -> float:
-    """Nearer than this, the mesh is too large for `crossing_of` to be trusted with a distance.
-
-    Rays that start further than that from the eye have been moved off it by all of its slop.
-    """
-    reach = placed.slop * (1 / MOST_SLOP)
-    is_at_hand = length(placed.center) < placed.radius + 3 * reach
-    return reach if is_at_hand and any_of(largest(abs(probe.origin)) < reach) else 0.0
+    """Rays that start beyond `coarse_reach` of the eye were moved off the mesh by all its slop."""
+    reach = coarse_reach(placed)
+    return reach if reach and any_of(largest(abs(probe.origin)) < reach) else 0.0
 
 
 @routine

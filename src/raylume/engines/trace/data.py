@@ -137,12 +137,16 @@ class Leg(Record):
 
 class Survey(Record):
     steps: Vec3Lanes  # from the first pixel of a square to each, on the picture's plane
+    furthest: Annotated[Array, np.float32, WIDTH]  # of the first hits in each square
     legs: Annotated[Array, Leg.dtype, limits.RAY_DEPTH]
     shadows: Annotated[Array, Leg.dtype, SURVEYED_LAMPS]  # from the first leg's face to each lamp
     count: i32  # of the legs that are known
     is_even: i32  # every ray brings back the same light
     has_pixels: i32  # it is even, and the result holds one of its squares
-    unused: Annotated[Array, np.int32, 13]
+    has_first_hits: i32  # some meshes have been met already, and are not on the first leg's list
+    side: i32  # of the block that they were met for
+    square: i32  # the one of its squares that is being traced
+    unused: Annotated[Array, np.int32, 10]
 
 
 class Result(Record):
@@ -178,6 +182,7 @@ class Scratch(NamedTuple):
     lights: Array
     paths: Array  # the one being traced, and behind it a stack of those that went into glass
     survey: Any
+    first_hits: Array  # a probe for each square of a block, with depths for distances
     shadow: Any
     lit: Any
     result: Any
@@ -194,6 +199,7 @@ def new_scratch(bodies: int, lights: int, max_depth: int) -> Scratch:
         lights=LightRecord.zeros(lights),
         paths=Path.zeros(max_depth + 2),
         survey=Survey.zeros(),
+        first_hits=Probe.zeros((BLOCK // SIDE) ** 2),
         shadow=Probe.zeros(),
         lit=Lit.zeros(),
         result=Result.zeros(),

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from raylume.engines.trace.blocks import choose_square, meet_meshes
 from raylume.engines.trace.data import (
     BLOCK,
     BLOCK_BITS,
@@ -125,7 +126,7 @@ def _smooth_block(
     first, edges = view.first_pixel + top * view.width + left, local(np.int32, _BLOCK_PIXELS)
     count = keep_preview(view, canvas.pixels[first:], scratch.preview, left, top, edges)
     if count:
-        survey(stage, view, scratch, left, top, BLOCK, stage.world.air.max_depth)
+        survey(stage, view, scratch, left, top, BLOCK, True)
     for at in range(0, count, WIDTH):
         places = edges[minimum(ramp(WIDTH) + at, count - 1)]
         columns, rows = places & BLOCK - 1, places >> BLOCK_BITS
@@ -147,12 +148,17 @@ def _draw_block(
     stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, left: int, top: int
 ) -> None:
     """A block whose rays part ways is surveyed again in quarters, most of which do not."""
-    has_color, half = len(canvas.pixels) > 0, BLOCK // 2
+    has_color, half = len(canvas.pixels) > 0 and not _is_adaptive(view, canvas), BLOCK // 2
+    has_one_ray = view.samples == 1 or not has_color
     holds = survey(stage, view, scratch, left, top, BLOCK, has_color)
+    if holds and has_one_ray:
+        meet_meshes(stage, view, scratch, left, top, BLOCK)
     for y0 in range(top, minimum(top + BLOCK, view.height), half):
         for x0 in range(left, minimum(left + BLOCK, view.width), half):
             if not holds:
                 survey(stage, view, scratch, x0, y0, half, has_color)
+            if not holds and has_one_ray:
+                meet_meshes(stage, view, scratch, x0, y0, half)
             for y in range(y0, minimum(y0 + half, view.height), SIDE):
                 for x in range(x0, minimum(x0 + half, view.width), SIDE):
                     _draw_square(stage, view, canvas, scratch, x, y)
@@ -164,6 +170,7 @@ def _draw_square(
 ) -> None:
     at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
     samples, geometry = view.samples, _geometry_of(canvas)
+    choose_square(scratch, x, y)
     # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
     shares_ray = samples == 1 and len(canvas.pixels) > 0
     if len(canvas.pixels) and not _is_adaptive(view, canvas):
@@ -178,7 +185,8 @@ def _draw_square(
             _store_vectors(canvas.linear, at, view.width, columns, rows, scratch.result.linear)
     if geometry:
         leg = scratch.survey.legs[0]
-        if scratch.survey.count and leg.slot == NONE and not leg.count:
+        is_empty = leg.slot == NONE and not (leg.count or scratch.survey.has_first_hits)
+        if scratch.survey.count and is_empty:
             scratch.result.distance = INF
         elif not shares_ray:
             _pixels(stage, view, scratch, x, y, 1, geometry, 0)

@@ -1,6 +1,7 @@
 """Whitted's method as a loop: follow a packet from mirror to mirror; stack what goes through."""
 
 from raylume.engines.trace.air import add_fog, add_sky
+from raylume.engines.trace.blocks import take_first_hits
 from raylume.engines.trace.data import (
     COLOR,
     DETAILS,
@@ -90,13 +91,17 @@ def _find_hits(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> int:
     """Returns what every live ray has met, or IDLE if they differ."""
     path = scratch.paths[0]
     leg = scratch.survey.legs[path.depth if is_surveyed else 0]
+    has_first_hits = is_surveyed and not path.depth and scratch.survey.has_first_hits != 0
     if is_surveyed and leg.slot != NONE:
         _reach_face(stage, scratch, leg)
-        if not leg.count:
+        if not (leg.count or has_first_hits):
             return leg.slot
+    if has_first_hits:
+        take_first_hits(scratch, path.probe)
     path.probe.is_direct = not path.depth
     if is_surveyed and leg.count != TOO_MANY:
-        meet_listed(stage, scratch, path.probe, leg.nearby[: leg.count], False)
+        if leg.count:
+            meet_listed(stage, scratch, path.probe, leg.nearby[: leg.count], False)
     elif path.depth < stage.world.air.max_depth:
         meet_scene(stage, scratch, path.probe, False)
     slots = path.probe.slot

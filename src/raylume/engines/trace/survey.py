@@ -26,6 +26,7 @@ from raylume.engines.trace.nearness import (
     walls_of,
 )
 from raylume.engines.trace.scattering import clearance
+from raylume.engines.trace.triangles import beam_through
 from raylume.engines.trace.walls import is_bare, may_mirror, wall_of
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.shapes import FRONT, is_outside, meet_plane, way_out
@@ -57,7 +58,7 @@ from raylume.simd import (
 )
 from raylume.world.attributes import material_of
 from raylume.world.data import BOX, HIDDEN, MESH, NONE, PLANE, SPHERE
-from raylume.world.placed import Placed, own_point, to_own_axes
+from raylume.world.placed import Placed
 from raylume.world.view import View
 
 _EARLY = 2
@@ -72,6 +73,7 @@ def survey(
 ) -> bool:
     """False if the corners part ways so soon that smaller blocks would pay."""
     scratch.survey.count, scratch.survey.is_even, scratch.survey.has_pixels = 0, False, False
+    scratch.survey.has_first_hits = False
     is_even = not (scratch.counts.lights or stage.world.air.fog_rate)
     corners = corner_points(view, left, top, side, side)
     rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
@@ -221,14 +223,12 @@ def _may_meet(stage: Tracer, placed: Placed, cone: Cone, rays: Ray) -> bool:
 
 @routine
 def _enters_a_leaf(stage: Tracer, mesh: Placed, rays: Ray) -> bool:
-    own = Ray(own_point(mesh, rays.origin), to_own_axes(mesh, rays.direction))
-    beam = beam_of_all(own, splat(True, 4), lane_of(own, 0), 0.0, 0.0)[0]
     nodes, stack = (
         stage.forest.nodes[stage.forest.trees[mesh.model].nodes :],
         local(np.int64, STACK_SIZE),
     )
     stack[0] = 0
-    return next_leaf(nodes, beam, stack, 1, FAR)[0] != DONE
+    return next_leaf(nodes, beam_through(mesh, rays), stack, 1, FAR)[0] != DONE
 
 
 @inline

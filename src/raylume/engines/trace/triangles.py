@@ -18,6 +18,7 @@ from raylume.query.data import STACK_SIZE, Leaf, Ray
 from raylume.query.fitting import PADDING
 from raylume.query.walking import (
     DONE,
+    Beam,
     beam_of_all,
     beam_of_one,
     entering,
@@ -80,6 +81,13 @@ def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow
 
 
 @inline
+def beam_through(mesh: Placed, corners: Ray) -> Beam:
+    """The beam between four rays, in a mesh's own axes."""
+    own = Ray(own_point(mesh, corners.origin), to_own_axes(mesh, corners.direction))
+    return beam_of_all(own, splat(True, 4), lane_of(own, 0), 0.0, 0.0)[0]
+
+
+@inline
 def _one(rays: Rays, lane: int) -> Ray:
     return Ray(column_of(rays.origin, lane), column_of(rays.direction, lane))
 
@@ -115,25 +123,44 @@ def _meet_together(
     shear = shear_of(_all(rays), leader.direction)
     for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
         leaf = stage.forest.leaves[tree.leaves + number]
-        _bound_triangles(leaf, bounds, is_vast)
+        bound_triangles(leaf, bounds, is_vast)
         places = entering(beam, bounds, limit)[1]
         while places:
             place, places = lowest_bit(places), places & (places - 1)
             weights, depths = one_triangle(leaf, shear, place)
             is_inside = is_through(weights)
             if any_of(is_inside):
-                crossing = distance, u, v, _ = crossing_of(shear, weights, depths)
+                distance, u, v, is_front = crossing_of(
+                    weights, depths, shear.origin.z, shear.rate_z
+                )
                 if is_vast and any_of(is_inside & (abs(distance) < rays.coarse_within)):
                     distance = exact_distance(placed, leaf, place, probe.origin, probe.direction)
-                is_hit = is_inside & (distance > 0) & (distance < probe.distance)
-                is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
-                slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
-                _take(stage, probe, is_hit, distance, slot, found, is_shadow)
+                crossing = distance, u, v, is_front
+                take_triangle(stage, placed, leaf, place, probe, is_inside, crossing, is_shadow)
         limit = greatest(probe.distance)
         number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
         if number == DONE:
             return True
     return False
+
+
+@inline
+def take_triangle(
+    stage: Tracer,
+    placed: Placed,
+    leaf: Leaf,
+    place: int,
+    probe: Probe,
+    is_inside: Mask,
+    crossing: Any,
+    is_shadow: bool,
+) -> None:
+    """Keep the hits of those rays that pass through one triangle before they meet anything else."""
+    distance, u, v, _ = crossing
+    is_hit = is_inside & (distance > 0) & (distance < probe.distance)
+    is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
+    slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
+    _take(stage, probe, is_hit, distance, slot, found, is_shadow)
 
 
 @inline
@@ -170,7 +197,7 @@ def _take(
 
 
 @inline
-def _bound_triangles(leaf: Leaf, planes: Array, is_padded: bool) -> None:
+def bound_triangles(leaf: Leaf, planes: Array, is_padded: bool) -> None:
     a, b = load_columns(leaf.corners[0], 0, ramp(4)), load_columns(leaf.corners[1], 0, ramp(4))
     c = load_columns(leaf.corners[2], 0, ramp(4))
     low, high = lesser(lesser(a, b), c), greater(greater(a, b), c)
@@ -214,7 +241,7 @@ def _meet_alone(
             return
         leaf = stage.forest.leaves[tree.leaves + number]
         weights, depths = four_triangles(leaf, shear)
-        crossing = distance, u, v, _ = crossing_of(shear, weights, depths)
+        crossing = distance, u, v, _ = crossing_of(weights, depths, shear.origin.z, shear.rate_z)
         is_coarse = abs(distance) < rays.coarse_within
         is_hit = is_through(weights) & ((distance > 0) & (distance < limit) | is_coarse)
         places = lane_bits(is_hit)
