@@ -38,7 +38,7 @@ def bunny(bench):
 def mirror_room(bench):
     scene = rl.load("example:mirror-room")
     ours = Frames(scene, [None], (1600, 900), samples=2)
-    bench.report("mirror room", ours, "ray-ten", bench.command("mirror-room"), 2)
+    bench.report("mirror room", ours, "ray-ten", bench.command("mirror-room"), 2.2)
     bench.scaling("mirror room", scene, [None], (1600, 900), samples=2)
     assert share_within(ours.frame.rgb, bench.data("mirror-room.png"), 3) > 0.8
 
@@ -111,7 +111,7 @@ def mesh(bench):
     (vertices, faces), path = bunny(bench), bench.data("meshes/obj/stanford-bunny.obj")
     scene = rl.Scene([rl.Mesh(vertices, faces)])
     ours = Frames(scene, [BUNNY_VIEW], SIZE, outputs=("depth",))
-    bench.report("mesh depth", ours, "Embree", bench.command("embree-depth", mesh=path), 2)
+    bench.report("mesh depth", ours, "Embree", bench.command("embree-depth", mesh=path), 2.5)
     assert abs(np.isfinite(ours.frame.depth).sum() - BUNNY_HITS) < 10
 
     bench.report("mesh, lit, with shadows", Frames(scene, [BUNNY_VIEW], SIZE))

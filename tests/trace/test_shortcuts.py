@@ -94,3 +94,31 @@ def test_rays_hit_alike_in_either_precision(count):
     single, double = rl.cast_rays(scene, *rays), rl.cast_rays(scene, *rays.astype(float))
     assert np.isfinite(single.distance).all()
     np.testing.assert_allclose(single.distance, double.distance, 1e-5)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_block_of_pixels_meets_what_single_rays_meet(seed):
+    """From inside and outside meshes that are mirrored, one-sided, or far finer than a pixel."""
+    random = np.random.default_rng(seed)
+    soup = random.uniform(-4, 4, (30, 1, 3)) + random.normal(0, 1.5, (30, 3, 3))
+    fine = trimesh.creation.icosphere(5 if seed % 8 == 1 else 2)
+    material = rl.Material(one_sided=seed % 4 < 2)
+    scene = rl.Scene(
+        [
+            rl.Mesh(
+                soup.reshape(-1, 3), np.arange(90).reshape(-1, 3), material, scale=(-1, 1, 0.7)
+            ),
+            rl.Mesh(fine.vertices, fine.faces, material, scale=0.2),
+            rl.Plane((0, -3, 0), (0, 1, 0)),
+            rl.Sphere(random.uniform(-2, 2, 3), 0.6),
+        ]
+    )
+    camera = rl.Camera(
+        random.uniform((-5, -2, -5), 5), (0, 0, 0), fov=80, height=7 if seed % 3 == 2 else None
+    )
+    options = {"size": (163, 121), "outputs": ("color", "depth", "ids"), "engine": "trace"}
+    # With more samples than one, each square walks the trees alone.
+    block, square = (rl.render(scene, camera, samples=n, **options) for n in (1, 2))
+    assert len(np.unique(block.ids)) > 1
+    assert (block.ids == square.ids).mean() > 0.999
+    assert np.isclose(block.depth, square.depth, 1e-4, 1e-4).mean() > 0.999

@@ -30,6 +30,7 @@ from raylume.simd import (
     inline,
     lane_bits,
     largest,
+    length,
     load,
     load_columns,
     local,
@@ -44,7 +45,7 @@ from raylume.world.data import MESH
 from raylume.world.placed import Placed, to_own_axes
 from raylume.world.view import View
 
-_LEAVES_A_RAY = 4
+_LEAVES_A_RAY = 2
 """Where the beam takes in more leaves than this, the mesh is left to the packets."""
 _MARGIN = 0.01
 """In pixels. It is far more than rounding moves a corner that is within the block."""
@@ -64,7 +65,7 @@ class Projection(NamedTuple):
 
 
 class Corner(Record):
-    """Of four triangles. It shows `x / w` columns and `y / w` rows from the first pixel's centre."""
+    """Of four triangles. It shows `x / w` columns and `y / w` rows from the first pixel."""
 
     x: Annotated[Array, np.float32, 4]
     y: Annotated[Array, np.float32, 4]
@@ -81,7 +82,7 @@ def meet_meshes(
     survey.side = side
     for number in range(leg.count):
         index = leg.nearby[number]
-        if scratch.placed[index].kind == MESH:
+        if scratch.placed[index].kind == MESH and not _is_fine(stage, view, scratch.placed[index]):
             if not survey.has_first_hits:
                 _start(scratch, side)
             if _meet_mesh(stage, view, scratch, scratch.placed[index], left, top):
@@ -107,6 +108,14 @@ def take_first_hits(scratch: Scratch, probe: Probe) -> None:
     nearer, kept = (distance, found.slot), (probe.distance, probe.slot)
     probe.distance, probe.slot = select(distance < probe.distance, nearer, kept)
     probe.face, probe.u, probe.v = found.face, found.u, found.v
+
+
+@inline
+def _is_fine(stage: Tracer, view: View, mesh: Placed) -> bool:
+    """Whether its triangles are so small in the picture that most of them fall between the rays."""
+    distance = 1.0 if view.is_orthographic else length(mesh.center)
+    across = mesh.radius * view.focal_x
+    return stage.forest.trees[mesh.model].leaf_count * distance * distance > across * across
 
 
 @inline
