@@ -2,6 +2,7 @@
 
 import time
 from importlib.util import find_spec
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Piece(NamedTuple):
     faces: np.ndarray
     color: tuple
     glow: tuple = (0, 0, 0)
+    mesh: rl.Mesh | None = None  # that it was cut from, as Mitsuba wants one material a shape
 
 
 class Setting(NamedTuple):
@@ -73,7 +75,8 @@ def plain_pieces(path):
             used, faces = np.unique(faces, return_inverse=True)
             if len(used):
                 placed = mesh.vertices[used] @ mesh.matrix[:, :3].T + mesh.matrix[:, 3]
-                yield Piece(placed, faces.reshape(-1, 3), np.minimum(material.color.rgb, 0.8))
+                color = np.minimum(material.color.rgb, 0.8)
+                yield Piece(placed, faces.reshape(-1, 3), color, mesh=mesh)
 
 
 def living_room(bench):
@@ -111,7 +114,17 @@ def ours(setting):
             tuple(piece.color), emission=glow, emission_strength=strength, one_sided=strength > 1
         )
 
-    meshes = [rl.Mesh(piece.vertices, piece.faces, material(piece)) for piece in setting.pieces]
+    def joined(pieces):
+        firsts = np.cumsum([0] + [len(piece.vertices) for piece in pieces[:-1]])
+        return rl.Mesh(
+            np.vstack([piece.vertices for piece in pieces]),
+            np.vstack([piece.faces + first for piece, first in zip(pieces, firsts, strict=True)]),
+            [material(piece) for piece in pieces],
+            face_materials=np.repeat(range(len(pieces)), [len(piece.faces) for piece in pieces]),
+        )
+
+    groups = groupby(setting.pieces, lambda piece: id(piece.mesh or piece))
+    meshes = [joined(list(pieces)) for _, pieces in groups]
     scene = rl.Scene(meshes, [], camera=setting.camera, sky=(setting.sky,) * 3, max_depth=SEGMENTS)
     options = {"size": SIZE, "engine": "path", "outputs": "linear", "threads": 1}
     return lambda seed, samples=SAMPLES, **more: (
@@ -179,6 +192,10 @@ def compare(bench, name, setting):
         "{}: {:.2f} and {:.2f} million samples a second;".format(name, *rates),
         f"errors {error:.2g} and {their_error:.2g}; means differ by {mean / their_mean - 1:+.2%}",
     )
+    draw = ours(setting)
+    clean, a, b = draw(3, 16, denoise=True), draw(4, 128), draw(5, 128)
+    gain = ((a - b) ** 2 / 2 * weight).mean() / ((clean - a) * (clean - b) * weight).mean()
+    print(f"{name}: 128 raw samples have {gain:.2f} times the error of 16 denoised ones")
     bench.report(
         f"{name}, to Mitsuba's error",
         lambda: ms * error / their_error,
