@@ -47,7 +47,7 @@ def test_keys_in_a_file_move_the_camera_objects_and_lights(write, tmp_path):
     raylume("animate", path, "-o", tmp_path / "film", "--fps", 4, "--size", "65x49", check=True)
     raylume("render", path, "-o", tmp_path / "one.png", "--time", 0.5, "--size", "65x49")
     scene, frames = rl.load(path), frames_in(tmp_path / "film")
-    scene.lights[0].color = (255, 127.5, 127.5)
+    scene.keys, scene.lights[0].color = (), (255, 127.5, 127.5)
     middle = rl.render(scene, scene.camera.replace(fov=45), size=SIZE).rgb
     assert len(frames) == 5
     assert np.array_equal(frames[2], middle)
