@@ -53,6 +53,7 @@ def test_a_forked_child_renders():
         np.testing.assert_array_equal(pool.apply_async(draw_large).get(60), before)
 
 
+@pytest.mark.thorough
 def test_the_kernel_runs_as_webassembly(scene):
     own = OwnWorld(scene, None)
     painter, canvas = Painter(own.stage), Canvas.blank(321 * 200, ("color",))

@@ -91,6 +91,7 @@ def test_a_page_plays_to_game_over_as_the_native_game_does(name, page, tmp_path)
 
 
 @pytest.mark.parametrize("example", ["dungeon", "whitted", "keep"])
+@pytest.mark.thorough
 def test_any_scene_exports_and_its_title_stays_text(example, page, tmp_path):
     title, scene = "</title><script>boom()</script> $shell", rl.load(f"example:{example}")
     session = Session(viewer(scene), SIZE)

@@ -113,7 +113,8 @@ def test_changing_an_array_afterwards_changes_nothing():
 
 def test_ctrl_c_stops_a_long_render():
     program = """if True:
-        import raylume as rl
+        import signal, raylume as rl
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         say = lambda done: print(done, flush=True)
         rl.render(rl.load("example:whitted"), size=(4000, 4000), samples=256, progress=say)
     """
