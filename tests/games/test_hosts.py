@@ -28,6 +28,9 @@ Date.now = () => 0;
 window.started = new Promise((done) => {
   window.requestAnimationFrame = (callback) => done(!!(window.waiting = callback));
 });
+WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
+  construct: (Memory, settings) => (window.memory = new Memory(...settings)),
+});
 let now = 0;
 window.advance = (frames) => { while (frames--) waiting((now += 50)); };
 """
@@ -48,10 +51,33 @@ def page():
         assert not surprises
 
 
+@pytest.fixture(scope="module")
+def maze_page(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pages") / "maze.html"
+    write_page(Session(find_game("maze"), SIZE, seed=1), "maze", path)
+    return path
+
+
 def visit(page, path):
     """Playwright's own polling calls `eval` in the page, which the page's policy forbids."""
     page.goto(path.as_uri())
     assert page.evaluate("Promise.race([started, new Promise((done) => setTimeout(done, 6e4))])")
+
+
+def until(frame, condition):
+    assert frame.evaluate(
+        f"""async () => {{
+          for (let tries = 0; tries < 3000 && !({condition}); tries++)
+            await new Promise((done) => setTimeout(done, 20));
+          return Boolean({condition});
+        }}"""
+    )
+
+
+def shared(frame, record, field):
+    """A field of the page's `devices` or `report`."""
+    at = f"JSON.parse(document.getElementById('manifest').textContent).{record}.{field}"
+    return frame.evaluate(f"new Float64Array(memory.buffer)[{at}]")
 
 
 def canvas_of(page):
@@ -70,6 +96,7 @@ def test_a_page_plays_to_game_over_as_the_native_game_does(name, page, tmp_path)
     native = Session(find_game(name), LARGEST_PAGE_PICTURE, seed=1)
     devices, menu = native.devices, native.play.value.state.menu
     devices["width"], devices["height"], devices["day"], devices["seconds"] = *SIZE, 0, 0.05
+    devices["cannot_quit"] = 1
 
     def advance(frames):
         page.evaluate(f"advance({frames})")
@@ -184,6 +211,8 @@ def test_a_gamepad_and_a_finger_reach_the_game_in_a_window(monkeypatch):
         after(pygame.FINGERDOWN, finger_id=7, x=0.2, y=0.8)
         assert after(pygame.FINGERMOTION, finger_id=7, x=0.2, y=0.5)["move_y"] == 1
         assert after(pygame.FINGERUP, finger_id=7, x=0.2, y=0.5)["move_y"] == 0
+        after(pygame.WINDOWFOCUSLOST)
+        assert not session.report["is_playing"]
 
 
 @pytest.mark.parametrize(
@@ -194,10 +223,64 @@ def test_a_gamepad_and_a_finger_reach_the_game_in_a_window(monkeypatch):
     ],
     ids=["gamepad", "finger"],
 )
-def test_a_gamepad_or_a_finger_starts_a_page(press, page, tmp_path):
-    write_page(Session(find_game("maze"), SIZE, seed=1), "maze", tmp_path / "maze.html")
-    visit(page, tmp_path / "maze.html")
+def test_a_gamepad_or_a_finger_starts_a_page(press, page, maze_page):
+    visit(page, maze_page)
     page.evaluate("advance(3)")
     title = canvas_of(page)
     page.evaluate(f"() => {{ {press}; advance(3) }}")
     assert canvas_of(page).mean() > 1.5 * title.mean()
+
+
+def test_a_page_in_a_frame_keeps_its_input_and_pauses_without_focus(page, maze_page):
+    host = maze_page.with_name("host.html")
+    host.write_text(
+        """<body style="margin: 0; height: 900px">
+        <iframe src="maze.html" allow="gamepad 'none'" width="240" height="180"></iframe>"""
+    )
+    page.goto(host.as_uri())
+    frame = page.frames[1]
+    until(frame, "window.waiting")
+    frame.evaluate("advance(3)")
+    assert frame.inner_text("#notice") == "Click to play"
+
+    page.mouse.click(120, 94)
+    frame.evaluate("advance(3)")
+    assert shared(frame, "report", "is_playing")
+    assert frame.text_content("#notice") == ""
+
+    frame.evaluate("""() => {
+      window.wheels = [];
+      addEventListener("wheel", (event) => wheels.push(event.defaultPrevented));
+    }""")
+    page.mouse.wheel(0, 2)
+    until(frame, "wheels.length")
+    assert frame.evaluate("wheels") == [True]
+    assert shared(frame, "devices", "wheel") == pytest.approx(-0.02)
+
+    page.mouse.click(300, 100)
+    until(frame, "document.getElementById('notice').textContent")
+    frame.evaluate("advance(3)")
+    assert not shared(frame, "report", "is_playing")
+
+    mute = frame.evaluate("""() => {
+      const button = document.getElementById("mute");
+      button.click();
+      advance(1);
+      return [button.checkVisibility(), button.ariaPressed];
+    }""")
+    assert mute == [True, "true"]
+
+
+def test_a_page_has_no_quit_takes_the_mouse_without_firing_and_shows_an_error(page, maze_page):
+    visit(page, maze_page)
+    for key in "ArrowUp", "Enter":  # Up from the first row is the last.
+        page.keyboard.press(key)
+        page.evaluate("advance(3)")
+    assert shared(page, "report", "is_playing")
+    page.mouse.click(160, 100)
+    assert not shared(page, "devices", "pressed")
+    page.evaluate("""() => {
+      CanvasRenderingContext2D.prototype.putImageData = () => { throw new Error("no canvas"); };
+      advance(1);
+    }""")
+    assert "no canvas" in page.inner_text("#notice")

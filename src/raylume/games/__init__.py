@@ -1,6 +1,21 @@
 """Games as kernels: the same rules run in a window, in a web page and in Gymnasium."""
 
-from raylume.games.controls import CONFIRM, DUCK, FIRE, MAP, MODE, POINTER, RUN, USE, Controls, axis
+from raylume.games.controls import (
+    CONFIRM,
+    DUCK,
+    FIRE,
+    GESTURES,
+    HOME,
+    MAP,
+    MODE,
+    POINTER,
+    RUN,
+    STICK,
+    USE,
+    ZOOM_CLICK,
+    Controls,
+    axis,
+)
 from raylume.games.editing import (
     NO_DOOR,
     OFF_THE_MAP,
@@ -33,6 +48,7 @@ from raylume.games.hud import (
     Screen,
     box,
     fade,
+    small_size,
     write,
     write_codes,
     write_number,
@@ -69,7 +85,7 @@ from raylume.query.sizes import new_walker
 from raylume.query.space import Space, Walker, contents_at, space_of, sweep, with_walkers
 from raylume.query.stepping import place_walker, slide, step_walker
 from raylume.query.touching import shoot, step_with_machinery
-from raylume.scenes.camera import CameraRecord, level_axes
+from raylume.scenes.camera import DEFAULT_FOV, CameraRecord, level_axes
 from raylume.scenes.quake.hulls import LAVA, SLIME, WATER
 from raylume.scenes.quake.lumps import EMPTY, SOLID
 from raylume.world.data import World
@@ -79,11 +95,14 @@ __all__ = [
     "BLACK",
     "CENTERED",
     "CONFIRM",
+    "DEFAULT_FOV",
     "DUCK",
     "EMPTY",
     "FIRE",
+    "GESTURES",
     "GOLD",
     "GREY",
+    "HOME",
     "HUD_HEIGHT",
     "LAVA",
     "LEFT_EDGE",
@@ -99,12 +118,14 @@ __all__ = [
     "RUN",
     "SLIME",
     "SOLID",
+    "STICK",
     "UNMAPPED",
     "UNREACHED",
     "USE",
     "WATER",
     "WHITE",
     "WON",
+    "ZOOM_CLICK",
     "Activity",
     "Block",
     "CameraRecord",
@@ -161,6 +182,7 @@ __all__ = [
     "size_of",
     "slid_door",
     "slide",
+    "small_size",
     "space_of",
     "steer",
     "step_walker",

@@ -4,10 +4,13 @@ from typing import Annotated
 
 import numpy as np
 
-from raylume.simd import Array, Record, clamp, f64, i64, inline, maximum, with_sign
+from raylume.simd import Array, Record, clamp, f64, i64, inline, maximum, minimum, with_sign
 
 FORWARD, BACK, LEFT, RIGHT, TURN_LEFT, TURN_RIGHT, TILT_UP, TILT_DOWN = (1 << n for n in range(8))
 FIRE, USE, RUN, DUCK, MAP, MODE, MENU, CONFIRM, POINTER = (1 << n for n in range(8, 17))
+HOME, HELP, COUNTERS, MUTE, PAUSE = (1 << n for n in range(17, 22))
+STICK_AND_BUTTON, STICK, GESTURES, TAPS = range(4)
+"""What fingers do: play, play with no fire button, turn and pinch a model, or work a menu."""
 
 KEYS = {
     "KeyW": FORWARD,
@@ -27,6 +30,10 @@ KEYS = {
     "KeyC": DUCK,
     "KeyM": MAP,
     "KeyF": MODE,
+    "KeyR": HOME,
+    "KeyH": HELP,
+    "KeyI": COUNTERS,
+    "KeyN": MUTE,
     "Escape": MENU,
     "Enter": CONFIRM,
 }
@@ -49,10 +56,10 @@ PAD_BUTTONS = {
 
 MOUSE_TURN = 0.003
 """Radians for each pixel that the mouse moves."""
+ZOOM_CLICK = 0.2
+"""How many times one click of the wheel doubles the size of what is seen."""
 TOUCHES = 2
 _DEAD_ZONE = 0.2
-_THUMB_REACH = 0.12
-"""The part of the screen's height over which a thumb on the left half works as a full stick."""
 
 
 class Devices(Record):
@@ -62,11 +69,15 @@ class Devices(Record):
     pressed: f64  # those that went down since the last step, even if they are up again
     mouse_x: f64  # pixels moved right and down since the last step, while captured or dragging
     mouse_y: f64
-    wheel: f64
+    pan_x: f64  # pixels dragged with the right or the middle button
+    pan_y: f64
+    wheel: f64  # clicks; a trackpad gives parts of one
     pointer_x: f64  # where the mouse is, in pixels
     pointer_y: f64
     sticks: Annotated[Array, np.float64, 4]  # left then right, each right and down
     touches: Annotated[Array, np.float64, TOUCHES, 4]  # x and y; whether it is down, and new
+    is_touch: f64  # the latest input came from a finger
+    cannot_quit: f64  # as in a page
     width: f64  # of the window
     height: f64
     seconds: f64  # since the last frame
@@ -85,17 +96,13 @@ class Controls(Record):
     look_x: f64  # radians to turn right, and up, at once
     look_y: f64
     zoom: f64  # clicks of the wheel, inward
+    pan_x: f64  # dragged right and up, in lengths of the screen's shorter side
+    pan_y: f64
     pointer_x: f64  # the mouse or the latest finger: right and up from the middle
     pointer_y: f64
     held: i64
     pressed: i64
-
-
-class Finger(Record):
-    start_x: f64
-    start_y: f64
-    x: f64
-    y: f64
+    touch_layout: i64  # a menu or a viewer sets this, and it stays
 
 
 @inline
@@ -109,7 +116,7 @@ def _stick(value: float) -> float:
 
 
 @inline
-def read_controls(controls: Controls, devices: Devices, fingers: Array) -> None:
+def read_controls(controls: Controls, devices: Devices) -> None:
     """Take what has happened since the last step, so that it counts once."""
     controls.pressed = int(devices.pressed)
     held = controls.held = int(devices.held) | controls.pressed
@@ -119,31 +126,14 @@ def read_controls(controls: Controls, devices: Devices, fingers: Array) -> None:
     controls.tilt = clamp(axis(held, TILT_UP, TILT_DOWN) - _stick(devices.sticks[3]), -1, 1)
     controls.look_x, controls.look_y = devices.mouse_x * MOUSE_TURN, -devices.mouse_y * MOUSE_TURN
     controls.zoom = devices.wheel
-    for number in range(TOUCHES):
-        _read_touch(controls, devices, devices.touches[number], fingers[number])
+    side = minimum(devices.width, devices.height)
+    controls.pan_x, controls.pan_y = devices.pan_x / side, -devices.pan_y / side
     controls.move_x, controls.move_y = clamp(controls.move_x, -1, 1), clamp(controls.move_y, -1, 1)
-    controls.pointer_x = 2 * devices.pointer_x / devices.width - 1
-    controls.pointer_y = 1 - 2 * devices.pointer_y / devices.height
-    devices.pressed = devices.mouse_x = devices.mouse_y = devices.wheel = 0
+    devices.pressed = devices.wheel = 0
+    devices.mouse_x = devices.mouse_y = devices.pan_x = devices.pan_y = 0
 
 
 @inline
-def _read_touch(controls: Controls, devices: Devices, touch: Array, finger: Finger) -> None:
-    """On the left a finger is a stick, and on the right it fires and looks. Top left pauses."""
-    x, y, is_down, is_new = touch[0], touch[1], touch[2], touch[3]
-    if is_new:
-        finger.start_x, finger.start_y, finger.x, finger.y, touch[3] = x, y, x, y, 0
-        is_in_corner = maximum(x, y) < 0.15 * devices.height
-        action = POINTER | (FIRE if x > devices.width / 2 else 0)
-        controls.pressed |= MENU if is_in_corner else action
-        controls.held |= controls.pressed & FIRE
-    if not (is_down or is_new):
-        return
-    devices.pointer_x, devices.pointer_y = x, y
-    if finger.start_x < devices.width / 2:
-        controls.move_x += (x - finger.start_x) / (_THUMB_REACH * devices.height)
-        controls.move_y -= (y - finger.start_y) / (_THUMB_REACH * devices.height)
-    else:
-        controls.look_x += (x - finger.x) * (3 / devices.height)
-        controls.look_y -= (y - finger.y) * (3 / devices.height)
-    finger.x, finger.y = x, y
+def point_at(controls: Controls, devices: Devices) -> None:
+    controls.pointer_x = 2 * devices.pointer_x / devices.width - 1
+    controls.pointer_y = 1 - 2 * devices.pointer_y / devices.height

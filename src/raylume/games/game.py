@@ -14,6 +14,7 @@ from raylume.simd.language import Function
 
 PLAYING, WON, LOST = range(3)
 MOST_OPTIONS = 4
+_TOUCH_HELP = "left thumb moves.  right thumb looks"
 
 
 class GameState(Record):
@@ -36,7 +37,7 @@ class Game:
     `reset(state)` starts a game, `step(state, controls, dt)` advances it, `pose(state, world,
     camera)` puts the scene and the camera where the state says, and `hud(state, screen)` draws
     over the picture. `options` are the title menu's ways to start; the one numbered `daily` has
-    the same seed for everyone on one day.
+    the same seed for everyone on one day. A touch screen shows `touch_help` in place of `help`.
     """
 
     title: str
@@ -48,6 +49,8 @@ class Game:
     hud: Any
     _: KW_ONLY
     help: str = ""
+    touch_help: str = _TOUCH_HELP
+    has_fire_button: bool = True
     options: tuple[str, ...] = ("play",)
     daily: int = -1
     sounds: tuple[np.ndarray, ...] = ()
@@ -74,6 +77,7 @@ class Activity(NamedTuple):
     help: str
     captures_mouse: bool = True
     sharpens: bool = False  # for scenes in which nothing moves
+    touch_help: str = _TOUCH_HELP
 
 
 class Viewer(NamedTuple):
@@ -92,6 +96,8 @@ class Report(Record):
     height: f64
     captures_mouse: f64
     quits: f64
+    is_playing: f64  # a game is under way, and no menu is up
+    is_muted: f64
     sounds: f64  # bits; the host clears them
     best: f64  # the best score; the host sets it at the start, and keeps it when it grows
 

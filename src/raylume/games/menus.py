@@ -4,9 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.games.controls import CONFIRM, FIRE, MENU, POINTER, Controls
+from raylume.games.controls import (
+    CONFIRM,
+    FIRE,
+    MENU,
+    PAUSE,
+    POINTER,
+    STICK,
+    STICK_AND_BUTTON,
+    TAPS,
+    Controls,
+)
 from raylume.games.game import PLAYING, WON, Activity, Game, Rules, advance, restart
 from raylume.games.hud import (
+    ADVANCE,
     BLACK,
     CENTERED,
     GOLD,
@@ -15,17 +26,21 @@ from raylume.games.hud import (
     WHITE,
     Pen,
     Screen,
+    box,
     fade,
+    text_width,
+    units_per_pixel,
     write,
+    write_above,
     write_codes,
     write_number,
 )
 from raylume.scenes.camera import CameraRecord
-from raylume.simd import Array, Record, f64, floor_int, i64, inline, maximum
+from raylume.simd import Array, Record, clamp, f64, floor_int, i64, inline, maximum
 
 TITLE, GAME, PAUSED, OVER = range(4)
 _TOP, _SPACING = 118, 20
-_LINE_LENGTH = 96
+_ITEM_SIZE = 1.34
 _OVER_DELAY = 0.7
 """So that a key held in the last moment does not choose from the menu."""
 
@@ -37,6 +52,7 @@ class Menu(Record):
     waited: f64
     lean: f64  # the stick's, in the step before
     pointer_y: f64
+    spent: i64  # the bits that chose from the menu, until they are let go
 
 
 class Match(NamedTuple):
@@ -47,10 +63,12 @@ class Match(NamedTuple):
     no_controls: Any
     devices: Any
     report: Any
-    lines: Array  # uint8: the title, the help and the options, each padded with zeros
+    lines: Array  # uint8: the title, the options and quit, each padded with zeros
     option_count: int
     daily: int
     captures_mouse: int
+    touch_layout: int
+    row_width: float
 
 
 @inline
@@ -75,10 +93,14 @@ def _step(match: Match, controls: Controls, dt: float) -> None:
     if menu.mode == TITLE and not state.is_demo:
         _start(match, 0, TITLE)
     menu.waited += dt
-    if menu.mode == GAME and controls.pressed & MENU:
+    if menu.mode == GAME and controls.pressed & (MENU | PAUSE):
         _enter(menu, PAUSED)
     elif menu.mode == GAME:
+        held = controls.held
+        menu.spent &= held & ~controls.pressed
+        controls.held = held & ~menu.spent
         advance(match.rules, state, controls)
+        controls.held = held
         report.sounds, state.sounds = int(report.sounds) | state.sounds, 0
         report.best = maximum(report.best, state.score)
         if state.outcome != PLAYING:
@@ -90,29 +112,45 @@ def _step(match: Match, controls: Controls, dt: float) -> None:
             advance(match.rules, state, match.no_controls)
             state.is_demo = state.outcome == PLAYING
         if _is_chosen(match, controls):
+            menu.spent = controls.held & (FIRE | POINTER)
             _obey(match)
+    menu.lean, menu.pointer_y = controls.move_y, controls.pointer_y
+    controls.touch_layout = match.touch_layout if menu.mode == GAME else TAPS
+    report.is_playing = menu.mode == GAME
     report.captures_mouse = match.captures_mouse and menu.mode == GAME
 
 
 @inline
 def _item_count(match: Match) -> int:
-    return match.option_count + 1 if match.menu.mode == TITLE else 2
+    if match.menu.mode != TITLE:
+        return 2
+    return match.option_count + (0 if match.devices.cannot_quit else 1)
+
+
+@inline
+def _pointed_item(match: Match) -> int:
+    """Negative if the pointer is on none."""
+    devices = match.devices
+    unit = units_per_pixel(devices.width, devices.height)
+    aside = abs(devices.pointer_x - devices.width / 2) * unit
+    y = (devices.pointer_y - devices.height / 2) * unit + HUD_HEIGHT / 2
+    item = floor_int((y - _TOP + 5) / _SPACING)
+    return item if aside <= match.row_width / 2 and item < _item_count(match) else -1
 
 
 @inline
 def _is_chosen(match: Match, controls: Controls) -> bool:
     menu, count = match.menu, _item_count(match)
+    if menu.mode == OVER and menu.waited < _OVER_DELAY:
+        return False
     if abs(controls.move_y) > 0.5 >= abs(menu.lean):
         menu.choice = (menu.choice + (1 if controls.move_y < 0 else -1)) % count
-    pointed = floor_int(((1 - controls.pointer_y) * HUD_HEIGHT / 2 - _TOP + 5) / _SPACING)
-    is_on_item = 0 <= pointed < count
+    pointed = _pointed_item(match)
+    is_on_item = pointed >= 0
     if is_on_item and (
         controls.pressed & POINTER or (controls.pointer_y != menu.pointer_y and menu.waited > 0.1)
     ):
         menu.choice = pointed
-    menu.lean, menu.pointer_y = controls.move_y, controls.pointer_y
-    if menu.mode == OVER and menu.waited < _OVER_DELAY:
-        return False
     return is_on_item if controls.pressed & POINTER else controls.pressed & (CONFIRM | FIRE) != 0
 
 
@@ -149,32 +187,40 @@ def _hud(match: Match, screen: Screen) -> None:
         match.hud(state, screen)
     if menu.mode == GAME:
         return
-    fade(screen, 0, 0, screen.width, HUD_HEIGHT, BLACK, 0.66)  # Dark enough to be black in one bit.
-    heading, small = Pen(GOLD, 4.0, CENTERED), Pen(GREY, 1.0, CENTERED)
+    fade(screen, 0, 0, screen.width, screen.height, BLACK, 0.66)  # Black in one bit.
+    top = (screen.height - HUD_HEIGHT) / 2
     if menu.mode == TITLE:
-        write_codes(screen, _line(match, 0), middle, 42, heading)
+        title = _line(match, 0)
+        size = clamp((screen.width - 16) / text_width(len(title) + 1, 1.0), 2.0, 4.0)
+        write_above(screen, title, middle, top + 70, Pen(GOLD, size, CENTERED))
     else:
         ending = "you win" if state.outcome == WON else "game over"
-        write(screen, "paused" if menu.mode == PAUSED else ending, middle, 42, heading)
-        write_number(screen, "score #", state.score, middle, 82, Pen(WHITE, 1.0, CENTERED))
-    write_number(screen, "best #", match.report.best, middle, 94, small)
-    write_codes(screen, _line(match, 1), middle, HUD_HEIGHT - 14, Pen(GREY, 0.67, CENTERED))
+        heading = "paused" if menu.mode == PAUSED else ending
+        write(screen, heading, middle, top + 42, Pen(GOLD, 4.0, CENTERED))
+        write_number(screen, "score #", state.score, middle, top + 82, Pen(WHITE, 1.0, CENTERED))
+    write_number(screen, "best #", match.report.best, middle, top + 94, Pen(GREY, 1.0, CENTERED))
     for item in range(_item_count(match)):
-        y, pen = _TOP + item * _SPACING, Pen(GOLD if item == menu.choice else WHITE, 1.34, CENTERED)
-        if item == menu.choice:
-            fade(screen, middle - 60, y - 4, 120, 17, WHITE, 0.15)
-        if menu.mode == TITLE:
-            write_codes(screen, _line(match, 2 + item), middle, y, pen)
-        else:
-            going_on = "resume" if menu.mode == PAUSED else "play again"
-            write(screen, "title" if item else going_on, middle, y, pen)
+        _draw_item(match, screen, item, top + _TOP + item * _SPACING)
+
+
+@inline
+def _draw_item(match: Match, screen: Screen, item: int, y: float) -> None:
+    menu, middle, width = match.menu, screen.width / 2, match.row_width
+    pen = Pen(GOLD if item == menu.choice else WHITE, _ITEM_SIZE, CENTERED)
+    if item == menu.choice:  # A frame shows the choice in one bit too.
+        box(screen, middle - width / 2, y - 5, width, 19, GOLD)
+        box(screen, middle - width / 2 + 1.5, y - 3.5, width - 3, 16, BLACK)
+    if menu.mode == TITLE:
+        write_codes(screen, _line(match, 1 + item), middle, y, pen)
+    else:
+        going_on = "resume" if menu.mode == PAUSED else "play again"
+        write(screen, "title" if item else going_on, middle, y, pen)
 
 
 def with_menus(game: Game, devices: Any, report: Any) -> Activity:
-    texts = [
-        text.encode("ascii", "replace") for text in (game.title, game.help, *game.options, "quit")
-    ]
-    lines = np.array(texts, f"S{_LINE_LENGTH}").view(np.uint8).reshape(-1, _LINE_LENGTH)
+    texts = [text.encode("ascii", "replace") for text in (game.title, *game.options, "quit")]
+    lines = np.array(texts).view(np.uint8).reshape(len(texts), -1)
+    longest = max(map(len, game.options))
     match = Match(
         Menu.zeros(),
         game.state.zeros(1),
@@ -187,5 +233,9 @@ def with_menus(game: Game, devices: Any, report: Any) -> Activity:
         len(game.options),
         game.daily,
         int(game.captures_mouse),
+        STICK_AND_BUTTON if game.has_fire_button else STICK,
+        max(120.0, (longest + 2) * ADVANCE * _ITEM_SIZE),
     )
-    return Activity(match, _step, _pose, _hud, "", captures_mouse=False)
+    return Activity(
+        match, _step, _pose, _hud, game.help, captures_mouse=False, touch_help=game.touch_help
+    )

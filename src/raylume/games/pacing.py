@@ -6,7 +6,7 @@ from raylume.simd import Record, clamp, f64, i64, inline, minimum, mix, sqrt, tr
 STEP = 1 / 60
 _LONGEST_FRAME = 0.25
 _DRAW_BUDGET = 0.011
-_FEWEST_ROWS = 180
+_SHORTEST_SIDE = 180
 
 
 class Pacing(Record):
@@ -47,7 +47,8 @@ def adapt_scale(pacing: Pacing, devices: Devices, pixels_drawn: int) -> None:
         pacing.pixel_cost = mix(usual, minimum(cost, 2 * usual), 0.1)
         affordable = sqrt(_DRAW_BUDGET / (pacing.pixel_cost * devices.width * devices.height))
         if not 0.92 < affordable / pacing.scale < 1.15:
-            pacing.scale = clamp(affordable, minimum(_FEWEST_ROWS / devices.height, 1.0), 1.0)
+            least = _SHORTEST_SIDE / minimum(devices.width, devices.height)
+            pacing.scale = clamp(affordable, minimum(least, 1.0), 1.0)
 
 
 @inline

@@ -9,27 +9,27 @@ import numpy as np
 from raylume.film.dither import Exposure, dither, expose, threshold, thresholds
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_picture, develop, sums_for
-from raylume.games.controls import MENU, TOUCHES, Controls, Devices, Finger, read_controls
-from raylume.games.game import Game, Report, Viewer
-from raylume.games.hud import (
-    CENTERED,
-    HUD_HEIGHT,
-    LEFT_EDGE,
-    WHITE,
-    Pen,
-    Screen,
-    write_codes,
-    write_number,
+from raylume.games.controls import (
+    COUNTERS,
+    HELP,
+    MENU,
+    MODE,
+    TOUCHES,
+    Controls,
+    Devices,
+    read_controls,
 )
+from raylume.games.game import Game, Report, Viewer
+from raylume.games.guide import Guide, draw_guide, step_guide
+from raylume.games.hud import screen_of
 from raylume.games.menus import with_menus
 from raylume.games.pacing import STEP, Pacing, adapt_scale, count_frame, picture_size, steps_due
 from raylume.games.sharpening import PASSES, PATH_PASSES, Rest, count_rest
+from raylume.games.touch import Finger, draw_touch_controls, read_touches
 from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter
 from raylume.scenes.frame import Canvas, Tally
 from raylume.simd import Array, Packed, kernel, maximum
-
-_HELP_SECONDS = 6.0
 
 
 class Play(NamedTuple):
@@ -42,13 +42,12 @@ class Play(NamedTuple):
     cameras: Array
     stage: Any
     canvas: Any
-    help: Array
+    guide: Guide
     rest: Any
     sums: Array  # empty unless the picture is sharpened at rest
     exposure: Any
     pattern: Array  # empty unless the picture is dithered
     is_viewer: int
-    counts_rays: int
     animate: Any
     state: Any
     step: Any
@@ -61,10 +60,14 @@ def tick(play: Play) -> None:
     order, pacing, devices, report = play.order, play.pacing, play.devices, play.report
     steps = steps_due(pacing, devices)
     for _ in range(steps):
-        read_controls(play.controls, devices, play.fingers)
+        read_controls(play.controls, devices)
+        read_touches(play.controls, devices, play.fingers, play.is_viewer)
         if play.is_viewer and play.controls.pressed & MENU:
             report.quits = True
         play.step(play.state, play.controls, STEP)
+        step_guide(play.guide, play.controls, report, play.is_viewer != 0 and order.time == 0)
+        if play.controls.pressed & (HELP | COUNTERS | MODE):
+            play.rest.width = 0  # A picture at rest is drawn again, with its new writing.
         order.time += STEP
     report.width = report.height = 0
     if not steps:
@@ -91,7 +94,7 @@ def tick(play: Play) -> None:
 @kernel
 def overlay(play: Play) -> None:
     columns, rows, rate = play.order.width, play.order.height, play.pacing.frame_rate
-    pixels, small = play.canvas.pixels[: columns * rows], Pen(WHITE, 0.67, LEFT_EDGE)
+    pixels = play.canvas.pixels[: columns * rows]
     if len(play.sums) and play.rest.frames >= 0:
         encoding = play.stage.world.air.film_encoding
         add_picture(play.sums, pixels, play.rest.frames, encoding)
@@ -99,15 +102,11 @@ def overlay(play: Play) -> None:
     if len(play.pattern):
         expose(play.exposure, pixels, 0.1 if play.exposure.white else 1.0)
         dither(pixels, columns, play.exposure, play.pattern)
-    screen = Screen(pixels, columns, rows, HUD_HEIGHT * columns / rows, float(HUD_HEIGHT))
+    screen = screen_of(pixels, columns, rows)
     play.hud(play.state, screen)
-    write_number(screen, "# fps", rate + 0.5, 4, 4, small)
-    if play.counts_rays:
-        write_number(screen, "# m rays/s", rate * len(pixels) / 1e6 + 0.5, 4, 12, small)
-    if play.order.time < _HELP_SECONDS:
-        write_codes(
-            screen, play.help, screen.width / 2, HUD_HEIGHT - 12, Pen(WHITE, 0.67, CENTERED)
-        )
+    if play.devices.is_touch:
+        draw_touch_controls(screen, play.controls.touch_layout, play.fingers, play.is_viewer)
+    draw_guide(play.guide, screen, play.controls, play.devices, rate)
     if len(play.pattern):  # The HUD is in one bit too, but not dithered, so that it stays sharp.
         threshold(pixels)
 
@@ -154,13 +153,12 @@ class Session:
                 self.painter.cameras,
                 self.stage,
                 self.canvas,
-                np.frombuffer(activity.help.encode(), np.uint8),
+                Guide.of(activity, own.stage.takes_samples),
                 Rest.zeros(),
                 sums_for(pixels * (sharpens and not refines)),
                 Exposure.zeros(),
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
                 int(self.game is None),
-                int(own.stage.takes_samples),
                 own.live.animator,
                 *activity[:4],
             )

@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 
 from raylume import limits
-from raylume.games.controls import KEYS, MENU, PAD_BUTTONS, POINTER, TOUCHES
+from raylume.games.controls import KEYS, MUTE, PAD_BUTTONS, PAUSE, POINTER, TOUCHES
 from raylume.games.session import Session, overlay, tick
 from raylume.games.sound import SAMPLE_RATE
 from raylume.output import replacing
@@ -55,7 +55,8 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
         "pixels": program.address_of(session.canvas.value.pixels),
         "keys": KEYS,
         "pad": list(PAD_BUTTONS.values()),
-        "bits": {"pointer": POINTER, "menu": MENU},
+        "bits": {"pointer": POINTER, "pause": PAUSE, "mute": MUTE},
+        "isGame": session.game is not None,
         "touches": TOUCHES,
         "sampleRate": SAMPLE_RATE,
         "seed": int(session.devices["seed"]) if session.is_seeded else None,

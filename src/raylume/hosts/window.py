@@ -45,6 +45,7 @@ class Window:
                 "that runs anywhere, and `raylume render` makes a picture"
             ) from None
         pygame.display.set_caption(title)
+        self._size = size
 
     def __enter__(self) -> "Window":
         return self
@@ -56,6 +57,13 @@ class Window:
     def surface(self) -> Any:
         return pygame.display.get_surface()
 
+    def toggle_full_screen(self) -> None:
+        if pygame.display.is_fullscreen():
+            pygame.display.set_mode(self._size, pygame.RESIZABLE)
+        else:
+            self._size = self.surface.get_size()
+            pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
+
     def show(self, rgba: np.ndarray) -> None:
         picture = pygame.image.frombuffer(rgba.data, (rgba.shape[1], rgba.shape[0]), "RGBX")
         if picture.get_size() != self.surface.get_size():
@@ -65,7 +73,7 @@ class Window:
 
 
 def run(session: Session, title: str, size: tuple[int, int]) -> None:
-    """Play until the window is closed. F12 saves a screenshot."""
+    """Play until the window is closed. F11 fills the screen, and F12 saves a screenshot."""
     game, report = session.game, session.report
     kept = report["best"] = best_score(game.title) if game else 0
     try:
@@ -90,6 +98,8 @@ def _frames(session: Session, window: Window) -> Iterator[None]:
                 return
             if event.type == pygame.KEYDOWN and event.key == pygame.K_F12 and picture is not None:
                 _save_screenshot(picture)
+            if event.type == pygame.KEYDOWN and event.key == pygame.K_F11:
+                window.toggle_full_screen()
             player.take(event)
         devices["width"], devices["height"] = window.surface.get_size()
         now = time.perf_counter()

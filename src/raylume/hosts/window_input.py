@@ -5,7 +5,7 @@ from typing import Any
 import pygame
 from pygame._sdl2 import controller
 
-from raylume.games.controls import KEYS, MENU, PAD_BUTTONS, POINTER, TOUCHES
+from raylume.games.controls import KEYS, MENU, PAD_BUTTONS, PAUSE, POINTER, TOUCHES
 from raylume.games.session import Session
 
 _SDL_NAMES = {"Enter": "RETURN", "ShiftLeft": "LSHIFT", "ShiftRight": "RSHIFT"}
@@ -40,7 +40,11 @@ class Input:
         devices, is_captured = self._devices, pygame.mouse.get_relative_mode()
         if getattr(event, "touch", False):  # SDL repeats each touch as a mouse event.
             return
+        if event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.FINGERDOWN):
+            devices["is_touch"] = event.type == pygame.FINGERDOWN
         match event.type:
+            case pygame.WINDOWFOCUSLOST:
+                devices["pressed"] = int(devices["pressed"]) | PAUSE
             case pygame.KEYDOWN if (
                 is_captured and _KEY_BITS.get(event.scancode) == MENU and not self._session.game
             ):
@@ -49,9 +53,11 @@ class Input:
                 is_down = event.type == pygame.KEYDOWN
                 self._hold(event.scancode, _KEY_BITS.get(event.scancode, 0) * is_down)
             case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
-                pygame.mouse.set_relative_mode(bool(self._session.report["captures_mouse"]))
                 devices["pointer_x"], devices["pointer_y"] = event.pos
-                self._hold("mouse", POINTER)
+                if self._session.report["captures_mouse"] and not is_captured:
+                    pygame.mouse.set_relative_mode(True)
+                else:
+                    self._hold("mouse", POINTER)
             case pygame.MOUSEBUTTONUP if event.button == pygame.BUTTON_LEFT:
                 self._hold("mouse", 0)
             case pygame.MOUSEMOTION:
@@ -59,8 +65,11 @@ class Input:
                 if is_captured or self._held.get("mouse"):
                     devices["mouse_x"] += event.rel[0]
                     devices["mouse_y"] += event.rel[1]
+                elif any(event.buttons[1:]):
+                    devices["pan_x"] += event.rel[0]
+                    devices["pan_y"] += event.rel[1]
             case pygame.MOUSEWHEEL:
-                devices["wheel"] += event.y
+                devices["wheel"] += event.precise_y
             case pygame.CONTROLLERDEVICEADDED:
                 self._pads.append(controller.Controller(event.device_index))
             case pygame.CONTROLLERBUTTONDOWN | pygame.CONTROLLERBUTTONUP:

@@ -7,12 +7,18 @@ import numpy as np
 
 from raylume import Camera, Scene
 from raylume.games import (
+    CENTERED,
+    DEFAULT_FOV,
     DUCK,
     FIRE,
+    GESTURES,
+    HOME,
     MODE,
     RIGHT_EDGE,
     RUN,
+    STICK,
     WHITE,
+    ZOOM_CLICK,
     Activity,
     CameraRecord,
     Controls,
@@ -23,13 +29,28 @@ from raylume.games import (
     gaze,
     heading,
     level_axes,
+    small_size,
     turn_head,
     walker_at,
     write,
 )
-from raylume.simd import PI, Record, Vec3, Vec3d, clamp, exp2, f64, i64, inline
+from raylume.simd import (
+    PI,
+    Array,
+    Record,
+    Vec3,
+    Vec3d,
+    clamp,
+    cross,
+    exp2,
+    f64,
+    i64,
+    inline,
+    length,
+)
 
 _STEEPEST = PI / 2 - 0.001
+_PAN_PER_RADIAN = 0.5
 
 
 class Orbit(Record):
@@ -42,6 +63,7 @@ class Orbit(Record):
     distance: f64  # to the point that is orbited
     speed: f64
     view_height: f64  # of an orthographic view, for each unit of distance
+    span: f64  # of the view across the screen, for each unit of distance
     is_flying: i64
 
 
@@ -53,14 +75,29 @@ def fly(walker: Walker, controls: Controls, distance: float) -> None:
 
 
 @inline
-def _step(state: Orbit, controls: Controls, dt: float) -> None:
+def _step(orbits: Array, controls: Controls, dt: float) -> None:
+    """`orbits` holds the view as it is and as it began."""
+    if controls.pressed & HOME:
+        orbits[0] = orbits[1]
+    state = orbits[0]
     walker = state.walker
     state.is_flying ^= controls.pressed & MODE
+    controls.touch_layout = STICK if state.is_flying else GESTURES
+    if controls.held & RUN and not state.is_flying:  # Shift turns a drag into a pan.
+        controls.pan_x += controls.look_x * _PAN_PER_RADIAN
+        controls.pan_y += controls.look_y * _PAN_PER_RADIAN
+        controls.look_x = controls.look_y = 0.0
+    if controls.pan_x or controls.pan_y:
+        right = heading(walker.yaw - PI / 2)
+        drag = right * controls.pan_x + cross(right, gaze(walker)) * controls.pan_y
+        walker.position -= drag * (state.span * state.distance)
     if controls.look_x or controls.look_y or controls.turn or controls.tilt or controls.zoom:
         pivot = walker.position + gaze(walker) * state.distance
         turn_head(walker, controls, dt, _STEEPEST)
         state.distance = clamp(
-            state.distance * exp2(controls.zoom * -0.2), state.speed * 1e-4, state.speed * 1e4
+            state.distance * exp2(controls.zoom * -ZOOM_CLICK),
+            state.speed * 1e-4,
+            state.speed * 1e4,
         )
         if controls.zoom or not state.is_flying:
             walker.position = pivot - gaze(walker) * state.distance
@@ -68,7 +105,8 @@ def _step(state: Orbit, controls: Controls, dt: float) -> None:
 
 
 @inline
-def _pose(state: Orbit, world: Any, camera: CameraRecord) -> None:
+def _pose(orbits: Array, world: Any, camera: CameraRecord) -> None:
+    state = orbits[0]
     at, ahead = state.walker.position, gaze(state.walker) * state.distance
     camera.eye = state.east * at.x + state.north * at.y + state.up * at.z
     camera.target = camera.eye + state.east * ahead.x + state.north * ahead.y + state.up * ahead.z
@@ -77,26 +115,40 @@ def _pose(state: Orbit, world: Any, camera: CameraRecord) -> None:
 
 @inline
 def write_mode(screen: Screen, mode: str) -> None:
-    write(screen, mode, screen.width - 4, 4, Pen(WHITE, 0.67, RIGHT_EDGE))
+    write(screen, mode, screen.width - 4, 4, Pen(WHITE, small_size(screen), RIGHT_EDGE))
 
 
 @inline
-def _hud(state: Orbit, screen: Screen) -> None:
+def _hud(orbits: Array, screen: Screen) -> None:
+    state, first = orbits[0], orbits[1]
     write_mode(screen, "fly" if state.is_flying else "orbit")
+    if length(state.walker.position - first.walker.position) > 0:
+        write(screen, "reset (R)", screen.width / 2, 4, Pen(WHITE, small_size(screen), CENTERED))
 
 
 def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
     axes = level_axes(scene.up)
     local_camera = Camera(axes @ camera.eye, axes @ camera.target)
     distance = math.dist(camera.eye, camera.target)
-    state = Orbit.of(
+    fov = math.radians(camera.fov or camera.fov_y or DEFAULT_FOV)
+    orbits = Orbit.zeros(2)
+    orbits[:] = Orbit.of(
         walker=walker_at(local_camera),
         **dict(zip(("east", "north", "up"), axes, strict=True)),
         distance=distance,
         speed=max(np.ptp(scene.bounds, axis=0).max() / 4, 1e-12),
         view_height=(camera.height or 0) / distance,
+        span=camera.height / distance if camera.height else 2 * math.tan(fov / 2),
         is_flying=0 if isinstance(scene, Scene) else MODE,
     )
     is_still = isinstance(scene, Scene) and not (live.world.sprites["frames"] > 1).any()
-    help = "drag to turn   wheel to zoom   WASD, space, C move   F orbit or fly"
-    return Activity(state, _step, _pose, _hud, help, captures_mouse=False, sharpens=is_still)
+    return Activity(
+        orbits,
+        _step,
+        _pose,
+        _hud,
+        "drag turns   right-drag pans   wheel zooms   WASD, space, C move   F flies   H help",
+        captures_mouse=False,
+        sharpens=is_still,
+        touch_help="drag turns   two fingers zoom and pan   tap the top right to orbit or fly",
+    )

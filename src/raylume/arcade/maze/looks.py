@@ -18,7 +18,6 @@ from raylume.games import (
     CENTERED,
     GOLD,
     GREY,
-    HUD_HEIGHT,
     LEFT_EDGE,
     RED,
     RIGHT_EDGE,
@@ -83,7 +82,7 @@ def _map_color(state: Maze, x: int, y: int) -> int:
 def _draw_crossbow(state: Maze, screen: Screen) -> None:
     kick = maximum(state.reload_in, 0.0) / RELOAD
     x = screen.width / 2 + sin(state.stride * 2.5) * 4
-    y = 176 + abs(cos(state.stride * 2.5)) * 3 + kick * kick * 14
+    y = screen.height - 64 + abs(cos(state.stride * 2.5)) * 3 + kick * kick * 14
     for row in range(17):
         wood = 0x7A5230 if row & 3 else 0x5C3C20
         box(screen, x - 4 - row * 0.55, y + row * 4, 8 + row * 1.1, 4.2, wood)
@@ -98,11 +97,11 @@ def _draw_crossbow(state: Maze, screen: Screen) -> None:
 
 @inline
 def _hud(state: Maze, screen: Screen) -> None:
-    middle, bottom = screen.width / 2, HUD_HEIGHT - 16
+    middle, bottom = screen.width / 2, screen.height - 16
     _draw_crossbow(state, screen)
     if state.hurt_for > 0:
-        fade(screen, 0, 0, screen.width, HUD_HEIGHT, RED, state.hurt_for * 1.3)
-    fade(screen, middle - 1, HUD_HEIGHT / 2 - 1, 2, 2, WHITE, 0.8)
+        fade(screen, 0, 0, screen.width, screen.height, RED, state.hurt_for * 1.3)
+    fade(screen, middle - 1, screen.height / 2 - 1, 2, 2, WHITE, 0.8)
     fade(screen, 5, bottom - 1, 72, 11, BLACK, 0.6)
     box(screen, 6, bottom, state.health * 0.7, 9, RED)
     write_number(screen, "#", state.health, 9, bottom + 1, Pen(WHITE, 1.0, LEFT_EDGE))
@@ -142,6 +141,8 @@ def game() -> Game:
         _pose,
         _hud,
         help="WASD move.  mouse or arrows turn.  space shoots.  find the key, then the portal",
+        touch_help="left thumb moves.  right thumb turns.  the button shoots.  "
+        "find the key, then the portal",
         sounds=sounds,
         captures_mouse=True,
     )

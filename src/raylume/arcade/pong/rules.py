@@ -207,7 +207,7 @@ def _hud(state: Pong, screen: Screen) -> None:
     box(screen, middle - 30, 25, 60, 1, WHITE)
     box(screen, middle - 32 - 60 * state.ball.z / LENGTH, 23.5, 4, 4, GOLD)
     for corner in range(4):  # The paddle is where you look.
-        x, y = middle + (corner & 1) * 100 - 50, 70 + (corner >> 1) * 100
+        x, y = middle + (corner & 1) * 100 - 50, screen.height / 2 + (corner >> 1) * 100 - 50
         fade(screen, x - (corner & 1) * 8, y, 9, 1, BLACK, 0.6)
         fade(screen, x, y - (corner >> 1) * 8, 1, 9, BLACK, 0.6)
     if state.time < state.notice_until and not state.outcome:
@@ -228,6 +228,8 @@ def game() -> Game:
         _pose,
         _hud,
         help=f"arrows or a held mouse move your paddle.  first to {POINTS_TO_WIN}",
+        touch_help=f"the stick moves your paddle.  first to {POINTS_TO_WIN}",
+        has_fire_button=False,
         options=("easy", "normal", "hard"),
         sounds=(
             tone(220, seconds=0.06),

@@ -259,14 +259,14 @@ def _hud(state: Ski, screen: Screen) -> None:
     middle, gap = screen.width / 2, state.position.y - state.avalanche
     if state.safe_for > 2:
         fade(screen, 0, 0, screen.width, screen.height, WHITE, (state.safe_for - 2) * 2)
-    fade(screen, middle - 100, 2, 200, 13, BLACK, 0.65)
+    fade(screen, middle - 98, 2, 196, 13, BLACK, 0.65)
     write_number(screen, "# m", state.position.y, middle - 96, 5, Pen(WHITE, 1.0, LEFT_EDGE))
     write_number(
         screen, "# km/h", length(state.velocity) * 3.6, middle - 8, 5, Pen(WHITE, 1.0, CENTERED)
     )
     write_number(screen, "# coins", state.coins, middle + 96, 5, Pen(GOLD, 1.0, RIGHT_EDGE))
     for life in range(state.lives):
-        box(screen, screen.width - 12 - life * 10, 5, 7, 7, RED)
+        box(screen, screen.width - 12 - life * 10, 5 if screen.width > 270 else 18, 7, 7, RED)
     if state.combo > 1:
         write_number(screen, "combo x#", state.combo, middle, 20, Pen(GOLD, 1.34, CENTERED))
     if state.trick_for > 0:
@@ -295,6 +295,7 @@ def game() -> Game:
         _pose,
         _hud,
         help="left and right steer, and spin in the air.  up tucks, down brakes, space hops",
+        touch_help="the stick steers, spins in the air, tucks and brakes.  the button hops",
         options=("daily run", "random run"),
         daily=0,
         sounds=sounds,
