@@ -171,3 +171,20 @@ def ski_bot(state):
 def test_a_skier_who_dodges_survives_where_an_idle_one_does_not(seed):
     assert Player("ski", seed).play(ski_bot, 120) == PLAYING
     assert Player("ski", seed).play(lambda _: {}, 120) == LOST
+
+
+@pytest.mark.parametrize("is_off_ramp", [False, True])
+def test_a_spin_earns_coins_only_off_a_ramp(is_off_ramp):
+    player = Player("ski")
+    player.step(pressed=controls.FIRE)
+    player.state["spin"], player.state["is_off_ramp"] = math.tau, is_off_ramp
+    while player.state["airtime"]:
+        player.step()
+    assert player.state["coins"] == 4 * is_off_ramp
+
+
+def test_hopping_in_circles_scores_no_more_than_skiing_well():
+    hopper, skier = Player("ski"), Player("ski")
+    hopper.play(lambda _: {"held": controls.TURN_LEFT, "pressed": controls.FIRE}, 60)
+    skier.play(ski_bot, 60)
+    assert hopper.state["score"] < skier.state["score"]

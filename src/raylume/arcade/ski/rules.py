@@ -85,6 +85,7 @@ class Ski(GameState):
     yaw: f64  # of the skis, from straight downhill toward +x
     spin: f64  # since take-off
     airtime: f64
+    is_off_ramp: i64  # a spin in a mere hop risks little, and earns nothing
     lean: f64
     eye_height: f64
     lives: i64
@@ -125,7 +126,7 @@ def _step(state: Ski, controls: Controls, dt: float) -> None:
     else:
         _carve(state, steer, controls.move_y, dt)
         if controls.pressed & FIRE:
-            _take_off(state, _HOP)
+            _take_off(state, _HOP, False)
     for corner in range(4):
         column = floor_int(state.position.x / PLOT - 0.5) + (corner & 1)
         row = floor_int(state.position.y / PLOT - 0.5) + (corner >> 1)
@@ -169,8 +170,9 @@ def _carve(state: Ski, steer: float, tuck: float, dt: float) -> None:
 
 
 @inline
-def _take_off(state: Ski, speed: float) -> None:
+def _take_off(state: Ski, speed: float, is_off_ramp: bool) -> None:
     state.velocity += Vec3(0, 0, speed)
+    state.is_off_ramp = is_off_ramp
     state.airtime, state.spin, state.sounds = 1e-6, 0.0, state.sounds | _JUMP
 
 
@@ -191,7 +193,7 @@ def _soar(state: Ski, steer: float, dt: float) -> None:
     half_turns, state.yaw = int(abs(state.spin) / PI + 0.35), course + askew * 0.5
     if abs(askew) > _CLEAN_LANDING and state.airtime > 0.9:
         _crash(state)
-    elif half_turns:
+    elif half_turns and state.is_off_ramp:
         state.trick, state.trick_for, state.sounds = half_turns, 1.5, state.sounds | _TRICK
         _earn(state, 2 * half_turns)
     state.airtime = 0.0
@@ -232,7 +234,7 @@ def _meet(state: Ski, column: int, row: int) -> None:
             _earn(state, 1)
     elif kind == RAMP:
         if not state.airtime:
-            _take_off(state, _LAUNCH + 0.15 * length(state.velocity))
+            _take_off(state, _LAUNCH + 0.15 * length(state.velocity), True)
     elif height < (4.0 if kind == TREE else 0.35):
         _crash(state)
 
