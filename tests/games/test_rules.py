@@ -2,20 +2,23 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
 
+from raylume import RaylumeError
 from raylume.arcade.dungeon import WALL_KINDS
 from raylume.arcade.maze import rules as maze_rules
 from raylume.arcade.ski.slope import COIN, EMPTY, PLOT, course_middle, ground, phase_of, thing_at
 from raylume.games import controls
-from raylume.games.game import LOST, PLAYING, WON
+from raylume.games.game import LOST, PLAYING, WON, GameState, Rules
 from raylume.games.menus import GAME, OVER, PAUSED, TITLE
 from raylume.games.session import Session, tick
 from raylume.hosts.catalogue import find_game
-from raylume.simd import floor_int, kernel
+from raylume.simd import Array, Record, Vec3d, f64, floor_int, i64, kernel
 
 TUTORIAL = str(Path(__file__).parents[2] / "examples/catch.py")
 
@@ -188,3 +191,25 @@ def test_hopping_in_circles_scores_no_more_than_skiing_well():
     hopper.play(lambda _: {"held": controls.TURN_LEFT, "pressed": controls.FIRE}, 60)
     skier.play(ski_bot, 60)
     assert hopper.state["score"] < skier.state["score"]
+
+
+def test_a_state_starts_as_its_defaults():
+    class Monster(Record):
+        health: i64 = 5
+
+    class Hunt(GameState):
+        lives: i64 = 3
+        speed: f64
+        ball: Vec3d = (0, 6, 0.5)
+        boss: Monster
+        pack: Annotated[Array, Monster, 2]
+
+    class Misspelt(Hunt):
+        ball = (0, 6)
+
+    game = find_game(TUTORIAL)
+    state = Rules.of(replace(game, state=Hunt)).blank
+    assert (state["lives"], state["speed"], state["ball"].tolist()) == (3, 0, [0, 6, 0.5])
+    assert (state["boss"]["health"], state["pack"]["health"].tolist()) == (5, [5, 5])
+    with pytest.raises(RaylumeError, match=r"Misspelt\.ball"):
+        Rules.of(replace(game, state=Misspelt))

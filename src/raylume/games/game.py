@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _TOUCH_HELP = "left thumb moves.  right thumb looks"
 
 
 class GameState(Record):
-    """The start of every game's state. It is all zeros, but for `seed` and `option`, at a reset."""
+    """The start of every game's state. At a reset, a field has its default, or else zero."""
 
     seed: i64
     option: i64  # which of the game's `options` was chosen
@@ -118,6 +118,22 @@ def random(state: GameState) -> float:
     return scrambled(state.seed, state.draws) * 2.0**-32
 
 
+def _set_defaults(records: np.ndarray, kind: type[Record]) -> None:
+    """The records within them, alone or in arrays, get their own defaults too."""
+    hints = get_type_hints(kind, include_extras=True)
+    for name in kind.dtype.names or ():
+        for inner in hints[name], *get_args(hints[name]):
+            if isinstance(inner, type) and issubclass(inner, Record):
+                _set_defaults(records[name], inner)
+        if hasattr(kind, name) and not hasattr(Record, name):
+            default = getattr(kind, name)
+            try:
+                records[name] = default
+            except (TypeError, ValueError, OverflowError):
+                what = f"the default of {kind.__name__}.{name}"
+                raise checks.refusal(what, "a value that the field can hold", default) from None
+
+
 class Rules(NamedTuple):
     """As a `Game`'s functions, but `reset` and `step` take the `setting` first."""
 
@@ -130,7 +146,9 @@ class Rules(NamedTuple):
     @classmethod
     def of(cls, game: Game, option: int = 0) -> "Rules":
         own = _Own(game.reset, game.step)
-        return cls(own, game.state.of(option=option), _own_reset, _own_step, game.pose)
+        blank = game.state.of(option=option)
+        _set_defaults(blank, game.state)
+        return cls(own, blank, _own_reset, _own_step, game.pose)
 
 
 class _Own(NamedTuple):
