@@ -64,14 +64,14 @@ def read_touches(controls: Controls, devices: Devices, fingers: Array, is_viewer
             _land(controls, finger, devices.width * unit, devices.height * unit, is_viewer)
         if finger.role == _FIRING:
             controls.held |= FIRE
+        if not is_down:  # A cancelled touch ends at no true place, so its last move is left out.
+            finger.role = _IDLE
         if finger.role == _STEERING:
-            controls.move_x = clamp(controls.move_x + is_down * _lean(x, finger.start_x), -1, 1)
-            controls.move_y = clamp(controls.move_y - is_down * _lean(y, finger.start_y), -1, 1)
+            controls.move_x = clamp(controls.move_x + _lean(x, finger.start_x), -1, 1)
+            controls.move_y = clamp(controls.move_y - _lean(y, finger.start_y), -1, 1)
         elif finger.role != _IDLE:
             _drag(controls, finger, fingers[1 - number], x, y)
         finger.x, finger.y = x, y
-        if not is_down:
-            finger.role = _IDLE
     point_at(controls, devices)
 
 
