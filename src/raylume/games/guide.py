@@ -62,9 +62,9 @@ def draw_guide(
     size = small_size(screen)
     if guide.switches.shows_counters:
         pen, rays = Pen(WHITE, size, LEFT_EDGE), frame_rate * len(screen.pixels)
-        write_number(screen, "# fps", frame_rate + 0.5, 4, 24, pen)
+        write_number(screen, "# fps", int(frame_rate + 0.5), 4, 24, pen)
         if guide.counts_rays:
-            write_number(screen, "# m rays/s", rays / 1e6 + 0.5, 4, 34, pen)
+            write_number(screen, "# m rays/s", int(rays / 1e6 + 0.5), 4, 34, pen)
     is_in_menu = controls.touch_layout == TAPS
     if is_in_menu or guide.switches.help_for > 0:
         help = guide.touch_help if devices.is_touch else guide.help
