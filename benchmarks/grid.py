@@ -45,7 +45,7 @@ def grid(bench):
     for width, height in ((1920, 1080), (640, 480)):
         ours = Frames(level, cameras, (width, height))
         peer = bench.command("grid", level=path, width=width, height=height)
-        bench.report(f"grid {width}x{height}", ours, "Lodev", peer, 3)
+        bench.report(f"grid {width}x{height}", ours, "Lodev", peer, 4)
         whole = rl.render(level, cameras[-1], size=(width, height), outputs=("color", "ids"))
         assert (whole.rgb == ours.frame.rgb).all() and whole.ids.min() >= 0
         assert len(Image.fromarray(whole.rgba).getcolors(1 << 24)) > 100
