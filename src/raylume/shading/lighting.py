@@ -51,9 +51,14 @@ class Reflectance(NamedTuple):
 def reflectance_of(material: MaterialRecord, surface: Surface, direction: Vec3) -> Reflectance:
     """`direction` is that of the ray that met the surface."""
     normal = facing_normal(surface, direction)
-    mirrored = direction - normal * (2 * dot(direction, normal))
+    mirrored = reflection(direction, normal)
     diffuse = surface.color * (0.0 if material.is_unlit else 1.0)
     return Reflectance(normal, mirrored, diffuse, material.highlight, material.shininess)
+
+
+@inline
+def reflection(direction: Vec3, normal: Vec3) -> Vec3:
+    return direction - normal * (2 * dot(direction, normal))
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from raylume.shading.lighting import arriving, as_shaded, toward_light
+from raylume.shading.lighting import arriving, as_shaded, reflection, toward_light
 from raylume.shading.lobes import Lobes, lobes_of, scattered
 from raylume.shading.physical import PhysicalSurface, physical_surface
 from raylume.shading.surface import Hit, Surface
@@ -130,7 +130,7 @@ def _traced_share(
 ) -> Floats:
     """A bent normal may send the mirror ray into the surface, where it is of no use."""
     share = clamp((_BLURRED - physical.roughness) * (1 / (_BLURRED - _SHARP)), 0.0, 1.0)
-    mirrored = direction - physical.normal * (2 * dot(direction, physical.normal))
+    mirrored = reflection(direction, physical.normal)
     return select(dot(mirrored, surface.true_normal) * facing > 0, share, 0.0)
 
 

@@ -1,6 +1,6 @@
 """What a surface shows of the light from all round it, where no ray is sent to look."""
 
-from raylume.shading.lighting import sky_light
+from raylume.shading.lighting import reflection, sky_light
 from raylume.shading.lobes import Gloss, Lobes
 from raylume.shading.surface import Hit
 from raylume.simd import (
@@ -9,7 +9,6 @@ from raylume.simd import (
     Mask,
     Vec3,
     any_of,
-    dot,
     greater,
     inline,
     largest,
@@ -72,7 +71,7 @@ def _reflection(
     world: World, gloss: Gloss, to_eye: Vec3, ambient: Vec3, occlusion: Floats, lanes: Mask
 ) -> Vec3:
     air, alpha = world.air, gloss.alpha
-    mirrored = gloss.normal * (2 * dot(gloss.normal, to_eye)) - to_eye
+    mirrored = reflection(-to_eye, gloss.normal)
     # A rough lobe leans from the mirror's direction toward the normal.
     middle = unit(mix(mirrored, gloss.normal, alpha * (1.25 - 0.25 * alpha)))
     if air.has_environment:

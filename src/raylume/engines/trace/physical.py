@@ -3,7 +3,7 @@
 from raylume.engines.trace.data import COLOR, FAINT, Path, Scratch, Tracer, tinted
 from raylume.engines.trace.lamps import lit_share
 from raylume.engines.trace.leaving import refracted, start_inward, weight_through
-from raylume.shading.lighting import facing_normal
+from raylume.shading.lighting import facing_normal, reflection
 from raylume.shading.response import Lamps, Response, response_at
 from raylume.shading.surface import Hit, Surface, is_see_through
 from raylume.simd import (
@@ -84,7 +84,7 @@ def _mirror(path: Path, hit: Hit, response: Response, share: Vec3, origin: Vec3)
     path.tint = select(lanes, tint * share * (1 / greater(strongest, 1e-9)), tint)
     path.is_tinted = True
     normal, alpha = response.surface.normal, response.roughness * response.roughness
-    direction = hit.direction - normal * (2 * dot(hit.direction, normal))
+    direction = reflection(hit.direction, normal)
     is_glossy = lanes & (largest(response.mirrored) > 0)
     path.spread += select(is_glossy, alpha * SPREAD_PER_ALPHA, 0.0)
     path.beam_width = select(lanes, hit.footprint, path.beam_width)

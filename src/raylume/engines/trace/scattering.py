@@ -4,7 +4,7 @@ from raylume.engines.trace.data import COLOR, DETAILS, FAINT, Path, Scratch, Tra
 from raylume.engines.trace.lamps import take_light
 from raylume.engines.trace.leaving import refracted, start_inward, weight_through
 from raylume.engines.trace.physical import respond
-from raylume.shading.lighting import facing_normal
+from raylume.shading.lighting import facing_normal, reflection
 from raylume.shading.response import needs_response
 from raylume.shading.surface import Hit, Surface, is_see_through, surface_at
 from raylume.simd import (
@@ -69,7 +69,7 @@ def meet_surface(stage: Tracer, scratch: Scratch, slot: int, inward: Path, wante
     lanes, direction = probe.slot == slot, probe.direction  # Quicker to read again than to hold.
     path.beam_width = select(lanes, beam_width, path.beam_width)
     probe.origin = select(lanes, point - step, probe.origin)
-    probe.direction = select(lanes, direction - normal * (2 * dot(direction, normal)), direction)
+    probe.direction = select(lanes, reflection(direction, normal), direction)
     if placed.kind == SPHERE:
         path.spread = select(lanes, path.spread + beam_width * (2 / placed.radius), path.spread)
 
