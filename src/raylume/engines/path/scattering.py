@@ -3,7 +3,7 @@
 from raylume.engines.path.data import WIDTH, LightSample, Scattering
 from raylume.engines.path.sequences import axes_about, by_cosine, on_circle
 from raylume.film.tallies import luminance
-from raylume.shading.lighting import as_light, facing_normal, glint
+from raylume.shading.lighting import as_light, facing_normal, glint, reflection
 from raylume.shading.lobes import Gloss, Lobes, lobes_of, scattered
 from raylume.shading.microfacets import ggx_distribution, ggx_reach
 from raylume.shading.physical import physical_surface
@@ -92,7 +92,7 @@ def _plain(
     density, light_density = sqrt(1 - numbers.x) * (1 / PI), greater(cosine, 0.0) * (1 / PI)
     response, weight, goes_through = diffuse * light_density, diffuse, splat(False, WIDTH)
     if material.highlight > 0:  # It is a lamp's own reflection, so only lamps have one.
-        lobe = glint(_mirrored(hit.direction, normal), light.direction, material.shininess)
+        lobe = glint(reflection(hit.direction, normal), light.direction, material.shininess)
         shine = lobe * lesser(light_density * 8, 1 / PI) * material.highlight
         response += select(light.density == INF, shine, 0.0)
     if material.glass > 0 or any_of(mirror > 0):
@@ -102,7 +102,7 @@ def _plain(
         ratio = select(is_outside, 1 / material.ior, material.ior)
         onward, reflectance = _refracted(hit.direction, normal, ratio)
         is_matte, goes_through = pick < matte, pick >= total - glass * (1 - reflectance)
-        sharp = select(goes_through, onward, _mirrored(hit.direction, normal))
+        sharp = select(goes_through, onward, reflection(hit.direction, normal))
         direction = select(is_matte, direction, sharp)
         weight = select(is_matte, color, select(goes_through, sqrt(color), 1.0))
         weight *= matte + mirror + glass
@@ -125,20 +125,20 @@ def _layered(lobes: Lobes, ratio: Floats, light: LightSample, numbers: Vec3) -> 
     is_coat = (numbers.z >= chances.x + chances.y) & (chances.z > 0) & ~goes_through
     axis, alpha = select(is_coat, (coat.normal, coat.alpha), (normal, gloss.alpha))
     facet = _visible_facet(axis, alpha, lobes.to_eye, numbers.x, numbers.y)
-    direction = _mirrored(-lobes.to_eye, facet)
+    direction = reflection(-lobes.to_eye, facet)
     direction = select(is_matte, by_cosine(normal, numbers.x, numbers.y), direction)
-    reflected, density = _reflection(lobes, chances, direction)
+    reflected, density = _response(lobes, chances, direction)
     weight = reflected * select(density > 0, 1 / density, 0.0)
     if any_of(goes_through):
         onward, reflectance = _refracted(-lobes.to_eye, facet, ratio)
         # A thin wall scatters as its reflection does, and bends nothing.
-        onward = select(ratio == 1, _mirrored(direction, normal), onward)
+        onward = select(ratio == 1, reflection(direction, normal), onward)
         is_trapped = (reflectance >= 1) & (ratio != 1)
         direction = select(goes_through & ~is_trapped, onward, direction)
         weight = select(goes_through, lobes.transmitted * (1 / greater(through, 1e-20)), weight)
         density = select(goes_through, 0.0, density)
         goes_through &= dot(direction, normal) < 0
-    response, light_density = _reflection(lobes, chances, light.direction)
+    response, light_density = _response(lobes, chances, light.direction)
     albedo = lobes.diffuse + lobes.sheen + lobes.transmitted + gloss.albedo + coat.albedo
     return Scattering(
         normal * 0.0,
@@ -154,7 +154,7 @@ def _layered(lobes: Lobes, ratio: Floats, light: LightSample, numbers: Vec3) -> 
 
 
 @routine
-def _reflection(lobes: Lobes, chances: Vec3, direction: Vec3) -> tuple[Vec3, Floats]:
+def _response(lobes: Lobes, chances: Vec3, direction: Vec3) -> tuple[Vec3, Floats]:
     """The BRDF times the cosine, and the density with which `_layered` reflects that way."""
     half, cosine = unit(lobes.to_eye + direction), greater(dot(lobes.gloss.normal, direction), 0.0)
     density = chances.x * cosine * (1 / PI) + chances.y * _facet_density(lobes.gloss, half)
@@ -179,11 +179,6 @@ def _visible_facet(normal: Vec3, alpha: Floats, to_eye: Vec3, u: Floats, v: Floa
     across, along = on_circle(sqrt(greater(1 - height * height, 0.0)), v)
     facet = seen + Vec3(across, along, height)
     return unit((x * facet.x + y * facet.y) * alpha + normal * facet.z)
-
-
-@inline
-def _mirrored(direction: Vec3, normal: Vec3) -> Vec3:
-    return direction - normal * (2 * dot(direction, normal))
 
 
 @routine
