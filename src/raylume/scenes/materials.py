@@ -28,8 +28,6 @@ MAPS = {
     "sheen_roughness_map": "a",
 }
 """A material's pictures, and the channels of each that count."""
-COLOR_MAPS = ("texture", "emission_map", "specular_color_map", "sheen_color_map")
-"""These hold levels on a screen. The other maps hold plain numbers."""
 
 _COLORS = ("emission", "specular_color", "attenuation_color", "sheen_color")
 _FLAGS = (

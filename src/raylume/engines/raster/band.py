@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from raylume.engines.raster.projecting import screen_box
 from raylume.scenes.frame import Canvas
-from raylume.simd import Array, Vec3, inline, load, maximum, minimum, packet_width, store_some
+from raylume.simd import Array, Vec3, inline, maximum, minimum, packet_width
 from raylume.world.view import View
 
 WIDTH = packet_width(2)
@@ -48,10 +48,3 @@ def box_in_band(view: View, band: Band, low: Vec3, high: Vec3) -> tuple[int, int
     """The part of a band that a box of the world may cover: left, right, top, bottom."""
     left, right, top, bottom = screen_box(view, low, high)
     return left, right, maximum(top, band.top), minimum(bottom, band.bottom)
-
-
-@inline
-def write_depth(view: View, canvas: Canvas, band: Band) -> None:
-    for at in range(band.top * view.width, len(band.depth), WIDTH):
-        depth = 1 / maximum(load(band.nearness, at, WIDTH), 0.0)
-        store_some(band.depth, at, len(band.depth) - at, depth)
