@@ -15,6 +15,7 @@ from raylume.simd.language import (
     any_of,
     average_bytes,
     character_codes,
+    character_size,
     deinterleaved,
     doubled,
     floor,

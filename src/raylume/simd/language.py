@@ -106,7 +106,11 @@ def prefetch(address: int) -> None:
 
 
 def character_codes(text: str) -> Array:
-    """The bytes of a constant ASCII string."""
+    """The bytes of a constant string: `character_size` for each code point, the lowest first."""
+
+
+def character_size(text: str) -> Any:
+    """How many bytes each code point of a constant string takes: 1, 2 or 4."""
 
 
 def select(where: Mask, yes: Any, no: Any) -> Any:

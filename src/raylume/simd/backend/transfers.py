@@ -140,12 +140,25 @@ def _local(element: Any, count: Any) -> Meaning:
     return ArrayType(dtype, 1), emit
 
 
+def _string(context: Any, builder: Any, value: Any, text: Any) -> Any:
+    value = context.cast(builder, value, text, types.unicode_type)
+    return cgutils.create_struct_proxy(types.unicode_type)(context, builder, value)
+
+
 @rule(language.character_codes)
 def _character_codes(text: Any) -> Meaning:
     def emit(context: Any, builder: Any, value: Any) -> Any:
-        value = context.cast(builder, value, text, types.unicode_type)
-        string = cgutils.create_struct_proxy(types.unicode_type)(context, builder, value)
-        return join(builder, [string.data, string.length])
+        string = _string(context, builder, value, text)
+        size = builder.mul(string.length, builder.zext(string.kind, I64))
+        return join(builder, [string.data, size])
 
     is_text = types.unliteral(text) == types.unicode_type
     return (ArrayType(np.dtype(np.uint8), 1), emit) if is_text else None
+
+
+@rule(language.character_size)
+def _character_size(text: Any) -> Meaning:
+    def emit(context: Any, builder: Any, value: Any) -> Any:
+        return builder.zext(_string(context, builder, value, text).kind, I64)
+
+    return (types.int64, emit) if types.unliteral(text) == types.unicode_type else None
