@@ -201,7 +201,8 @@ def test_running_out_of_working_memory_changes_no_pixel(monkeypatch):
     def picture():
         random = np.random.default_rng(3)
         clear = ball(2, material=rl.Material("cyan", opacity=0.3))
-        copies = [clear.instance(position=at) for at in random.uniform(-3, 3, (30, 3))]
+        places = [*random.uniform(-3, 3, (30, 3)), *random.uniform(-0.2, 0.2, (20, 3))]
+        copies = [clear.instance(position=at) for at in places]
         return draw(rl.Scene(solids(random) + copies, [rl.Sun(SUN)]), ABOVE)
 
     roomy = picture()
@@ -210,6 +211,15 @@ def test_running_out_of_working_memory_changes_no_pixel(monkeypatch):
     tight = picture()
     np.testing.assert_array_equal(tight.rgba, roomy.rgba)
     np.testing.assert_array_equal(tight.ids, roomy.ids)
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_any_number_of_see_through_pieces_in_one_pixel_all_show(spread):
+    places = np.random.default_rng(0).uniform(-spread, spread, (1000, 3)) * (0, 0, 1)
+    cloud = rl.Points(places, size=1e-6, material=glowing((1e-5, 0, 0), additive=True))
+    scene = rl.Scene([cloud.instance() for _ in range(150)], sky="black")
+    red = draw(scene, AHEAD, (15, 15)).linear[7, 7, 0]
+    assert red == pytest.approx(150_000 * 1e-5, rel=0.01)
 
 
 def test_plain_points_and_lines_are_solid_and_skip_the_layers(monkeypatch):

@@ -96,7 +96,10 @@ class Projection(Record):
 class Progress(Record):
     shown: i64  # how many there are
     flats: i64
-    pieces: i64  # it counts on when there is no more room
+    pieces: i64  # in the queue
+    pieces_met: i64  # in this pass, queued or not
+    first_key: i64  # the range of keys that the queue takes
+    stop_key: i64
     batches: i64
     has_spilled: i64  # the bins were emptied early, so each strip has memory of its own
     has_only_suns: i64
@@ -154,7 +157,7 @@ class Piece(Record):
 
     slot: i32
     face: i32  # of a shape, twice its row of `shown`, plus 1 for its back
-    depth: f32
+    key: i64  # by depth, and then by the order of listing
 
 
 class Layer(Record):

@@ -1,4 +1,4 @@
-"""See-through things: listed while the solid ones are drawn, and then kept in order in each pixel.
+"""See-through things, kept in order in each pixel.
 
 Pieces arrive roughly from front to back. A pixel sorts its nearest few exactly, so surfaces may cut
 through one another, and merges the rest (Salvi and Vaidyanathan, 2014).
@@ -11,7 +11,6 @@ from raylume.simd import (
     Floats,
     Vec3,
     any_of,
-    greater,
     inline,
     largest,
     mix,
@@ -23,18 +22,6 @@ from raylume.simd import (
 )
 from raylume.world.data import POINTS, World
 from raylume.world.view import View
-
-
-@inline
-def add_piece(
-    scratch: ThingScratch, slot: int, face: int, depth: float, top: int, bottom: int
-) -> None:
-    number = scratch.progress.pieces
-    scratch.progress.pieces += 1
-    if number < len(scratch.pieces):
-        piece = scratch.pieces[number]
-        piece.slot, piece.face, piece.depth = slot, face, greater(depth, 0.0)
-        scratch.piece_rows[0, number], scratch.piece_rows[1, number] = top, bottom
 
 
 @inline

@@ -13,8 +13,8 @@ from raylume.engines.raster.bins import (
 from raylume.engines.raster.buffers import LANES, Region, ThingScratch
 from raylume.engines.raster.clouds import half_sides, survey_line
 from raylume.engines.raster.filling import OVERLAP, survey_triangle
-from raylume.engines.raster.layers import add_piece
 from raylume.engines.raster.projecting import on_screen, pixels_between
+from raylume.engines.raster.queueing import add_piece
 from raylume.engines.raster.shades import is_flat, tag_for
 from raylume.engines.raster.triangles import twice_area
 from raylume.query.shapes import BACK, BOTH, FRONT, sides_shown

@@ -7,6 +7,7 @@ see-through things are layered in front, and then the pixel is shaded once.
 from raylume.engines.raster.bins import begin_strip, bins_under, draw_bin, empty_bins, strip_of
 from raylume.engines.raster.buffers import (
     LANES,
+    STRIP,
     Region,
     Shown,
     Strip,
@@ -20,6 +21,7 @@ from raylume.engines.raster.finishing import finish_row
 from raylume.engines.raster.fragments import place_of
 from raylume.engines.raster.listing import list_lines, list_mesh, list_points, list_shape
 from raylume.engines.raster.projecting import near_depth, screen_box, to_screen
+from raylume.engines.raster.queueing import empty_queue, is_queue_cut_short, pieces_in
 from raylume.engines.raster.shades import shade_flats
 from raylume.engines.raster.shapes import cover_shape
 from raylume.engines.raster.sky import paint_sky
@@ -33,10 +35,8 @@ from raylume.simd import (
     cross,
     dot,
     inline,
-    lane_bits,
     length,
     load,
-    lowest_bit,
     maximum,
     minimum,
     ramp,
@@ -120,15 +120,19 @@ def draw_things(
     """
     if len(region.nearness):
         region = _within(region, *box_of_things(scratch, region))
-    top, rows = region.top, region.bottom - region.top
+    top, strips, first_key = region.top, len(scratch.bins), 0
     while top < region.bottom:
-        part = _within(region, region.left, region.right, top, top + rows)
+        part = _within(region, region.left, region.right, top, (top // STRIP + strips) * STRIP)
+        empty_queue(scratch, first_key)
         _list_bodies(world, view, scratch, part)
-        if scratch.progress.pieces > len(scratch.pieces) and rows > 1:
-            rows = (rows + 1) // 2  # Fewer rows hold fewer pieces.
+        if is_queue_cut_short(scratch) and strips > 1:
+            strips //= 2  # Fewer rows hold fewer pieces.
+            continue
+        _draw_strips(world, view, canvas, scratch, part)
+        if is_queue_cut_short(scratch):  # The strip's layers stay, to take in the further pieces.
+            first_key = scratch.progress.stop_key
         else:
-            _draw_strips(world, view, canvas, scratch, part)
-            top = part.bottom
+            top, first_key = part.bottom, 0
 
 
 @inline
@@ -146,7 +150,7 @@ def _part_under(region: Region, shown: Shown) -> Region:
 @inline
 def _list_bodies(world: World, view: View, scratch: ThingScratch, region: Region) -> None:
     progress = scratch.progress
-    progress.flats = progress.pieces = progress.has_spilled = 0
+    progress.flats = progress.has_spilled = 0
     empty_bins(scratch, region)
     for bin in scratch.bins:
         bin.left, bin.right = region.right, region.left
@@ -203,6 +207,8 @@ def _draw_strips(
                 shade_flats(world, view, scratch, shaded)
                 shaded = scratch.progress.flats
             _layer_pieces(world, view, scratch, strip)
+        if is_queue_cut_short(scratch):
+            return
         for row in range(strip.top, strip.bottom):
             if is_alone and len(canvas.pixels):
                 paint_sky(world, view, canvas, strip, row)
@@ -225,17 +231,7 @@ def _give_depth(view: View, canvas: Canvas, region: Region, strip: Strip, row: i
 
 @inline
 def _layer_pieces(world: World, view: View, scratch: ThingScratch, strip: Strip) -> None:
-    listed, count = minimum(scratch.progress.pieces, len(scratch.pieces)), 0
-    for first in range(0, listed, LANES):
-        is_here = load(scratch.piece_rows[0], first, LANES) < strip.bottom
-        is_here &= load(scratch.piece_rows[1], first, LANES) > strip.top
-        lanes = lane_bits(is_here & (ramp(LANES) < listed - first))
-        while lanes:
-            number = first + lowest_bit(lanes)
-            scratch.piece_order[count] = sort_key(scratch.pieces[number].depth, number)
-            count, lanes = count + 1, lanes & lanes - 1
-    sort(scratch.piece_order[:count])
-    for key in scratch.piece_order[:count]:
+    for key in pieces_in(scratch, strip):
         piece = scratch.pieces[key & KEY_PAYLOAD]
         kind = scratch.placed[world.slots[piece.slot].body].kind
         if kind == MESH:
