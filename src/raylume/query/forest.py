@@ -67,8 +67,14 @@ def _is_in_tree(body: Body) -> bool:
 
 @routine
 def update_top(world: World, forest: Forest) -> None:
-    """Take in the bodies' new places. The tree is built again only if refitting will not do."""
+    """Take in the bodies' new places and shapes."""
     _refit_bent_models(world, forest)
+    fit_top(world, forest)
+
+
+@inline
+def fit_top(world: World, forest: Forest) -> None:
+    """Take in the bodies' new places. The tree is built again only if refitting will not do."""
     top, crown, count = forest.top, forest.crown, 0
     # Small bodies need the finest coordinates, so they count for most in placing the centre.
     moment, weight = Vec3(0, 0, 0), 1e-300

@@ -61,14 +61,19 @@ def _choice(kind: type, engine: str | None) -> Choice:
     return Choice(TraceStage, as_triangles=True)
 
 
+def make_posable(scene: Any) -> None:
+    """A game can pose only what is packed with a pose."""
+    for part in scene.entries():
+        if isinstance(part, Modelled) and part.rigging and not part.current_pose:
+            part.pose(None)
+
+
 class OwnWorld:
     """A world and a stage that nobody else uses, for a game to change as it likes."""
 
     def __init__(self, scene: Any, engine: str | None) -> None:
         choice = choose_engine(scene, engine)
-        for part in scene.entries():  # A game can pose only what is packed with a pose.
-            if isinstance(part, Modelled) and part.rigging and not part.current_pose:
-                part.pose(None)
+        make_posable(scene)
         self.live = LiveWorld(scene, choice.as_triangles)
         self.live.update(scene, 0.0)
         self.stage = choice.stage_for(self.live)(self.live)

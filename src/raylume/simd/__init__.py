@@ -3,6 +3,7 @@
 Only `backend` imports Numba, and only when the cache does not hold a kernel.
 """
 
+from raylume.simd.handles import Handle
 from raylume.simd.kernel import Kernel, kernel
 from raylume.simd.language import (
     Array,

@@ -14,6 +14,7 @@ import llvmlite
 import numpy as np
 
 from raylume.simd import language
+from raylume.simd.handles import Handle, members_of
 from raylume.simd.language import Function, Vec3
 from raylume.simd.records import RecordClass
 from raylume.simd.widths import Width
@@ -69,7 +70,14 @@ class _Description:
             case Function(source=FunctionType() as source):
                 cells = [cell.cell_contents for cell in source.__closure__ or ()]
                 read = {name: source.__globals__.get(name) for name in _globals_in(source.__code__)}
-                return ["function", value.inlined, source.__code__, cells, read]
+                return [
+                    "function",
+                    value.inlined,
+                    source.__code__,
+                    source.__defaults__,
+                    cells,
+                    read,
+                ]
             case CodeType():
                 variables = value.co_names, value.co_varnames, value.co_freevars
                 return ["code", value.co_argcount, value.co_code, value.co_consts, ascii(variables)]
@@ -100,6 +108,8 @@ class _Description:
                 return ["dict", *value, *value.values()]
             case RecordClass():
                 return ["record class", getattr(value, "dtype", None)]
+            case type() if issubclass(value, Handle):
+                return ["handle class", value.fields, members_of(value)]
             case type() if issubclass(value, Enum):
                 members = {name: member.value for name, member in value.__members__.items()}
                 return ["enum class", issubclass(value, int), members]

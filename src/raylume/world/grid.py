@@ -45,6 +45,7 @@ class GridSettings(Record):
     side_shade: f64
     has_ceiling: i64
     has_light_levels: i64  # some cell's may be other than 1
+    edition: i64  # a game's digest of its edits to the cells
 
 
 class Grid(NamedTuple):

@@ -97,8 +97,8 @@ class LiveWorld:
         )
         self._lights: dict[Light, int] = {}
         self._light_rows = LightRecord.zeros(0)
-        self._grid = GridPacker(self._atlas, scene) if isinstance(scene, GridLevel) else None
-        self._grid_followers: list[Any] = [self._grid] if self._grid else []
+        self.grid = GridPacker(self._atlas, scene) if isinstance(scene, GridLevel) else None
+        self._grid_followers: list[Any] = [self.grid] if self.grid else []
         self._packed_grid: Packed | None = None
         self._optics: Packed | None = None
         for switch in getattr(scene, "switches", {}).values():
@@ -123,6 +123,11 @@ class LiveWorld:
     def animator(self) -> Callable[[World, float], None]:
         """What a host's kernel calls once a picture."""
         return animate_and_pose if self.bodies.rigs else animate_world
+
+    @property
+    def light_numbers(self) -> dict[Light, int]:
+        """Each one's row of the world's `lights`."""
+        return self._lights
 
     @property
     def environment(self) -> Any:
@@ -252,9 +257,7 @@ class LiveWorld:
         placed = self.bodies.version
         self.bodies.settle(transformed)
         self._settle_lights(scene, lights, self.bodies.version != placed)
-        self._packed_grid = repacked(
-            self._packed_grid, self._grid.grid() if self._grid else NO_GRID
-        )
+        self._packed_grid = repacked(self._packed_grid, self.grid.grid() if self.grid else NO_GRID)
         self._optics = repacked(self._optics, self._air.optics(self.bodies.materials.details.array))
         world = World(
             bodies=self.bodies.bodies.array,

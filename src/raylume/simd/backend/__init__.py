@@ -1,6 +1,6 @@
 """Teaches Numba the words of `language` and turns kernels into LLVM modules."""
 
-from raylume.simd.backend import arithmetic, lanes, transfers  # noqa: F401 (for their rules)
+from raylume.simd.backend import arithmetic, lanes, methods, transfers  # noqa: F401 (for their rules)
 from raylume.simd.backend.compiler import optimised_module
 
 __all__ = ["optimised_module"]

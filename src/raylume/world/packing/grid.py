@@ -36,6 +36,11 @@ NO_GRID = Grid(
 )
 
 
+def _block_count(fixture: Fixture) -> int:
+    """A sliding wall may be in two cells."""
+    return 1 if isinstance(fixture, Door) else 2
+
+
 class GridPacker:
     """A number keeps its block or its texture when repainted, so that no cell is rewritten."""
 
@@ -47,6 +52,7 @@ class GridPacker:
         # By a layer's name, and then by number: a block or a texture.
         self._packed: dict[str, dict[int, int]] = {"walls": {}, "floor": {}, "ceiling": {}}
         self._fixtures: dict[Fixture, list[tuple[Cell, int]]] = {}  # each one's cells and blocks
+        self.first_blocks: dict[Fixture, int] = {}  # kept while it is hidden, for games to show
         self._claims: dict[Cell, dict[Fixture, tuple[bool, int, int]]] = {}
         self._arrays = NO_GRID
         self._door_indices: dict[Fixture, int] = {door: n for n, door in enumerate(level.doors)}
@@ -60,6 +66,13 @@ class GridPacker:
             door_blocks=self._door_blocks,
             settings=self._settings,
         )
+
+    def table(self, layer: str) -> np.ndarray:
+        """The block or the texture of each of a layer's numbers; NO_TEXTURE if it has none."""
+        packed = self._packed[layer]
+        table = np.full(max([0, *packed]) + 1, NO_TEXTURE, np.int32)
+        table[list(packed)] = list(packed.values())
+        return table
 
     def lay_out(self, level: GridLevel) -> None:
         """Take in everything."""
@@ -114,14 +127,17 @@ class GridPacker:
         if fixture not in level:  # Another thread has removed it, and we shall hear of that.
             return
         id, before = level.id_of(fixture), self._fixtures.get(fixture, [])
-        spare, now = [block for _, block in before], []
-        for cell, fields in self._pieces(level, fixture) if fixture.visible else ():
-            block = spare.pop(0) if spare else self._blocks.take(1)
-            self._write_block(level, block, id, **fields)
-            now.append((cell, block))
-        for block in spare:
-            self._free_block(block)
-        self._fixtures[fixture] = now
+        if fixture not in self.first_blocks:
+            self.first_blocks[fixture] = self._blocks.take(_block_count(fixture))
+        pieces, first = self._pieces(level, fixture), self.first_blocks[fixture]
+        for number in range(_block_count(fixture)):
+            self._write_block(level, first + number, id, **pieces[number % len(pieces)][1])
+        rows, columns = level.cells.shape
+        now = self._fixtures[fixture] = [
+            (cell, first + number)
+            for number, (cell, _) in enumerate(pieces)
+            if fixture.visible and 0 <= cell[0] < columns and 0 <= cell[1] < rows
+        ]
         if fixture in self._door_indices:
             self._door_blocks[self._door_indices[fixture]] = now[0][1] if now else 0
         self._claim(level, fixture, id, before, now)
@@ -130,8 +146,9 @@ class GridPacker:
         before = self._fixtures.pop(fixture, [])
         if fixture in self._door_indices:
             self._door_blocks[self._door_indices.pop(fixture)] = 0
-        for _, block in before:
-            self._free_block(block)
+        if first := self.first_blocks.pop(fixture, 0):
+            for block in range(first, first + _block_count(fixture)):
+                self._free_block(block)
         self._claim(level, fixture, 0, before, [])
 
     def settle(self, level: GridLevel) -> None:
@@ -147,13 +164,12 @@ class GridPacker:
                 (fixture.cell, panel | {"height": 1, "door": self._door_indices.get(fixture, -1)})
             ]
         assert isinstance(fixture, SlidingWall)
-        (x, y), wall, (rows, columns) = fixture.corner, fixture.wall, level.cells.shape
+        (x, y), wall = fixture.corner, fixture.wall
         cells = {(to_whole(x), to_whole(y)) for to_whole in (math.floor, math.ceil)}
         look = {"texture": wall.texture, "height": wall.height}
         return [
             ((column, line), look | {"shift_x": x - column, "shift_y": y - line})
             for column, line in cells
-            if 0 <= column < columns and 0 <= line < rows
         ]
 
     def _claim(self, level: GridLevel, fixture: Fixture, id: int, before: Any, now: Any) -> None:
