@@ -4,104 +4,46 @@ Numba's own dispatcher would optimise and assemble every helper on its own, seve
 """
 
 import gc
-import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import copy_context
 from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
 from llvmlite import ir
-from numba.core import codegen, compiler, errors, registry, typed_passes, types, untyped_passes
+from numba.core import compiler, errors, registry, targetconfig, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.compiler_machinery import PassManager
 from numba.extending import typeof_impl
 
 from raylume.errors import RaylumeError
 from raylume.simd.backend.fields import type_of_layout, unpack
+from raylume.simd.backend.inference import infer
+from raylume.simd.backend.lowering import Library, Translation, call, lower
+from raylume.simd.backend.reading import read
 from raylume.simd.backend.rules import (
     I64,
     POINTER,
     Meaning,
-    Question,
-    answers,
     function_type,
     is_wasm,
+    memories,
     settings,
+    shared_between_targets,
 )
-from raylume.simd.backend.widths import ResolveWidths
 from raylume.simd.language import Function
 from raylume.simd.machine import Machine
 from raylume.simd.packing import Layout
 
 
-class Library(codegen.JITCodeLibrary):
-    """Keeps a function's IR as text, untouched."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(registry.cpu_target.target_context.codegen(), name)
-        self.texts: list[str] = []
-
-    def add_ir_module(self, module: Any) -> None:
-        self.texts.append(str(module))
-
-    def finalize(self) -> None:
-        self._finalized = True
+@shared_between_targets
+def _translate(function: Function, kinds: tuple[Any, ...], checked: bool) -> Translation:
+    with _plain_errors():
+        code = read(function)
+        return lower(code, infer(code, kinds), function.inlined, checked)
 
 
-class Pipeline(compiler.CompilerBase):
-    """Numba's passes, less those for NumPy expressions, closures and containers."""
-
-    def define_pipelines(self) -> list[Any]:
-        manager = PassManager("kernel")
-        for step in (
-            untyped_passes.TranslateByteCode,
-            ResolveWidths,
-            untyped_passes.FixupArgs,
-            untyped_passes.IRProcessing,
-            untyped_passes.GenericRewrites,
-            untyped_passes.ReconstructSSA,
-            typed_passes.NopythonTypeInference,
-            typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
-            typed_passes.NativeLowering,
-            typed_passes.NoPythonBackend,
-        ):
-            manager.add_pass(step)
-        manager.finalize()
-        return [manager]
-
-
-_translations: dict[tuple[Any, ...], list[tuple[dict[Question, Any], Any]]] = {}
-"""For a function, its arguments' types and the mode: what it asked of a target, and the result."""
-
-
-def _compile(function: Function, kinds: tuple[Any, ...]) -> Any:
-    target, checked = settings.get()
-    known = _translations.setdefault((function, kinds, checked), [])
-    for asked, compiled in known:
-        if all(question(target) == answer for question, answer in asked.items()):
-            answers.get({}).update(asked)
-            return compiled
-    context = copy_context()
-    context.run(answers.set, {})
-    compiled = context.run(_translate, function, kinds, checked)
-    known.append((context[answers], compiled))
-    answers.get({}).update(context[answers])
-    return compiled
-
-
-def _translate(function: Function, kinds: tuple[Any, ...], checked: bool) -> Any:
-    flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.forceinline = function.inlined
-    flags.boundscheck = checked
-    flags.error_model = "numpy"
-    flags.nrt = False
-    contexts = registry.cpu_target.typing_context, registry.cpu_target.target_context
-    pipeline = Pipeline(*contexts, Library(repr(function)), kinds, None, flags, {})
-    return pipeline.compile_extra(function.source)
+def _compile(function: Function, kinds: tuple[Any, ...]) -> Translation:
+    return _translate(function, kinds, settings.get()[1])
 
 
 @cache
@@ -113,11 +55,10 @@ def _type_of_function(function: Function) -> Any:
         compiled = _compile(function, kinds)
 
         def emit(context: Any, builder: Any, *values: Any) -> Any:
-            context.add_linking_libs([compiled.library])
             plain = [context.cast(builder, *t) for t in zip(values, given, kinds, strict=True)]
-            return context.call_internal(builder, compiled.fndesc, compiled.signature, plain)
+            return call(context, builder, compiled, plain)
 
-        return compiled.signature.return_type, emit
+        return compiled.fndesc.restype, emit
 
     return function_type(function, meaning)
 
@@ -128,16 +69,18 @@ typeof_impl.register(Function)(lambda function, _: _type_of_function(function))
 def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, Any]:
     """A C function of one address an argument. It returns the result, or minus an exception's."""
     compiled = _compile(function, tuple(map(type_of_layout, layouts)))
-    context, call = compiled.target_context, compiled.signature
+    context, returned = registry.cpu_target.target_context, compiled.fndesc.restype
     module = context.create_module(name)
     entry = ir.Function(module, ir.FunctionType(I64, [POINTER] * len(layouts)), name)
     builder = ir.IRBuilder(entry.append_basic_block())
     values = [unpack(builder, *pair) for pair in zip(layouts, entry.args, strict=True)]
-    status, result = context.call_internal_no_propagate(builder, compiled.fndesc, call, values)
+    status, result = context.call_internal_no_propagate(
+        builder, compiled.fndesc, compiled.signature, values
+    )
     with builder.if_then(status.is_error, likely=False):
         builder.ret(builder.neg(builder.ptrtoint(status.excinfoptr, I64)))
-    is_void = call.return_type == types.none
-    builder.ret(I64(0) if is_void else context.cast(builder, result, call.return_type, types.int64))
+    is_void = returned == types.none
+    builder.ret(I64(0) if is_void else context.cast(builder, result, returned, types.int64))
     head, opening, body = str(module).partition("\n{")
     export = f' "wasm-export-name"="{name}"' if is_wasm() else ""
     return head + export + opening + body, compiled.library
@@ -157,13 +100,21 @@ def _texts(library: Any, seen: set[Any]) -> Iterator[str]:
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    """Numba repeats an error for each caller up to the kernel; the innermost names the line."""
+    """Numba would catch its own kind of error, try again, and repeat it for each caller."""
     try:
         yield
     except errors.NumbaError as error:
-        innermost = str(error).rpartition("Failed in kernel mode pipeline (step: )")[2]
-        cause = textwrap.dedent(innermost.partition("During: Pass")[0]).strip()
-        raise RaylumeError(f"this code cannot run in a kernel:\n{cause}") from None
+        raise RaylumeError(f"this code cannot run in a kernel:\n{str(error).strip()}") from None
+
+
+@contextmanager
+def _fresh_after_errors() -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        for forget in memories:
+            forget()
+        raise
 
 
 @contextmanager
@@ -178,6 +129,25 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _numba_settings(checked: bool) -> Any:
+    """Some of Numba's own functions are compiled as they are needed, and follow these."""
+    registry.cpu_target.typing_context.refresh()
+    registry.cpu_target.target_context.refresh()
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.boundscheck, flags.error_model, flags.nrt = checked, "numpy", False
+    return targetconfig.ConfigStack().enter(flags)
+
+
+def _linked(texts: list[str]) -> Any:
+    """By halves, as LLVM reads the whole of a module again for each one that it takes in."""
+    if len(texts) == 1:
+        return llvm.parse_assembly(texts[0])
+    module = _linked(texts[: len(texts) // 2])
+    module.link_in(_linked(texts[len(texts) // 2 :]))
+    return module
+
+
 def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
@@ -186,14 +156,12 @@ def optimised_module(
     settings.set((machine.target, checked))
     texts: list[str] = []
     seen: set[Any] = set()
-    with global_compiler_lock, _plain_errors(), _no_collection():
+    with global_compiler_lock, _numba_settings(checked), _no_collection(), _fresh_after_errors():
         for name, (function, layouts) in entries.items():
             text, library = _entry(name, function, layouts)
             texts += [text, *_texts(library, seen)]
 
-    module = llvm.parse_assembly(texts[0])
-    for text in texts[1:]:
-        module.link_in(llvm.parse_assembly(text))
+    module = _linked(texts)
     module.triple, module.data_layout = machine.triple, str(generator.target_data)
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name not in entries:

@@ -120,6 +120,7 @@ def pointer_to(builder: Any, address: Any, kind: Any) -> Any:
     return builder.bitcast(address, kind.as_pointer())
 
 
+@functools.cache
 def value_type(dtype: np.dtype, width: int | None = None) -> Any:
     """What reading this dtype gives, at one address or at one a lane."""
     if dtype.names == (PACKET,):

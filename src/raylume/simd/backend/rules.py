@@ -1,8 +1,8 @@
 """One way to give a function or an operator a meaning in kernels."""
 
 from collections.abc import Callable
-from contextvars import ContextVar
-from typing import Any
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
@@ -12,6 +12,7 @@ from raylume.simd.machine import Target
 
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 POINTER = I8.as_pointer()
+T = TypeVar("T")
 
 Meaning = tuple[Any, Callable[..., Any]] | None
 """The result's type and `emit(context, builder, *values)`; None if the types are not for us."""
@@ -28,6 +29,30 @@ def ask(question: Question) -> Any:
     """Rules learn of the target only so, as targets that answer alike share a function's IR."""
     answer = answers.get({})[question] = question(settings.get()[0])
     return answer
+
+
+memories: list[Callable[[], None]] = []
+"""Each forgets what the compiler has learnt. After an error, a user may mend what it has read."""
+
+
+def shared_between_targets(work: Callable[..., T]) -> Callable[..., T]:
+    """Like `functools.cache`, but a result serves only the targets that answer as its own did."""
+    results: dict[Any, list[tuple[dict[Question, Any], T]]] = {}
+
+    def remembered(*args: Any) -> T:
+        target, known = settings.get()[0], results.setdefault(args, [])
+        for asked, result in known:
+            if all(question(target) == answer for question, answer in asked.items()):
+                answers.get({}).update(asked)
+                return result
+        context, asked = copy_context(), {}
+        context.run(answers.set, asked)
+        known.append((asked, context.run(work, *args)))
+        answers.get({}).update(asked)
+        return known[-1][1]
+
+    memories.append(results.clear)
+    return remembered
 
 
 def _architecture(target: Target) -> str:

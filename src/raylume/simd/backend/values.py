@@ -1,5 +1,6 @@
 """Packets and Vec3 as Numba types, and the conversions between them and scalars."""
 
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -76,6 +77,7 @@ def with_element(kind: Any, element: str) -> Any:
     return PacketType(element, kind.width) if isinstance(kind, PacketType) else SCALARS[element]
 
 
+@cache
 def common_type(*kinds: Any) -> Any:
     """The type that all of these convert to, or None."""
     elements = {element_of(kind) for kind in kinds}

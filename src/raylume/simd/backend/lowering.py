@@ -1,0 +1,234 @@
+"""Numba's lowering of a typed function to LLVM IR, less all that only Python's objects need.
+
+Kernels count no references and seldom fail. So a variable needs no place in memory, and most calls
+need no check of their outcome. Both would make up most of the IR, which LLVM must then undo.
+"""
+
+import itertools
+import operator
+from collections import defaultdict
+from functools import cache
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba.core import (
+    callconv,
+    codegen,
+    debuginfo,
+    errors,
+    funcdesc,
+    lowering,
+    registry,
+    types,
+    typing,
+)
+from numba.core import ir as python_ir
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.base import _wrap_missing_loc
+
+from raylume.simd.backend.inference import Typing, typing_context
+
+_numbers = itertools.count()
+_SUCCESSES = callconv.RETCODE_OK, callconv.RETCODE_NONE
+
+
+class Library(codegen.JITCodeLibrary):
+    """Keeps a function's IR as text, untouched."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(registry.cpu_target.target_context.codegen(), name)
+        self.texts: list[str] = []
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class Translation(NamedTuple):
+    """A function in LLVM's IR, for arguments of certain types."""
+
+    fndesc: Any
+    library: Library
+    prototype: Any
+    can_fail: bool
+
+    @property
+    def signature(self) -> Any:
+        return typing.signature(self.fndesc.restype, *self.fndesc.argtypes)
+
+
+class _Builder(ir.IRBuilder):
+    can_fail = False
+    location: Any = None  # of the Python statement that is being lowered
+
+    def ret(self, status: Any) -> Any:
+        self.can_fail |= not any(status is success for success in _SUCCESSES)
+        return super().ret(status)
+
+    def extract_value(self, whole: Any, index: Any, name: str = "") -> Any:
+        """Most tuples and vectors are taken apart as soon as they are made."""
+        place, made = list(index) if isinstance(index, tuple | list) else [index], whole
+        while isinstance(made, ir.InsertValue) and len(made.indices) == len(place) == 1:
+            if made.indices[0] == place[0]:
+                return made.value
+            made = made.aggregate
+        return super().extract_value(whole, index, name)
+
+    def slot(self, kind: Any) -> Any:
+        with self.goto_entry_block():
+            return self.alloca(kind)
+
+
+def call(context: Any, builder: Any, callee: Translation, values: list[Any]) -> Any:
+    """Call a function, and fail if it does."""
+    fndesc, module = callee.fndesc, builder.module
+    context.add_linking_libs([callee.library])
+    if isinstance(fndesc.restype, types.Optional) or not isinstance(builder, _Builder):
+        return context.call_internal(builder, fndesc, callee.signature, values)
+    name = fndesc.mangled_name
+    function = module.globals.get(name) or ir.Function(module, callee.prototype, name)
+    result, exception = builder.slot(callee.prototype.args[0].pointee), builder.function.args[1]
+    words = _packer(fndesc.argtypes).as_arguments(builder, values)
+    status = builder.call(function, [result, exception, *words])
+    if callee.can_fail:
+        with builder.if_then(builder.icmp_signed("!=", status, status.type(0)), likely=False):
+            builder.ret(status)
+    if fndesc.restype == types.none:
+        return context.get_dummy_value()
+    return context.get_returned_value(builder, fndesc.restype, builder.load(result))
+
+
+@cache
+def _packer(kinds: tuple[Any, ...]) -> Any:
+    return registry.cpu_target.target_context.get_arg_packer(kinds)
+
+
+_implementations: dict[tuple[Any, ...], Any] = {}
+
+
+class _Lowering(lowering.Lower):
+    def __init__(self, context: Any, fndesc: Any, code: Any) -> None:
+        self.context, self.fndesc, self.func_ir = context, fndesc, code
+        self.generator_info, self.loc, self._loc_notify_registry = None, code.loc, ()
+        self.debuginfo = debuginfo.DummyDIBuilder(None, None, None, False)
+        self.module = context.create_module(fndesc.unique_name)
+        prototype = context.call_conv.get_function_type(fndesc.restype, fndesc.argtypes)
+        self.function = ir.Function(self.module, prototype, fndesc.mangled_name)
+        if fndesc.inline:
+            self.function.attributes.add("alwaysinline")
+        else:  # Inlining would turn these attributes into notes on every load and store.
+            context.call_conv.decorate_function(self.function, fndesc.args, fndesc.argtypes)
+        self.builder = _Builder(self.function.append_basic_block("entry"))
+        self.blkmap = {label: self.function.append_basic_block() for label in sorted(code.blocks)}
+        self._values: dict[str, Any] = {}
+        self._merged: dict[str, Any] = {}
+        self._leaving: dict[int, list[tuple[str, Any]]] = defaultdict(list)
+
+    def lower(self) -> None:
+        builder, blocks = self.builder, self.func_ir.blocks
+        words = self.function.args[2:]
+        self.fnargs = _packer(self.fndesc.argtypes).from_arguments(builder, words)
+        builder.branch(self.blkmap[min(blocks)])
+        self._find_merges()
+        for label in compute_cfg_from_blocks(blocks).topo_order() if len(blocks) > 1 else blocks:
+            builder.position_at_end(self.blkmap[label])
+            *body, last = blocks[label].body
+            for statement in body:
+                self._lower_statement(statement)
+            self._leave(label)
+            self._lower_statement(last)
+
+    def _find_merges(self) -> None:
+        """A value that several paths give does go through memory, as LLVM splits it best so."""
+        for block in self.func_ir.blocks.values():
+            for statement in block.find_insts(python_ir.Assign):
+                merge, name = statement.value, statement.target.name
+                if isinstance(merge, python_ir.Expr) and merge.op == "phi":
+                    kind = self.context.get_value_type(self.typeof(name))
+                    self._merged[name] = self.builder.slot(kind)
+                    paths = zip(merge.incoming_blocks, merge.incoming_values, strict=True)
+                    for label, source in paths:
+                        self._leaving[label].append((name, source))
+
+    def _leave(self, label: int) -> None:
+        for name, source in self._leaving[label]:
+            if source is python_ir.UNDEFINED:
+                value = self.context.get_constant_null(self.typeof(name))
+            else:
+                value = self._cast_var(source, self.typeof(name))
+            self.builder.store(value, self._merged[name])
+
+    def _lower_statement(self, statement: Any) -> None:
+        self.loc = self.builder.location = statement.loc
+        if not isinstance(statement, python_ir.Assign):
+            self.lower_inst(statement)
+        elif (name := statement.target.name) in self._merged:
+            self._values[name] = self.builder.load(self._merged[name])
+        else:
+            self._values[name] = self.lower_assign(self.typeof(name), statement)
+
+    def loadvar(self, name: str) -> Any:
+        return self._values.get(name) or self.context.get_constant_null(self.typeof(name))
+
+    def _apply(self, function: Any, signature: Any, values: list[Any]) -> Any:
+        key = function._code, *[kind._code for kind in signature.args]
+        if key not in _implementations:
+            found = self.context.get_function(function, signature)._callable.func
+            _implementations[key] = _wrap_missing_loc(found)(), function, signature
+        implementation = _implementations[key][0]
+        self.context.add_linking_libs(getattr(implementation, "libs", ()))
+        return implementation(self.context, self.builder, signature, values, loc=self.loc)
+
+    def _operate(self, function: Any, signature: Any, *operands: Any) -> Any:
+        context = typing_context()
+        kind = context.operator_type(function)
+        values = [self._cast_var(*pair) for pair in zip(operands, signature.args, strict=True)]
+        return self._apply(kind, context.resolve_function_type(kind, signature.args, {}), values)
+
+    def lower_binop(self, result: Any, expr: Any, function: Any) -> Any:
+        if function in (operator.pow, operator.ipow):  # Numba makes use of a constant exponent.
+            return super().lower_binop(result, expr, function)
+        signature = self.fndesc.calltypes[expr]
+        value = self._operate(function, signature, expr.lhs, expr.rhs)
+        return self.context.cast(self.builder, value, signature.return_type, result)
+
+    def lower_getitem(self, result: Any, expr: Any, whole: Any, index: Any, signature: Any) -> Any:
+        value = self._operate(operator.getitem, signature, whole, index)
+        return self.context.cast(self.builder, value, signature.return_type, result)
+
+    def lower_setitem(self, whole: Any, index: Any, value: Any, signature: Any) -> Any:
+        return self._operate(operator.setitem, signature, whole, index, value)
+
+    def _lower_call_normal(self, function: Any, expr: Any, signature: Any) -> Any:
+        if signature.recvr:
+            return super()._lower_call_normal(function, expr, signature)
+        values = self.fold_call_args(function, signature, expr.args, expr.vararg, expr.kws)
+        return self._apply(function, signature, values)
+
+
+def lower(code: Any, typed: Typing, is_inlined: bool, checked: bool) -> Translation:
+    """The IR of a function that `read` gave, with the types that `infer` found."""
+    name, base = code.func_id.func_qualname, registry.cpu_target.target_context
+    symbol = f"{ascii(name)[1:-1]}.{next(_numbers)}"
+    fndesc = funcdesc.PythonFunctionDescriptor(
+        *(True, code.func_id.modname, name, name, "", typed.variables, typed.result, typed.calls),
+        args=tuple(code.arg_names),
+        kws=(),
+        mangler=lambda *_, **__: symbol,
+        argtypes=typed.arguments,
+        inline=is_inlined,
+    )
+    context = base.subtarget(
+        enable_boundscheck=checked,
+        enable_nrt=False,
+        error_model=callconv.create_error_model("numpy", base),
+        fndesc=fndesc,
+    )
+    context.typing_context = typing_context()
+    library, work = Library(name), _Lowering(context, fndesc, code)
+    with context.push_code_library(library):
+        try:
+            work.lower()
+        except (NotImplementedError, errors.NumbaError) as error:
+            raise errors.LoweringError(str(error), work.loc) from None
+    library.texts.append(str(work.module))
+    return Translation(fndesc, library, work.function.ftype, work.builder.can_fail)
