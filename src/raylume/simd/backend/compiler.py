@@ -95,7 +95,8 @@ def _texts(library: Any, seen: set[Any]) -> Iterator[str]:
         for needed in library._linking_libraries:
             yield from _texts(needed, seen)
     else:  # One of Numba's own functions, already linked with what it needs.
-        yield str(library._get_module_for_linking())
+        # LLVM would drop it while linking a part of the kernel that does not call it.
+        yield str(library._get_module_for_linking()).replace("linkonce_odr", "weak_odr")
 
 
 @contextmanager
