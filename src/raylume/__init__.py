@@ -10,6 +10,7 @@ from raylume.formats.quake.packed import pack
 from raylume.query import answers
 from raylume.query.walkers import Walker
 from raylume.rendering import cast_rays, closest_points, occluded, one_bit, render, render_batch
+from raylume.rendering.sprite_tables import sprite_table
 from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, Cameras
 from raylume.scenes.clouds import Lines, Points
@@ -80,6 +81,7 @@ __all__ = [
     "pack",
     "render",
     "render_batch",
+    "sprite_table",
 ]
 
 BaseScene.answers = answers

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 from PIL import Image
@@ -30,10 +31,11 @@ from raylume.simd import (
 )
 from raylume.world.atlas import OPAQUE
 
-DITHERS = ("ordered", "blue")
+Dither = Literal["ordered", "blue"]
+DITHERS = get_args(Dither)
 _SIDE = 64
 _WIDTH = 8
-_WHITE = -1
+WHITE, CLEAR = -1, 0
 
 
 class Exposure(Record):
@@ -59,21 +61,35 @@ def _brightness(pixels: Ints) -> Ints:
     return ((pixels & 255) * 77 + (pixels >> 8 & 255) * 150 + (pixels >> 16 & 255) * 29) >> 8
 
 
+@inline
+def _is_covered(pixels: Ints) -> Ints:
+    """Whether alpha, whose top bit is the sign, is at least a half."""
+    return pixels < 0
+
+
 @routine
 def expose(exposure: Exposure, pixels: Array, haste: float) -> None:
     """Move the exposure toward what suits a picture: 1 goes all the way at once.
 
     Dark pictures are brightened and none is darkened, so snow stays white.
+    A clear background is not counted.
     """
     counts, stride = local(np.int32, 256), len(pixels) // 16384 | 1
     fill(counts, 0)
+    samples, has_background = 0, False
     for at in range(0, len(pixels), stride):
-        counts[_brightness(pixels[at])] += 1
-    seen, middle, white, samples = 0, 0, 0, (len(pixels) + stride - 1) // stride
+        if _is_covered(pixels[at]):
+            counts[_brightness(pixels[at])] += 1
+            samples += 1
+        else:
+            has_background = True
+    seen, middle, white = 0, 0, 0
     for level in range(256):
         middle = level if seen < 0.5 * samples else middle
         white = level if seen < 0.99 * samples else white
         seen += counts[level]
+    if has_background:  # A model alone may have no highlight, and must not become one.
+        white = clamp(2 * middle, white, 255)
     white = maximum(white, 32)
     exposure.white = mix(exposure.white, white, haste)
     exposure.middle = mix(exposure.middle, clamp(middle * 1.4, white * 0.15, white * 0.5), haste)
@@ -81,7 +97,7 @@ def expose(exposure: Exposure, pixels: Array, haste: float) -> None:
 
 @routine
 def dither(pixels: Array, width: int, exposure: Exposure, pattern: Array) -> None:
-    """Turn every pixel black or white."""
+    """Turn every pixel black, white or clear."""
     curve, white = local(np.int32, 256), maximum(exposure.white, 1.0)
     power = -1 / log2(clamp(exposure.middle / white, 0.1, 0.5))
     for level in range(256):
@@ -89,14 +105,14 @@ def dither(pixels: Array, width: int, exposure: Exposure, pattern: Array) -> Non
     for y in range(len(pixels) // width):
         row, steps = pixels[y * width : (y + 1) * width], pattern[y % _SIDE]
         for x in range(0, width, _WIDTH):
-            level = curve[_brightness(load_some(row, x, width - x, splat(0, _WIDTH)))]
-            store_some(
-                row, x, width - x, select(level > load(steps, x % _SIDE, _WIDTH), _WHITE, OPAQUE)
-            )
+            given = load_some(row, x, width - x, splat(0, _WIDTH))
+            is_light = curve[_brightness(given)] > load(steps, x % _SIDE, _WIDTH)
+            shade = select(is_light, WHITE, OPAQUE)
+            store_some(row, x, width - x, select(_is_covered(given), shade, CLEAR))
 
 
 @inline
 def threshold(pixels: Array) -> None:
     for at in range(0, len(pixels), _WIDTH):
         is_light = _brightness(load_some(pixels, at, len(pixels) - at, splat(0, _WIDTH))) > 96
-        store_some(pixels, at, len(pixels) - at, select(is_light, _WHITE, OPAQUE))
+        store_some(pixels, at, len(pixels) - at, select(is_light, WHITE, OPAQUE))

@@ -9,6 +9,7 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
+from raylume.film.dither import Dither
 from raylume.formats.loading import as_scene
 from raylume.hosts.film.farm import drawn_here, drawn_on_cluster
 from raylume.hosts.film.film import Film
@@ -35,7 +36,7 @@ def animate(
     samples: int | None = None,
     adaptive: bool = False,
     engine: str | None = None,
-    dither: str | None = None,
+    dither: Dither | None = None,
     threads: int | None = None,
     client: Any = None,
     progress: Callable[[float, np.ndarray], object] | None = None,

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from raylume.film.dither import Dither
 from raylume.rendering import one_bit, render
+from raylume.rendering.one_bit import Bitmap
 from raylume.scenes.picture_files import image_of
 
 
@@ -20,7 +22,7 @@ class Film:
     move: Any
     count: int
     fps: float
-    dither: str | None
+    dither: Dither | None
     settings: dict[str, Any]  # for `render`
 
     def picture(self, number: int, **options: Any) -> np.ndarray:
@@ -33,7 +35,7 @@ class Film:
         return np.array(one_bit(frame, self.dither).image().convert("RGBA"))
 
     def image(self, picture: np.ndarray) -> Image.Image:
-        return image_of(picture) if self.dither is None else Image.fromarray(picture[..., 0] > 0)
+        return image_of(picture) if self.dither is None else Bitmap.of(picture).image()
 
     def fingerprint(self) -> str:
         from importlib.metadata import version  # It is slow to import.
