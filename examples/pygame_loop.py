@@ -22,7 +22,9 @@ potion = level.add(rl.Sprite(ART / "potion.png", (1.5, 10.5), height=0.3))
 flash = level.add(rl.PointLight((0, 0, 0), "#ffc070", 3, falloff=2, visible=False))
 pictures = {name: [ART / f"ghoul{n}.png" for n in numbers] for name, numbers in POSES.items()}
 ghoul = rl.Sprite(pictures, (0, 0), height=0.85, fps=4)
-player, enemies, hunters = rl.Walker(level, level.camera.eye), [], set()
+player = rl.Walker(level, level.camera.eye)
+enemies: list[rl.Walker] = []
+hunters: set[rl.Walker] = set()
 health, kills, now, fired_at, spawned_at, frame = 100.0, 0, 0.0, -1.0, -9.0, None
 
 
@@ -85,7 +87,7 @@ while not pygame.event.get(pygame.QUIT):
 
     camera = rl.Camera.from_angles(player.position, player.yaw, fov=80)
     frame = rl.render(level, camera, size=SIZE, time=now, outputs=("color", "ids"), out=frame)
-    screen.blit(pygame.image.frombuffer(frame.rgba, SIZE, "RGBX"), (0, 0))
+    screen.blit(pygame.image.frombuffer(frame.rgba.data, SIZE, "RGBX"), (0, 0))
     pygame.draw.circle(screen, "white", screen.get_rect().center, 4, width=1)
     state = f"health {math.ceil(health)}" if health > 0 else "you died"
     screen.blit(font.render(f"{state}    kills {kills}", True, "white"), (16, SIZE[1] - 40))

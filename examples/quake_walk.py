@@ -71,7 +71,7 @@ while not pygame.event.get(pygame.QUIT) and world.exit is None:
     if pygame.K_e in presses:
         shoot(camera)
     frame = rl.render(world, camera, size=SIZE, time=now, out=frame)
-    screen.blit(pygame.image.frombuffer(frame.rgba, SIZE, "RGBX"), (0, 0))
+    screen.blit(pygame.image.frombuffer(frame.rgba.data, SIZE, "RGBX"), (0, 0))
     screen.blit(font.render(world.message, True, "white"), (24, 24))
     screen.blit(font.render(" ".join(sorted(player.keys)), True, "gold"), (24, SIZE[1] - 40))
     pygame.display.flip()

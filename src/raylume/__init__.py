@@ -87,11 +87,13 @@ __all__ = [
 BaseScene.answers = answers
 
 
-def __getattr__(name: str) -> Any:
-    """Few programs make films, so the rest are spared the import."""
-    if name == "animate":
-        return import_module("raylume.hosts.film").animate
-    raise AttributeError(f"module 'raylume' has no attribute {name!r}")
+if not TYPE_CHECKING:  # Seeing this, a type checker would allow any name.
+
+    def __getattr__(name: str) -> Any:
+        """Few programs make films, so the rest are spared the import."""
+        if name == "animate":
+            return import_module("raylume.hosts.film").animate
+        raise AttributeError(f"module 'raylume' has no attribute {name!r}")
 
 
 if find_spec("gymnasium"):

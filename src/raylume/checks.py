@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from raylume import limits
 from raylume.errors import RaylumeError
 
 T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 Point = tuple[float, float, float]
 _FAR = limits.COORDINATE
 
@@ -68,9 +69,9 @@ def picture_size(value: Any) -> tuple[int, int]:
     return width, height
 
 
-def one_of(value: Any, name: str, choices: Collection[str]) -> str:
+def one_of(value: Any, name: str, choices: Collection[Word]) -> Word:
     if isinstance(value, str) and value in choices:
-        return value
+        return cast(Word, value)
     raise refusal(name, "one of " + ", ".join(map(repr, choices)), value)
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -92,7 +92,7 @@ def render(
     if scene.keys:  # The options that aim the camera start from where the keys have it.
         scene.camera = Keyframes(scene.keys, scene.camera, scene.up)(time)
     shape = showing.picture_size(scene, size)
-    outputs = ("color", "linear") if is_exr(output) else ("color",)
+    outputs: Any = ("color", "linear") if is_exr(output) else ("color",)
     frame = rl.Frame(shape[::-1], outputs)
     settings: dict[str, Any] = {
         "time": time,
@@ -156,11 +156,11 @@ def animate(
             size=shape,
             frames=frames,
             fps=fps,
-            move=move,
+            move=cast(Any, move),
             views=opening.view if len(opening.view or ()) == 2 else None,
             camera=None if aiming == Aiming() else aiming.camera(scene),
             **opening.sampling(scene, engine, samples, adaptive),
-            engine=engine,
+            engine=cast(Any, engine),
             dither=showing.pattern,
             threads=threads,
             client=scheduler,

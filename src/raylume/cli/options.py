@@ -235,7 +235,7 @@ class Aiming:
             camera = viewpoints[checks.one_of(self.viewpoint, "--viewpoint", viewpoints)]
         changes: dict[str, Any] = {}
         if self.fov is not None:
-            changes = plain_lens(self.fov)
+            changes |= plain_lens(self.fov)
         if self.eye is not None:
             changes["eye"] = checks.numbers(self.eye.split(","), "--eye")
             changes["target"] = np.subtract(camera.target, camera.eye) + changes["eye"]
@@ -260,7 +260,7 @@ class Showing:
     playdate: Playdate = False
 
     @property
-    def pattern(self) -> str | None:
+    def pattern(self) -> Any:
         return self.dither or ("ordered" if self.playdate else None)
 
     def session(self, subject: Any, largest: tuple[int, int], **settings: Any) -> Any:

@@ -3,18 +3,42 @@
 import os
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats.examples import example_path
 from raylume.formats.kinds import reader_of
 from raylume.reading import loading
+from raylume.scenes.keywords import Step
 
 _FILE_OPTIONS = "view", "palette", "wad"
 
 
-def load(path: Any, *, root: str | os.PathLike[str] | None = None, **options: Any) -> Any:
+class Options(TypedDict, total=False):
+    """What the readers take, all together."""
+
+    animation: str | int | None
+    variant: str | int | None
+    scene: str | int | None
+    camera: str | int | None
+    lights: bool
+    view: str | os.PathLike[str] | None
+    map: str | None
+    palette: str | os.PathLike[str] | None
+    wad: str | os.PathLike[str] | None
+    entities: bool
+    grey: bool
+    steady: bool
+    step: Step
+    brightness: float
+    fog: bool
+    skin: int
+
+
+def load(
+    path: Any, *, root: str | os.PathLike[str] | None = None, **options: Unpack[Options]
+) -> Any:
     """Read a level, a scene, a model or a map from a file, from "example:NAME" or from trimesh.
 
     With `root`, a folder, the file may refer to any file within it and to no other.

@@ -14,7 +14,7 @@ from raylume.formats.models import optional_texture
 from raylume.formats.number_rows import plain_lines
 from raylume.reading import beside, find_beside, read_unmarked
 from raylume.scenes.geometry import unit_rows
-from raylume.scenes.materials import Material, Sampler
+from raylume.scenes.materials import Material, Sampler, Wrap
 from raylume.scenes.textures import Texture, as_texture
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -122,7 +122,7 @@ class _Entry:
             return None
         scale = _numbers([*options.get("s", "").split(), "1", "1"], f"{key} -s", 1)[:2]
         offset = _numbers([*options.get("o", "").split(), "0", "0"], f"{key} -o", 0)[:2]
-        wrap = "clamp" if options.get("clamp") == "on" else "repeat"
+        wrap: Wrap = "clamp" if options.get("clamp") == "on" else "repeat"
         return _Map(texture, Sampler(wrap, scale=tuple(scale), offset=tuple(offset)), options)
 
     def material(self, name: str) -> Material:

@@ -307,7 +307,7 @@ def _material(file: TomlFile, given: Any, named: dict[str, Any], *keys: str | in
 
 
 def _meshes(file: TomlFile, table: MeshTable, material: Any) -> list[Modelled]:
-    place = table.given("file", "vertices", "faces", "smooth", "material", "animation")
+    place: Any = table.given("file", "vertices", "faces", "smooth", "material", "animation")
     if table.file is None:
         if table.vertices is None or table.faces is None:
             raise RaylumeError("a mesh needs a file, or else vertices and faces")

@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote
 
 import numpy as np
@@ -17,7 +17,7 @@ from raylume.formats.models import is_finite, line_set, not_empty, point_cloud
 from raylume.formats.nesting import check_nesting
 from raylume.formats.polygons import Polygons, back_to_back, plain_material
 from raylume.reading import find_beside, read_bytes, read_unmarked
-from raylume.scenes.materials import Material
+from raylume.scenes.materials import Alpha, Material
 from raylume.scenes.meshes import Modelled
 from raylume.scenes.scene import Scene
 from raylume.scenes.textures import Texture, as_texture
@@ -234,6 +234,6 @@ def _material(given: Any, source: Path | str, has_colors: bool) -> Material:
         roughness=fractions(given.roughnessFactor, 1),
         metallic_roughness_map=texture(given.metallicRoughnessTexture),
         opacity=alpha if mode == "blend" else 1,
-        alpha=mode,
+        alpha=cast(Alpha, mode),
         alpha_cutoff=min(cutoff / max(alpha, 1e-9), 1),
     )

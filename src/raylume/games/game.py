@@ -9,6 +9,7 @@ import numpy as np
 from raylume import checks
 from raylume.games.controls import Controls
 from raylume.games.pacing import STEP
+from raylume.rendering.engines import Engine
 from raylume.simd import Array, Record, f64, i64, inline
 from raylume.simd.language import Function
 
@@ -54,7 +55,7 @@ class Game:
     options: tuple[str, ...] = ("play",)
     daily: int = -1
     sounds: tuple[np.ndarray, ...] = ()
-    engine: str | None = None
+    engine: Engine | None = None
     captures_mouse: bool = False
 
     def __post_init__(self) -> None:

@@ -2,8 +2,8 @@
 
 import math
 import struct
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,9 @@ from raylume.scenes.scene import Scene
 from raylume.scenes.things import Thing
 from raylume.world.lending import checked_scene
 
+Numbers = ArrayLike | Collection[float]
+"""Such as a tuple, an array or a pygame vector."""
+_Key = Literal["silver", "gold"]
 _FIELDS: Any = space.Walker.dtype.fields
 _ROW = space.Walker.dtype.itemsize
 _VECTOR = struct.Struct("3d")
@@ -59,7 +62,7 @@ class Walker:
     def __init__(
         self,
         scene: BaseScene,
-        position: ArrayLike,
+        position: Numbers,
         *,
         thing: Thing | None = None,
         solid: bool = True,
@@ -88,7 +91,7 @@ class Walker:
         return "<Walker at ({:g}, {:g}, {:g})>".format(*self.position)
 
     def step(
-        self, velocity: ArrayLike, dt: float, jump: bool = False, *, time: float | None = None
+        self, velocity: Numbers, dt: float, jump: bool = False, *, time: float | None = None
     ) -> None:
         """Walk for `dt` seconds at a velocity: three numbers, or the two that are not up.
 
@@ -116,7 +119,7 @@ class Walker:
         return self._vector("position")
 
     @position.setter
-    def position(self, position: ArrayLike) -> None:
+    def position(self, position: Numbers) -> None:
         scene, before = self._scene, self._crowd.rows[self._row].copy()
         x, y, z = eye = eye_at(scene, position, self.eye_height)
         self._write(position=eye, velocity=0)
@@ -148,12 +151,12 @@ class Walker:
         self._write(yaw=math.radians(checks.number(yaw, "yaw")))
 
     @property
-    def keys(self) -> frozenset[str]:
+    def keys(self) -> frozenset[_Key]:
         """Those of a Quake map that it holds: "silver", "gold", both or none."""
         return frozenset(name for name, bit in KEYS.items() if self._whole("keys") & bit)
 
     @keys.setter
-    def keys(self, keys: Iterable[str]) -> None:
+    def keys(self, keys: _Key | Iterable[_Key]) -> None:
         names = checks.instances([keys] if isinstance(keys, str) else keys, "keys", str)
         self._write(keys=sum({KEYS[checks.one_of(name, "each key", KEYS)] for name in names}))
 
@@ -163,7 +166,7 @@ class Walker:
         return self._vector("velocity")
 
     @velocity.setter
-    def velocity(self, velocity: ArrayLike) -> None:
+    def velocity(self, velocity: Numbers) -> None:
         self._write(velocity=checks.numbers(velocity, "velocity"))
 
     @property

@@ -1,6 +1,6 @@
 """`render` and `render_batch`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -11,17 +11,17 @@ from raylume.errors import RaylumeError
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import expose, light_from_pixels, sums_for
 from raylume.formats.loading import as_scene
-from raylume.rendering.engines import Choice, choose_engine
+from raylume.rendering.engines import Choice, Engine, choose_engine
 from raylume.rendering.painter import Painter, Progress
 from raylume.rendering.threads import thread_count
 from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, CameraRecord, Cameras
-from raylume.scenes.frame import Frame, checked_outputs
+from raylume.scenes.frame import Frame, Output, checked_outputs
 from raylume.simd import Packed
 from raylume.world.lending import Loan
 from raylume.world.live import LiveWorld
 
-_COLOR = ("color",)
+_COLOR: tuple[Output] = ("color",)
 _SUMMED = ("color", "linear")
 
 
@@ -32,8 +32,8 @@ def render(
     size: tuple[int, int],
     time: float = 0.0,
     samples: int | None = None,
-    outputs: tuple[str, ...] = _COLOR,
-    engine: str | None = None,
+    outputs: Output | Sequence[Output] = _COLOR,
+    engine: Engine | None = None,
     threads: int | None = None,
     out: Frame | None = None,
     adaptive: bool = False,
@@ -72,8 +72,8 @@ def render_batch(
     size: tuple[int, int],
     time: float = 0.0,
     samples: int | None = None,
-    outputs: tuple[str, ...] = _COLOR,
-    engine: str | None = None,
+    outputs: Output | Sequence[Output] = _COLOR,
+    engine: Engine | None = None,
     threads: int | None = None,
     out: Frame | None = None,
     seed: int = 0,

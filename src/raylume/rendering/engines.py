@@ -1,7 +1,7 @@
 """Which engine draws which scene."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from raylume import checks
 from raylume.engines.stage import Stage
@@ -13,7 +13,8 @@ from raylume.simd import Packed
 from raylume.world.lending import checked_scene
 from raylume.world.live import LiveWorld
 
-ENGINES = ("cast", "trace", "raster", "path")
+Engine = Literal["cast", "trace", "raster", "path"]
+ENGINES = get_args(Engine)
 
 
 class Choice(NamedTuple):

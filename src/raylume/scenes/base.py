@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,13 +57,15 @@ class BaseScene(Editable):
         self._next_id, self._light_count = first_id, 0
         self.ambient, self.fog, self.keys, self.environment = ambient, fog, keys, None
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        known = getattr(type(self), name, None)
-        if not (name[0] == "_" or isinstance(known, Setting) or getattr(known, "fset", None)):
-            is_listed = name in ("things", "objects", "lights", "sprites", "doors")
-            advice = ": use `add` and `remove`" if is_listed else ""
-            raise RaylumeError(f"a {type(self).__name__}'s {name} cannot be set{advice}")
-        super().__setattr__(name, value)
+    if not TYPE_CHECKING:  # Seeing this, a type checker would allow any name.
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            known = getattr(type(self), name, None)
+            if not (name[0] == "_" or isinstance(known, Setting) or getattr(known, "fset", None)):
+                is_listed = name in ("things", "objects", "lights", "sprites", "doors")
+                advice = ": use `add` and `remove`" if is_listed else ""
+                raise RaylumeError(f"a {type(self).__name__}'s {name} cannot be set{advice}")
+            super().__setattr__(name, value)
 
     def __getstate__(self) -> Any:
         attributes, slots = super().__getstate__()

@@ -4,13 +4,14 @@ import math
 import struct
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.limits import COORDINATE
+from raylume.scenes.keywords import Aim, CameraSettings, Lens, Orthographic
 from raylume.simd import Record, Vec3d, f64
 
 DEFAULT_FOV = 60.0
@@ -84,7 +85,7 @@ class Camera:
                 settings[name] = checks.numbers(settings[name], name, 2)
 
     @classmethod
-    def from_angles(cls, eye: Any, yaw: float, pitch: float = 0.0, **settings: Any) -> Self:
+    def from_angles(cls, eye: Any, yaw: float, pitch: float = 0.0, **settings: Unpack[Aim]) -> Self:
         """Yaw 0 looks along +x and 90 along +y; positive pitch looks up, toward +z.
 
         With `up=(0, 1, 0)`, as a `Scene` has it, yaw 90 looks along -z and pitch is toward +y.
@@ -103,7 +104,9 @@ class Camera:
         return cls(eye, (eye[0] + ahead[0], eye[1] + ahead[1], eye[2] + ahead[2]), **settings)
 
     @classmethod
-    def orthographic(cls, eye: Any, target: Any, height: float, **settings: Any) -> Self:
+    def orthographic(
+        cls, eye: Any, target: Any, height: float, **settings: Unpack[Orthographic]
+    ) -> Self:
         """Parallel rays; the picture shows `height` world units from top to bottom."""
         return cls(eye, target, height=checks.positive(height, "height"), **settings)
 
@@ -128,7 +131,7 @@ class Camera:
         offset = (K[0, 2] + 0.5) / width - 0.5, (K[1, 2] + 0.5) / height - 0.5
         return cls(eye, eye + ahead, -down, fov, fov_y, near, offset=offset)
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, **changes: Unpack[CameraSettings]) -> Self:
         """A copy with some settings changed."""
         return replace(self, **changes)
 
@@ -157,7 +160,7 @@ class Cameras:
     """
 
     def __init__(
-        self, eyes: Any, targets: Any, ups: Any = None, fovs: Any = None, **settings: Any
+        self, eyes: Any, targets: Any, ups: Any = None, fovs: Any = None, **settings: Unpack[Lens]
     ) -> None:
         lens = Camera((0, 0, 0), (1, 0, 0), **settings).record
         given = {"eye": eyes, "target": targets, "up": ups, "fov": fovs}
@@ -184,7 +187,7 @@ class Cameras:
         self.records = records.tobytes()
 
 
-def plain_lens(fov: float) -> dict[str, Any]:
+def plain_lens(fov: float) -> Lens:
     """Changes for `Camera.replace` that leave this field of view alone in charge."""
     return {"fov": fov, "fov_y": None, "height": None, "fits": False}
 

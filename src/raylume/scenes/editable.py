@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from itertools import chain, repeat
 from operator import attrgetter
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 T = TypeVar("T")
 
@@ -107,6 +107,14 @@ class Setting(Generic[T]):
 
     def write(self, owner: Any, value: T) -> None:
         owner._state[self.name] = value
+
+
+class Choice(Setting[T]):
+    """A setting with a few named values, to which a type checker holds assignments too."""
+
+    if TYPE_CHECKING:
+
+        def __set__(self, owner: Editable, value: T) -> None: ...
 
 
 def settings_of(kind: type) -> dict[str, Setting[Any]]:

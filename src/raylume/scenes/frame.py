@@ -2,7 +2,7 @@
 
 import math
 import os
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from PIL import Image
@@ -13,7 +13,8 @@ from raylume.scenes.picture_files import image_of, png_of, save_image
 from raylume.scenes.radiance_files import is_exr, write_exr
 from raylume.simd import Array, Packed, Record, Vec3, f32
 
-OUTPUTS = ("color", "depth", "ids", "normals", "linear", "albedo")
+Output = Literal["color", "depth", "ids", "normals", "linear", "albedo"]
+OUTPUTS = get_args(Output)
 
 
 class Tally(Record):
@@ -45,7 +46,7 @@ class Canvas(NamedTuple):
     tallies: Array = Tally.zeros(0)  # for a path-traced picture that is drawn in passes
 
     @classmethod
-    def blank(cls, count: int, outputs: tuple[str, ...]) -> "Canvas":
+    def blank(cls, count: int, outputs: tuple[Output, ...]) -> "Canvas":
         color, depth, ids, normals, linear, albedo = (count * (name in outputs) for name in OUTPUTS)
         return cls(
             np.empty(color or linear, np.int32),
@@ -57,7 +58,7 @@ class Canvas(NamedTuple):
         )
 
 
-def checked_outputs(outputs: Any) -> tuple[str, ...]:
+def checked_outputs(outputs: Any) -> tuple[Output, ...]:
     names = checks.instances([outputs] if isinstance(outputs, str) else outputs, "outputs", str)
     if not names:
         raise checks.refusal("outputs", f"some of {OUTPUTS}", outputs)
@@ -67,7 +68,7 @@ def checked_outputs(outputs: Any) -> tuple[str, ...]:
 class Frame:
     """One picture, or a batch of them with a leading axis. Row 0 is on top."""
 
-    def __init__(self, shape: tuple[int, ...], outputs: tuple[str, ...]) -> None:
+    def __init__(self, shape: tuple[int, ...], outputs: tuple[Output, ...]) -> None:
         limits.enforce(math.prod(shape), limits.PIXELS, "pixels")
         self._shape, self._outputs = shape, outputs
         self._canvas = Packed(Canvas.blank(math.prod(shape), outputs))
@@ -87,10 +88,10 @@ class Frame:
         return self._shape[-1], self._shape[-2]
 
     @property
-    def outputs(self) -> tuple[str, ...]:
+    def outputs(self) -> tuple[Output, ...]:
         return self._outputs
 
-    def only(self, outputs: tuple[str, ...]) -> "Frame":
+    def only(self, outputs: tuple[Output, ...]) -> "Frame":
         """A frame of some of these outputs, which shares their arrays."""
         other = Frame((0, 0), outputs)
         names = {*outputs, "color"} if "linear" in outputs else set(outputs)

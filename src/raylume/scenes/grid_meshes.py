@@ -8,7 +8,7 @@ import numpy as np
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.grid_layers import Layer
 from raylume.scenes.grid_parts import Door, SlidingWall, numbers_in
-from raylume.scenes.materials import Material
+from raylume.scenes.materials import Alpha, Material
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.textures import Texture
 
@@ -86,7 +86,7 @@ class GridMesher:
     def _material(self, texture: Texture, shade: float, is_flat: bool = False) -> Material:
         key = texture, shade, is_flat
         if (material := self._materials.get(key)) is None:
-            alpha = "ignore" if is_flat else "cutout"
+            alpha: Alpha = "ignore" if is_flat else "cutout"
             material = self._materials[key] = Material(
                 (shade,) * 3, texture=texture, alpha=alpha, pixelated=True, one_sided=True
             )

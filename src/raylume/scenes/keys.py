@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.scenes.camera import Camera, level_axes, plain_lens
 from raylume.scenes.editable import settings_of
+from raylume.scenes.keywords import KeyValues
 from raylume.scenes.textures import Color
 from raylume.scenes.things import Part
 
@@ -29,8 +30,16 @@ class Key:
     and ends at rest and never overshoots.
     """
 
-    def __init__(self, time: float, subject: Any, *, smooth: bool = False, **values: Any) -> None:
-        self.time, self.subject = checks.number(time, "a key's time", 0), subject
+    def __init__(
+        self,
+        time: float,
+        subject: Part | Literal["camera"],
+        *,
+        smooth: bool = False,
+        **values: Unpack[KeyValues],
+    ) -> None:
+        self.time = checks.number(time, "a key's time", 0)
+        self.subject: Any = subject
         self.smooth = checks.instance(smooth, "smooth", bool)
         known: dict[str, Any] = _CAMERA_CHECKS
         if isinstance(subject, Part):

@@ -1,13 +1,14 @@
 """Lights. Their settings can change between frames."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
 from raylume import checks
 from raylume.checks import Point
 from raylume.scenes.editable import TRANSFORM, Setting, flag, optional
+from raylume.scenes.keywords import LampSettings
 from raylume.scenes.textures import as_color
 from raylume.scenes.things import Part
 
@@ -80,7 +81,7 @@ class SpotLight(PointLight):
         *,
         angle: float = 45.0,
         inner_angle: float = 0.0,
-        **settings: Any,
+        **settings: Unpack[LampSettings],
     ) -> None:
         super().__init__(position, color, intensity, **settings)
         self.direction, self.angle, self.inner_angle = direction, angle, inner_angle

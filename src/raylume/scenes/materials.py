@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from raylume import checks, limits
 from raylume.errors import RaylumeError
 from raylume.scenes.textures import Texture, as_color, as_texture, is_color
 
-WRAPS = ("repeat", "clamp", "mirror")
+Wrap = Literal["repeat", "clamp", "mirror"]
+Alpha = Literal["cutout", "blend", "ignore", "fullbright"]
+WRAPS = get_args(Wrap)
 MAPS = {
     "texture": "rgba",
     "emission_map": "rgb",
@@ -84,7 +86,7 @@ class Sampler:
     "repeat", "clamp" or "mirror": one word, or one for u and one for v.
     """
 
-    wrap: str | tuple[str, str] = "repeat"
+    wrap: Wrap | tuple[Wrap, Wrap] = "repeat"
     _: KW_ONLY
     pixelated: bool = False
     uv_set: int = 0
@@ -140,7 +142,7 @@ class Material:
     glass: float = 0.0
     ior: float = 1.5
     opacity: float = 1.0
-    alpha: str = "cutout"
+    alpha: Alpha = "cutout"
     alpha_cutoff: float = 0.5
     texture_size: float = 1.0
     pixelated: bool = False
@@ -201,7 +203,7 @@ class Material:
         settings["mirror"] = _each(self.mirror, lambda value: checks.number(value, "mirror", 0, 1))
         settings["sampler"] = _checked_sampler(self.sampler)
         checks.instance(self.name, "a material's name", str)
-        checks.one_of(self.alpha, "alpha", ("cutout", "blend", "ignore", "fullbright"))
+        checks.one_of(self.alpha, "alpha", get_args(Alpha))
         if len({c.size for c in (self.color, self.mirror) if isinstance(c, Checker)}) > 1:
             raise RaylumeError("a material's two checkers must have the same size")
         if self.is_physical:
@@ -229,9 +231,13 @@ class Material:
                 )
         return maps
 
-    def replace(self, **changes: Any) -> Self:
-        """A copy with some settings changed."""
-        return replace(self, **changes)
+    if TYPE_CHECKING:  # It takes what the class takes, and returns what the class does.
+        replace: ClassVar[type["Material"]]
+    else:
+
+        def replace(self, **changes: Any) -> Self:
+            """A copy with some settings changed."""
+            return replace(self, **changes)
 
 
 _SETTINGS = [setting.name for setting in fields(Material)]

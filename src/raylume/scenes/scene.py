@@ -3,23 +3,24 @@
 import math
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Unpack, get_args
 
 import numpy as np
 
 from raylume import checks, limits
 from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera, level_axes
-from raylume.scenes.editable import Setting, flag, optional, settings_of
+from raylume.scenes.editable import Choice, Setting, flag, optional, settings_of
 from raylume.scenes.keys import Key
+from raylume.scenes.keywords import Encoding, SceneSettings, Tone
 from raylume.scenes.lights import Light, studio_lights
 from raylume.scenes.materials import Fog, Sky
 from raylume.scenes.posable import Posable
 from raylume.scenes.textures import as_color
 from raylume.scenes.things import CUBE_CORNERS, Part, Thing, corners_of
 
-ENCODINGS = ("srgb", "gamma2", "linear")
-TONES = ("neutral", "clip")
+ENCODINGS = get_args(Encoding)
+TONES = get_args(Tone)
 STUDIO_SKY = Sky("#5f7fb0", "#8493a8", "#2c323c")
 STUDIO_AMBIENT = as_color((0.16, 0.17, 0.19))
 _FRAMING_FOV = 35.0
@@ -41,10 +42,10 @@ class Scene(BaseScene, Posable):
     All but `up`, `encoding` and the lists of parts can be set between frames.
     """
 
-    encoding: str
+    encoding: Encoding
     sky = Setting(lambda value, _: value if isinstance(value, Sky) else Sky(value))
     exposure = Setting(partial(checks.number, low=0, high=1e9))
-    tone = Setting(optional(partial(checks.one_of, choices=TONES)))
+    tone: Choice[Tone | None] = Choice(optional(partial(checks.one_of, choices=TONES)))
     transparent = Setting(flag)
     max_depth = Setting(partial(checks.whole, low=1, high=limits.RAY_DEPTH))
     shadow_strength = Setting(partial(checks.number, low=0, high=1))
@@ -62,11 +63,11 @@ class Scene(BaseScene, Posable):
         sky: Any = STUDIO_SKY,
         environment: Any = None,
         exposure: float = 1.0,
-        tone: str | None = None,
+        tone: Tone | None = None,
         transparent: bool = False,
         fog: Fog | None = None,
         max_depth: int = 5,
-        encoding: str = "srgb",
+        encoding: Encoding = "srgb",
         shadow_strength: float = 1.0,
         size: tuple[int, int] | None = None,
         size_scale: float = 1.0,
@@ -87,10 +88,11 @@ class Scene(BaseScene, Posable):
         """The same as `things`."""
         return self.things
 
-    def replace(self, **changes: Any) -> "Scene":
+    def replace(self, **changes: Unpack[SceneSettings]) -> "Scene":
         """A scene of the same objects, with some settings changed."""
         names = "objects", "lights", "up", "encoding", *settings_of(Scene)
-        other = Scene(**{name: getattr(self, name) for name in names} | changes)
+        settings: dict[str, Any] = {name: getattr(self, name) for name in names} | changes
+        other = Scene(**settings)
         if "objects" not in changes:
             other._entries |= {p: entry for p, entry in self._entries.items() if p in other}
             other._owners, other._next_id = dict(self._owners), self._next_id

@@ -10,6 +10,7 @@ from raylume import checks
 from raylume.checks import Point
 from raylume.errors import RaylumeError
 from raylume.scenes.editable import PLACE, Setting
+from raylume.scenes.keywords import ShapeSettings
 from raylume.scenes.materials import Material, as_material
 from raylume.scenes.textures import is_color
 from raylume.scenes.things import CUBE_CORNERS, NO_CORNERS, Placing, Thing
@@ -50,9 +51,11 @@ class Shape(Thing):
     def slot_count(self) -> int:
         return 1
 
-    def instance(self, material: Any = None, **settings: Any) -> Self:
+    def instance(self, material: Any = None, **settings: Unpack[ShapeSettings]) -> Self:
         """Another of the same shape, with its own material, position, rotation and so on."""
-        return super().instance(**settings, **{} if material is None else {"material": material})
+        if material is None:
+            return super().instance(**settings)
+        return super().instance(material=material, **settings)
 
 
 class _Middle(Setting[Point]):

@@ -21,6 +21,7 @@ from raylume.scenes.editable import (
     report_each,
     settings_of,
 )
+from raylume.scenes.keywords import GroupSettings, PartSettings
 from raylume.scenes.materials import as_material
 from raylume.scenes.posable import Posable
 from raylume.scenes.transforms import (
@@ -47,7 +48,7 @@ class Part(Editable):
     def __init__(self, name: str | None = None, visible: bool = True) -> None:
         self.name, self.visible = name, visible
 
-    def instance(self, **settings: Any) -> Self:
+    def instance(self, **settings: Unpack[PartSettings]) -> Self:
         """Another one like it, with some settings changed."""
         other = copy.copy(self)
         other._assign(settings)
@@ -224,7 +225,7 @@ class Group(Thing, Posable):
             if isinstance(part, Group):
                 yield from part.descendants()
 
-    def instance(self, **settings: Any) -> Self:
+    def instance(self, **settings: Unpack[GroupSettings]) -> Self:
         """Another of the same, whose parts move by themselves. It may take another `id`."""
         other = copy.copy(self)
         other._parts = tuple(part.instance() for part in self._parts)

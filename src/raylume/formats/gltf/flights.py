@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def flight_keys(
             if (abs(unit_rows(matrices[..., 0])[:, 1]) > _LEVEL).any():
                 warn(f"{path}: its moving camera is kept level, and does not roll")
         values = {name: rows for name, rows in values.items() if hasattr(subject, name)}
-        named = "camera" if isinstance(subject, Camera) else subject
+        named: Any = "camera" if isinstance(subject, Camera) else subject
         for number, time in enumerate(times):
             keys.append(Key(time, named, **{name: rows[number] for name, rows in values.items()}))
     return keys

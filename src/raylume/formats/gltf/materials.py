@@ -7,10 +7,10 @@ import numpy as np
 
 from raylume.formats.gltf import schema
 from raylume.formats.gltf.document import item
-from raylume.scenes.materials import Material, Sampler
+from raylume.scenes.materials import Material, Sampler, Wrap
 from raylume.scenes.textures import Color, Texture, as_texture
 
-_WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
+_WRAPS: dict[int, Wrap] = {10497: "repeat", 33071: "clamp", 33648: "mirror"}
 _NEAREST = 9728
 _IOR_OF_A_MIRROR = 1000
 """All light is reflected, so that the specular colour alone says how much."""

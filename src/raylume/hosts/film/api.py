@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from raylume.hosts.film.farm import drawn_here, drawn_on_cluster
 from raylume.hosts.film.film import Film
 from raylume.hosts.film.moves import BetweenViews, Keyed, Tour, Turntable
 from raylume.hosts.film.writers import playable, write_film
+from raylume.rendering.engines import Engine
 from raylume.scenes.camera import Camera
 from raylume.scenes.keys import Key, Keyframes
 from raylume.world.lending import checked_scene
 
-MOVES = ("keys", "turntable", "tour")
+Move = Literal["keys", "turntable", "tour"]
+MOVES = get_args(Move)
 
 
 def animate(
@@ -30,12 +32,12 @@ def animate(
     size: tuple[int, int],
     frames: int | None = None,
     fps: float | None = None,
-    move: str | None = None,
+    move: Move | None = None,
     views: Any = None,
     camera: Camera | None = None,
     samples: int | None = None,
     adaptive: bool = False,
-    engine: str | None = None,
+    engine: Engine | None = None,
     dither: Dither | None = None,
     threads: int | None = None,
     client: Any = None,

@@ -138,7 +138,7 @@ class Herd:
             depth=np.zeros((count, pixels * bool(depth)), np.float32),
             ids=np.zeros((count, pixels * bool(ids)), np.int32),
         )
-        self.pictures = {"rgb": games.rgb.reshape(count, height, width, 3)}
+        self.pictures: dict[Any, np.ndarray] = {"rgb": games.rgb.reshape(count, height, width, 3)}
         for name in ["depth"] * bool(depth) + ["ids"] * bool(ids):
             self.pictures[name] = getattr(games, name).reshape(count, height, width)
         self._next_game = np.zeros(1, np.int64)

@@ -12,7 +12,7 @@ TRIGGER, RELAY, COUNTER, TELEPORTER, PUSHER, EXIT, ITEM, MONSTER, LIGHT = range(
 AT_REST, GOING, AWAY, RETURNING, HELD = range(5)
 """A lift rests at the bottom. One that is HELD, or a train, waits to be fired."""
 NOBODY = -1
-KEYS = {"silver": 1, "gold": 2}
+KEYS: dict[Any, int] = {"silver": 1, "gold": 2}
 SILVER_KEY, GOLD_KEY = KEYS.values()
 
 STOCK_MESSAGES = (

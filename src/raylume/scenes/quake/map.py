@@ -10,8 +10,9 @@ import numpy as np
 from raylume import checks
 from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera
-from raylume.scenes.editable import Setting, flag, optional
+from raylume.scenes.editable import Choice, Setting, flag, optional
 from raylume.scenes.frozen import FrozenDict, freeze
+from raylume.scenes.keywords import Step
 from raylume.scenes.materials import Sky
 from raylume.scenes.quake import air
 from raylume.scenes.quake import entities as meaning
@@ -25,7 +26,7 @@ from raylume.scenes.quake.works import MapEntity, Works
 from raylume.scenes.scene import framing
 from raylume.scenes.things import Thing
 
-STEPS = {"auto": 0, "exact": 1, "8": 8, "16": 16}
+STEPS: dict[Any, int] = {"auto": 0, "exact": 1, "8": 8, "16": 16}
 
 
 class _Brightness(Setting[float]):
@@ -63,7 +64,7 @@ class QuakeMap(BaseScene):
     sky = Setting(optional(lambda value, _: value if isinstance(value, Sky) else Sky(value)))
     brightness = _Brightness(partial(checks.number, low=0.25, high=4))
     steady = Setting(flag)
-    step = Setting(lambda value, name: checks.one_of(str(value), name, STEPS))
+    step: Choice[Step] = Choice(lambda value, name: checks.one_of(str(value), name, STEPS))
 
     def __init__(
         self,

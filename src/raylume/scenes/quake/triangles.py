@@ -7,7 +7,7 @@ is sky, is blended or has holes.
 import numpy as np
 
 from raylume.scenes.grid_meshes import Terrain
-from raylume.scenes.materials import Material
+from raylume.scenes.materials import Alpha, Material
 from raylume.scenes.meshes import fans
 from raylume.scenes.quake.lumps import LUXEL, first_corners, spread, texel_coordinates
 from raylume.scenes.quake.map import QuakeMap
@@ -57,7 +57,8 @@ class MapMesher:
             indices = self._world.textures[need].levels_or_placeholder()[0]
             holes = colored(indices, np.full((256, 3), 255, np.uint8), True)
             return Material(texture=holes, pixelated=True, one_sided=True)
-        alpha, is_sky = "blend" if need == _BLENDED else "ignore", need == _SKY
+        alpha: Alpha = "blend" if need == _BLENDED else "ignore"
+        is_sky = need == _SKY
         return Material(
             (1, 1, 1), one_sided=True, alpha=alpha, is_sky=is_sky, casts_shadow=not is_sky
         )
