@@ -11,7 +11,7 @@ from harness import best_ms, installed, workload
 
 import raylume as rl
 from raylume.games import controls
-from raylume.games.session import Session, overlay, tick
+from raylume.games.session import Session, finish, tick
 from raylume.hosts.catalogue import GAMES, find_game
 from raylume.hosts.page import program_of, write_page
 from raylume.rendering.painter import draw_frame
@@ -83,8 +83,8 @@ def window(bench):
 
         def all_but_drawing():
             tick(session.play)
-            overlay(session.play)
-            shown.show(rgba)
+            finish(session.finishing)
+            shown.show(rgba, session.hud)
 
         timers = lambda: best_ms(all_but_drawing), "a quarter frame", lambda: 1000 / 240
         bench.report("showing a frame, 1280x720", *timers, 1)

@@ -32,7 +32,16 @@ WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
   construct: (Memory, settings) => (window.memory = new Memory(...settings)),
 });
 let now = 0;
-window.advance = (frames) => { while (frames--) waiting((now += 50)); };
+// A page asks for its next frame as it begins one, so a last frame of no length shows the end.
+const begin = (milliseconds) => new Promise((done) => {
+  const callback = waiting;
+  window.requestAnimationFrame = (next) => done(!!(window.waiting = next));
+  callback((now += milliseconds));
+});
+window.advance = async (frames) => {
+  while (frames--) await begin(50);
+  await begin(0);
+};
 """
 
 
@@ -46,7 +55,8 @@ def page():
         page.add_init_script(STOPPED_CLOCK)
         surprises = []
         page.on("pageerror", lambda error: surprises.append(error))
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or surprises.append(r))
+        local = "file:", "data:", "blob:"
+        page.on("request", lambda r: r.url.startswith(local) or surprises.append(r))
         yield page
         assert not surprises
 
@@ -81,10 +91,13 @@ def shared(frame, record, field):
 
 
 def canvas_of(page):
-    data = page.evaluate(
-        "async () => [...new Uint8Array(await (await new Promise("
-        "(done) => document.querySelector('canvas').toBlob(done))).arrayBuffer())]"
-    )
+    data = page.evaluate("""async () => {
+      const [picture, hud] = document.querySelectorAll("canvas");
+      const both = new OffscreenCanvas(hud.width, hud.height), pen = both.getContext("2d");
+      pen.imageSmoothingEnabled = false;
+      for (const layer of [picture, hud]) pen.drawImage(layer, 0, 0, hud.width, hud.height);
+      return [...new Uint8Array(await (await both.convertToBlob()).arrayBuffer())];
+    }""")
     return np.array(Image.open(io.BytesIO(bytes(data))).convert("RGB"))
 
 
@@ -227,7 +240,7 @@ def test_a_gamepad_or_a_finger_starts_a_page(press, page, maze_page):
     visit(page, maze_page)
     page.evaluate("advance(3)")
     title = canvas_of(page)
-    page.evaluate(f"() => {{ {press}; advance(3) }}")
+    page.evaluate(f"() => {{ {press}; return advance(3) }}")
     assert canvas_of(page).mean() > 1.5 * title.mean()
 
 
@@ -262,10 +275,10 @@ def test_a_page_in_a_frame_keeps_its_input_and_pauses_without_focus(page, maze_p
     frame.evaluate("advance(3)")
     assert not shared(frame, "report", "is_playing")
 
-    mute = frame.evaluate("""() => {
+    mute = frame.evaluate("""async () => {
       const button = document.getElementById("mute");
       button.click();
-      advance(1);
+      await advance(1);
       return [button.checkVisibility(), button.ariaPressed];
     }""")
     assert mute == [True, "true"]
@@ -283,4 +296,4 @@ def test_a_page_has_no_quit_takes_the_mouse_without_firing_and_shows_an_error(pa
       CanvasRenderingContext2D.prototype.putImageData = () => { throw new Error("no canvas"); };
       advance(1);
     }""")
-    assert "no canvas" in page.inner_text("#notice")
+    until(page, "notice.textContent.includes('no canvas')")

@@ -6,8 +6,9 @@ import pytest
 import raylume as rl
 from raylume.games import controls
 from raylume.games.game import LOST
+from raylume.games.hud_painting import paint_over
 from raylume.games.menus import GAME, OVER, PAUSED, TITLE
-from raylume.games.session import Session, overlay, tick
+from raylume.games.session import Session, tick
 from raylume.hosts.catalogue import find_game
 from raylume.viewers import viewer
 
@@ -50,10 +51,9 @@ def maze(size=SIDEWAYS, mode=GAME, **options):
 def hud_over(session, grey):
     """The brightness of the HUD, drawn over a plain picture."""
     step(session)
-    width, height = int(session.report["width"]), int(session.report["height"])
-    pixels = session.canvas.value.pixels[: width * height].view(np.uint8).reshape(height, width, 4)
-    pixels[:] = grey
-    overlay(session.play)
+    width, height = int(session.devices["width"]), int(session.devices["height"])
+    pixels = np.full((height, width, 4), grey, np.uint8)
+    paint_over(session.hud, pixels)
     return pixels[..., :3].max(axis=-1)
 
 

@@ -57,7 +57,7 @@ def thresholds(name: str) -> np.ndarray:
 
 
 @inline
-def _brightness(pixels: Ints) -> Ints:
+def brightness_of(pixels: Ints) -> Ints:
     return ((pixels & 255) * 77 + (pixels >> 8 & 255) * 150 + (pixels >> 16 & 255) * 29) >> 8
 
 
@@ -79,7 +79,7 @@ def expose(exposure: Exposure, pixels: Array, haste: float) -> None:
     samples, has_background = 0, False
     for at in range(0, len(pixels), stride):
         if _is_covered(pixels[at]):
-            counts[_brightness(pixels[at])] += 1
+            counts[brightness_of(pixels[at])] += 1
             samples += 1
         else:
             has_background = True
@@ -106,13 +106,6 @@ def dither(pixels: Array, width: int, exposure: Exposure, pattern: Array) -> Non
         row, steps = pixels[y * width : (y + 1) * width], pattern[y % _SIDE]
         for x in range(0, width, _WIDTH):
             given = load_some(row, x, width - x, splat(0, _WIDTH))
-            is_light = curve[_brightness(given)] > load(steps, x % _SIDE, _WIDTH)
+            is_light = curve[brightness_of(given)] > load(steps, x % _SIDE, _WIDTH)
             shade = select(is_light, WHITE, OPAQUE)
             store_some(row, x, width - x, select(_is_covered(given), shade, CLEAR))
-
-
-@inline
-def threshold(pixels: Array) -> None:
-    for at in range(0, len(pixels), _WIDTH):
-        is_light = _brightness(load_some(pixels, at, len(pixels) - at, splat(0, _WIDTH))) > 96
-        store_some(pixels, at, len(pixels) - at, select(is_light, WHITE, OPAQUE))

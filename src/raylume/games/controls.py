@@ -9,8 +9,8 @@ from raylume.simd import Array, Record, clamp, f64, i64, inline, maximum, minimu
 FORWARD, BACK, LEFT, RIGHT, TURN_LEFT, TURN_RIGHT, TILT_UP, TILT_DOWN = (1 << n for n in range(8))
 FIRE, USE, RUN, DUCK, MAP, MODE, MENU, CONFIRM, POINTER = (1 << n for n in range(8, 17))
 HOME, HELP, COUNTERS, MUTE, PAUSE = (1 << n for n in range(17, 22))
-STICK_AND_BUTTON, STICK, GESTURES, TAPS = range(4)
-"""What fingers do: play, play with no fire button, turn and pinch a model, or work a menu."""
+STICK_AND_BUTTON, STICK, POINTING_AND_BUTTON, POINTING, GESTURES, TAPS = range(6)
+"""What fingers do: steer or point, with a fire button or not; turn a model; or work a menu."""
 
 KEYS = {
     "KeyW": FORWARD,
@@ -80,6 +80,7 @@ class Devices(Record):
     cannot_quit: f64  # as in a page
     width: f64  # of the window
     height: f64
+    pixel_ratio: f64  # the screen's own pixels for each of those
     seconds: f64  # since the last frame
     draw_seconds: f64  # that the last picture took
     day: f64  # since 1970, in UTC

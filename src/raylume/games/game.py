@@ -8,6 +8,7 @@ import numpy as np
 
 from raylume import checks
 from raylume.games.controls import Controls
+from raylume.games.hud import MOST_IMAGES
 from raylume.games.pacing import STEP
 from raylume.rendering.engines import Engine
 from raylume.simd import Array, Record, f64, i64, inline
@@ -39,6 +40,7 @@ class Game:
     camera)` puts the scene and the camera where the state says, and `hud(state, screen)` draws
     over the picture. `options` are the title menu's ways to start; the one numbered `daily` has
     the same seed for everyone on one day. A touch screen shows `touch_help` in place of `help`.
+    Without `has_stick`, a finger on it is a held `POINTER`. `images` are textures for `draw_image`.
     """
 
     title: str
@@ -54,6 +56,8 @@ class Game:
     has_fire_button: bool = True
     options: tuple[str, ...] = ("play",)
     daily: int = -1
+    has_stick: bool = True
+    images: tuple[Any, ...] = ()
     sounds: tuple[np.ndarray, ...] = ()
     engine: Engine | None = None
     captures_mouse: bool = False
@@ -65,6 +69,7 @@ class Game:
             if not isinstance(getattr(self, name), Function):
                 raise checks.refusal(f"a game's {name}", "marked with @inline", getattr(self, name))
         checks.whole(len(self.options), "the number of options", 1, MOST_OPTIONS)
+        checks.whole(len(self.images), "the number of images", 0, MOST_IMAGES)
         checks.whole(len(self.sounds), "the number of sounds", 0, 31)
 
 

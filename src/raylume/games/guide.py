@@ -2,9 +2,8 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from raylume.games.controls import COUNTERS, HELP, MUTE, TAPS, Controls, Devices
+from raylume.games.controls import COUNTERS, HELP, MUTE, TAPS, Controls
+from raylume.games.font import code_points
 from raylume.games.game import Activity, Report
 from raylume.games.hud import (
     CENTERED,
@@ -35,10 +34,7 @@ class Guide(NamedTuple):
 
     @classmethod
     def of(cls, activity: Activity, counts_rays: bool) -> "Guide":
-        help, touch_help = (
-            np.frombuffer(text.encode("ascii", "replace"), np.uint8)
-            for text in (activity.help, activity.touch_help)
-        )
+        help, touch_help = code_points(activity.help), code_points(activity.touch_help)
         return cls(Switches.zeros(), help, touch_help, int(counts_rays))
 
 
@@ -57,15 +53,15 @@ def step_guide(guide: Guide, controls: Controls, report: Report, is_opening: boo
 
 @inline
 def draw_guide(
-    guide: Guide, screen: Screen, controls: Controls, devices: Devices, frame_rate: float
+    guide: Guide, screen: Screen, controls: Controls, frame_rate: float, pixels: int
 ) -> None:
     size = small_size(screen)
     if guide.switches.shows_counters:
-        pen, rays = Pen(WHITE, size, LEFT_EDGE), frame_rate * len(screen.pixels)
+        pen, rays = Pen(WHITE, size, LEFT_EDGE), frame_rate * pixels
         write_number(screen, "# fps", int(frame_rate + 0.5), 4, 24, pen)
         if guide.counts_rays:
-            write_number(screen, "# m rays/s", int(rays / 1e6 + 0.5), 4, 34, pen)
+            write_number(screen, "# M rays/s", int(rays / 1e6 + 0.5), 4, 34, pen)
     is_in_menu = controls.touch_layout == TAPS
     if is_in_menu or guide.switches.help_for > 0:
-        help = guide.touch_help if devices.is_touch else guide.help
+        help = guide.touch_help if screen.is_touch else guide.help
         write_above(screen, help, screen.width / 2, screen.height - 4, Pen(WHITE, size, CENTERED))

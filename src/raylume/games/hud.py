@@ -1,46 +1,63 @@
-"""Drawing over the picture: boxes, text and numbers.
+"""Drawing over the picture: boxes, discs, images, text and numbers.
 
 Positions are in HUD units. The screen's shorter side is 240 of them, whatever its resolution.
-Colours are 0xRRGGBB.
+Colours are 0xRRGGBB. These calls only list marks, which hosts paint at the screen's resolution.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from raylume.games.font import GLYPH_HEIGHT, GLYPH_WIDTH, GLYPHS
 from raylume.simd import (
     Array,
+    Record,
     character_codes,
-    clamp,
-    floor_int,
+    character_size,
+    f32,
+    f64,
+    i32,
+    i64,
     inline,
-    load_some,
-    local,
-    maximum,
     minimum,
-    mix_bytes,
     routine,
-    splat,
-    sqrt,
-    store_some,
 )
-from raylume.world.atlas import OPAQUE
 
 HUD_HEIGHT = 240
 WHITE, BLACK, GREY, GOLD, RED = 0xFFFFFF, 0x000000, 0xA8B0B8, 0xFFD040, 0xE83830
 LEFT_EDGE, CENTERED, RIGHT_EDGE = 0.0, 0.5, 1.0
-ADVANCE, _LINE_HEIGHT = GLYPH_WIDTH + 1, GLYPH_HEIGHT + 2
-_MARGIN = 4
-_SPACE = 32
+BOX, DISC, IMAGE, TEXT, RISING_TEXT = range(5)
+MOST_IMAGES, MOST_MARKS, MOST_LETTERS = 1024, 1 << 17, 1 << 16
+_NUMBER_SIGN, _MINUS, _ZERO = map(ord, "#-0")
 
 
-class Screen(NamedTuple):
-    pixels: Array
-    columns: int
-    rows: int
-    width: float  # in HUD units
-    height: float
+class Mark(Record):
+    """One thing to paint. Text has its pen's size in `height`, and its alignment in `width`."""
+
+    kind: i32
+    x: f32
+    y: f32
+    width: f32
+    height: f32
+    color: i32
+    opacity: f32
+    first: i32  # an image's number in the atlas, or where text begins in `letters`
+    stop: i32
+
+
+class Screen(Record):
+    """What a `hud` function draws on. `width` and `height` are its size in HUD units."""
+
+    width: f64
+    height: f64
+    scale: f64  # pixels for each unit
+    is_touch: i64  # the player is using fingers
+    image_count: i64
+    mark_count: i64
+    letter_count: i64
+    is_full: i64
+    images: Annotated[Array, np.int32, MOST_IMAGES]
+    marks: Annotated[Array, Mark, MOST_MARKS]
+    letters: Annotated[Array, np.int32, MOST_LETTERS]
 
 
 class Pen(NamedTuple):
@@ -57,39 +74,49 @@ def units_per_pixel(width: float, height: float) -> float:
 
 
 @inline
-def screen_of(pixels: Array, columns: int, rows: int) -> Screen:
+def clear_screen(screen: Screen, columns: float, rows: float) -> None:
     unit = units_per_pixel(columns, rows)
-    return Screen(pixels, columns, rows, columns * unit, rows * unit)
+    screen.width, screen.height, screen.scale = columns * unit, rows * unit, 1 / unit
+    screen.mark_count = screen.letter_count = screen.is_full = 0
+
+
+@inline
+def own_up_if_full(screen: Screen) -> None:
+    """The last marks give way to a message, so that none is lost unnoticed."""
+    if screen.is_full:
+        screen.mark_count = minimum(screen.mark_count, MOST_MARKS - 1)
+        screen.letter_count = minimum(screen.letter_count, MOST_LETTERS - 32)
+        write(screen, "Too much on the HUD", screen.width / 2, 40, Pen(RED, 2.0, CENTERED))
 
 
 @inline
 def small_size(screen: Screen) -> float:
-    """A pen's size for small print, which is larger where pixels are few."""
-    return 0.67 if screen.rows >= 1.5 * screen.height else 1.0
+    """A pen's size for small print, which is larger on a phone and where pixels are few."""
+    return 0.67 if screen.scale >= 2 and not screen.is_touch else 1.0
 
 
 @routine
-def _blend(
-    screen: Screen, x: float, y: float, width: float, height: float, color: int, opacity: float
+def _add(
+    screen: Screen,
+    kind: int,
+    place: tuple[float, float, float, float],
+    color: int,
+    opacity: float,
+    first: int,
 ) -> None:
-    scale = screen.rows / screen.height
-    left = clamp(floor_int(x * scale + 0.5), 0, screen.columns)
-    right = clamp(floor_int((x + width) * scale + 0.5), 0, screen.columns)
-    top = clamp(floor_int(y * scale + 0.5), 0, screen.rows)
-    bottom = clamp(floor_int((y + height) * scale + 0.5), 0, screen.rows)
-    pixel = splat(OPAQUE | (color & 255) << 16 | color & 0xFF00 | color >> 16 & 255, 8)
-    amount = clamp(floor_int(opacity * 256), 0, 256)
-    for row in range(top, bottom):
-        first = row * screen.columns
-        for column in range(left, right, 8):
-            behind = load_some(screen.pixels, first + column, right - column, pixel)
-            store_some(
-                screen.pixels, first + column, right - column, mix_bytes(behind, pixel, amount)
-            )
+    if screen.mark_count == MOST_MARKS:
+        screen.is_full = True
+        return
+    mark = screen.marks[screen.mark_count]
+    mark.kind, mark.color, mark.opacity = kind, color, opacity
+    mark.x, mark.y, mark.width, mark.height = place
+    mark.first, mark.stop = first, screen.letter_count if kind >= TEXT else 0
+    screen.mark_count += 1
 
 
 @inline
 def box(screen: Screen, x: float, y: float, width: float, height: float, color: int) -> None:
+    """A rectangle whose top left corner is at (x, y)."""
     fade(screen, x, y, width, height, color, 1.0)
 
 
@@ -98,115 +125,107 @@ def fade(
     screen: Screen, x: float, y: float, width: float, height: float, color: int, opacity: float
 ) -> None:
     """As `box`, but what is behind shows through."""
-    _blend(screen, float(x), float(y), float(width), float(height), color, float(opacity))
+    place = float(x), float(y), float(width), float(height)
+    _add(screen, BOX, place, int(color), float(opacity), 0)
 
 
-@routine
+@inline
 def disc(screen: Screen, x: float, y: float, radius: float, color: int, opacity: float) -> None:
-    for row in range(-int(radius), int(radius)):
-        half = sqrt(radius * radius - (row + 0.5) * (row + 0.5))
-        fade(screen, x - half, y + row, 2 * half, 1, color, opacity)
-
-
-@routine
-def _letters(screen: Screen, codes: Array, x: float, y: float, color: int, size: float) -> None:
-    for code in codes:
-        glyph = GLYPHS[code]
-        for bit in range(GLYPH_WIDTH * GLYPH_HEIGHT):
-            if glyph >> bit & 1:
-                left, top = x + bit % GLYPH_WIDTH * size, y + bit // GLYPH_WIDTH * size
-                box(screen, left, top, size, size, color)
-        x += ADVANCE * size
+    """A filled circle whose centre is at (x, y)."""
+    place = float(x - radius), float(y - radius), 2.0 * radius, 2.0 * radius
+    _add(screen, DISC, place, int(color), float(opacity), 0)
 
 
 @inline
-def text_width(length: int, size: float) -> float:
-    return (length * ADVANCE - 1) * size
-
-
-@routine
-def _line_end(codes: Array, start: int, most: int) -> int:
-    """A line ends after its last whole word, unless one word fills it."""
-    if len(codes) - start <= most:
-        return len(codes)
-    for end in range(start + most, start, -1):
-        if codes[end] == _SPACE and codes[end - 1] != _SPACE:
-            return end
-    return start + most
-
-
-@inline
-def _next_word(codes: Array, at: int) -> int:
-    while at < len(codes) and codes[at] == _SPACE:
-        at += 1
-    return at
-
-
-@inline
-def _most_letters(screen: Screen, size: float) -> int:
-    return maximum(int((screen.width - 2 * _MARGIN) / (ADVANCE * maximum(size, 0.01))), 1)
-
-
-@routine
-def _lines(
-    screen: Screen, codes: Array, x: float, y: float, color: int, size: float, align: float
+def draw_image(
+    screen: Screen, number: int, x: float, y: float, width: float, height: float
 ) -> None:
-    start = 0
-    while start < len(codes):
-        end = _line_end(codes, start, _most_letters(screen, size))
-        left = x - text_width(end - start, size) * align
-        _letters(screen, codes[start:end], left + size * 0.75, y + size * 0.75, BLACK, size)
-        _letters(screen, codes[start:end], left, y, color, size)
-        start = _next_word(codes, end)
-        y += _LINE_HEIGHT * size
+    """One of the game's `images`, counted from 0, stretched over a box."""
+    fade_image(screen, number, x, y, width, height, 1.0)
 
 
 @inline
-def write_codes(screen: Screen, codes: Array, x: float, y: float, pen: Pen) -> None:
-    """Text that is wider than the screen wraps."""
-    _lines(screen, codes, float(x), float(y), pen.color, float(pen.size), float(pen.align))
+def fade_image(
+    screen: Screen, number: int, x: float, y: float, width: float, height: float, opacity: float
+) -> None:
+    """As `draw_image`, but what is behind shows through."""
+    place = float(x), float(y), float(width), float(height)
+    image = screen.images[: screen.image_count][number]
+    _add(screen, IMAGE, place, WHITE, float(opacity), int(image))
 
 
 @inline
-def write_above(screen: Screen, codes: Array, x: float, bottom: float, pen: Pen) -> None:
-    """As `write_codes`, but wrapped text grows upward."""
-    start, top = 0, bottom + (_LINE_HEIGHT - GLYPH_HEIGHT) * pen.size
-    while start < len(codes):
-        start = _next_word(codes, _line_end(codes, start, _most_letters(screen, pen.size)))
-        top -= _LINE_HEIGHT * pen.size
-    write_codes(screen, codes, x, top, pen)
+def _add_letter(screen: Screen, code: int) -> None:
+    if screen.letter_count == MOST_LETTERS:
+        screen.is_full = True
+    else:
+        screen.letters[screen.letter_count] = code
+        screen.letter_count += 1
+
+
+@routine
+def _add_codes(screen: Screen, codes: Array) -> None:
+    for code in codes:
+        _add_letter(screen, code)
+
+
+@routine
+def _add_string(screen: Screen, data: Array, size: int, has_number: bool, number: int) -> None:
+    for at in range(0, len(data), size):
+        code = 0
+        for byte in range(size):
+            code |= int(data[at + byte]) << 8 * byte
+        if has_number and code == _NUMBER_SIGN:
+            _add_digits(screen, number)
+        else:
+            _add_letter(screen, code)
+
+
+@inline
+def _add_digits(screen: Screen, number: int) -> None:
+    if number < 0:
+        _add_letter(screen, _MINUS)
+    place = 1
+    while place <= abs(number) // 10:
+        place *= 10
+    while place:
+        _add_letter(screen, _ZERO + abs(number) // place % 10)
+        place //= 10
+
+
+@inline
+def _add_text(screen: Screen, kind: int, first: int, x: float, y: float, pen: Pen) -> None:
+    place = float(x), float(y), float(pen.align), float(pen.size)
+    _add(screen, kind, place, int(pen.color), 1.0, first)
 
 
 @inline
 def write(screen: Screen, text: str, x: float, y: float, pen: Pen) -> None:
-    """Constant text, with a shadow. `y` is its top."""
-    write_codes(screen, character_codes(text), x, y, pen)
+    """Constant text, with a shadow. `y` is its top, and what is wider than the screen wraps."""
+    first = screen.letter_count
+    _add_string(screen, character_codes(text), character_size(text), False, 0)
+    _add_text(screen, TEXT, first, x, y, pen)
 
 
 @inline
 def write_number(screen: Screen, text: str, number: int, x: float, y: float, pen: Pen) -> None:
     """As `write`, with a whole number in place of the # in the text."""
-    codes = local(np.uint8, 96)
-    write_codes(screen, codes[: _format(codes, character_codes(text), int(number))], x, y, pen)
+    first = screen.letter_count
+    _add_string(screen, character_codes(text), character_size(text), True, int(number))
+    _add_text(screen, TEXT, first, x, y, pen)
 
 
-@routine
-def _format(codes: Array, template: Array, number: int) -> int:
-    count = 0
-    for code in template:
-        if count > len(codes) - 21:
-            break
-        if code != 35:  # "#"
-            codes[count] = code
-            count += 1
-            continue
-        if number < 0:
-            codes[count] = 45  # "-"
-            count += 1
-        place = 1
-        while place <= abs(number) // 10:
-            place *= 10
-        while place:
-            codes[count] = 48 + abs(number) // place % 10
-            count, place = count + 1, place // 10
-    return count
+@inline
+def write_codes(screen: Screen, codes: Array, x: float, y: float, pen: Pen) -> None:
+    """As `write`, for an array of code points."""
+    first = screen.letter_count
+    _add_codes(screen, codes)
+    _add_text(screen, TEXT, first, x, y, pen)
+
+
+@inline
+def write_above(screen: Screen, codes: Array, x: float, bottom: float, pen: Pen) -> None:
+    """As `write_codes`, but wrapped text grows upward."""
+    first = screen.letter_count
+    _add_codes(screen, codes)
+    _add_text(screen, RISING_TEXT, first, x, bottom, pen)

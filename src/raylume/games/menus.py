@@ -10,14 +10,16 @@ from raylume.games.controls import (
     MENU,
     PAUSE,
     POINTER,
+    POINTING,
+    POINTING_AND_BUTTON,
     STICK,
     STICK_AND_BUTTON,
     TAPS,
     Controls,
 )
+from raylume.games.font import code_points
 from raylume.games.game import PLAYING, WON, Activity, Game, Rules, advance, restart
 from raylume.games.hud import (
-    ADVANCE,
     BLACK,
     CENTERED,
     GOLD,
@@ -28,13 +30,13 @@ from raylume.games.hud import (
     Screen,
     box,
     fade,
-    text_width,
     units_per_pixel,
     write,
     write_above,
     write_codes,
     write_number,
 )
+from raylume.games.lettering import ADVANCE, text_width
 from raylume.scenes.camera import CameraRecord
 from raylume.simd import Array, Record, clamp, f64, floor_int, i64, inline, maximum
 
@@ -49,6 +51,7 @@ class Menu(Record):
     mode: i64
     choice: i64
     games: i64
+    best_before: f64  # this game began
     waited: f64
     lean: f64  # the stick's, in the step before
     pointer_y: f64
@@ -63,7 +66,7 @@ class Match(NamedTuple):
     no_controls: Any
     devices: Any
     report: Any
-    lines: Array  # uint8: the title, the options and quit, each padded with zeros
+    lines: Array  # code points: the title, the options and quit, each padded with zeros
     option_count: int
     daily: int
     captures_mouse: int
@@ -79,6 +82,7 @@ def _start(match: Match, option: int, mode: int) -> None:
     restart(match.rules, match.states, 0, seed, option)
     match.states[0].is_demo = mode == TITLE
     menu.games += mode == GAME
+    menu.best_before = match.report.best
     _enter(menu, mode)
 
 
@@ -194,11 +198,13 @@ def _hud(match: Match, screen: Screen) -> None:
         size = clamp((screen.width - 16) / text_width(len(title) + 1, 1.0), 2.0, 4.0)
         write_above(screen, title, middle, top + 70, Pen(GOLD, size, CENTERED))
     else:
-        ending = "you win" if state.outcome == WON else "game over"
-        heading = "paused" if menu.mode == PAUSED else ending
+        ending = "YOU WIN" if state.outcome == WON else "GAME OVER"
+        heading = "PAUSED" if menu.mode == PAUSED else ending
         write(screen, heading, middle, top + 42, Pen(GOLD, 4.0, CENTERED))
-        write_number(screen, "score #", state.score, middle, top + 82, Pen(WHITE, 1.0, CENTERED))
-    write_number(screen, "best #", match.report.best, middle, top + 94, Pen(GREY, 1.0, CENTERED))
+        write_number(screen, "Score #", state.score, middle, top + 82, Pen(WHITE, 1.0, CENTERED))
+    is_new_best = menu.mode == OVER and state.score > menu.best_before
+    best, color = ("New best!", GOLD) if is_new_best else ("Best #", GREY)
+    write_number(screen, best, match.report.best, middle, top + 94, Pen(color, 1.0, CENTERED))
     for item in range(_item_count(match)):
         _draw_item(match, screen, item, top + _TOP + item * _SPACING)
 
@@ -218,8 +224,9 @@ def _draw_item(match: Match, screen: Screen, item: int, y: float) -> None:
 
 
 def with_menus(game: Game, devices: Any, report: Any) -> Activity:
-    texts = [text.encode("ascii", "replace") for text in (game.title, *game.options, "quit")]
-    lines = np.array(texts).view(np.uint8).reshape(len(texts), -1)
+    texts = [code_points(text) for text in (game.title, *game.options, "quit")]
+    lines = np.array([np.pad(text, (0, max(map(len, texts)) - len(text))) for text in texts])
+    layouts = (STICK, STICK_AND_BUTTON) if game.has_stick else (POINTING, POINTING_AND_BUTTON)
     longest = max(map(len, game.options))
     match = Match(
         Menu.zeros(),
@@ -233,7 +240,7 @@ def with_menus(game: Game, devices: Any, report: Any) -> Activity:
         len(game.options),
         game.daily,
         int(game.captures_mouse),
-        STICK_AND_BUTTON if game.has_fire_button else STICK,
+        layouts[bool(game.has_fire_button)],
         max(120.0, (longest + 2) * ADVANCE * _ITEM_SIZE),
     )
     return Activity(

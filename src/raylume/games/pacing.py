@@ -6,6 +6,8 @@ from raylume.simd import Record, clamp, f64, i64, inline, minimum, mix, sqrt, tr
 STEP = 1 / 60
 _LONGEST_FRAME = 0.25
 _DRAW_BUDGET = 0.011
+_STILL_BUDGET = 0.25
+"""Seconds that a still picture may take for the sake of a dense screen; input waits that long."""
 _SHORTEST_SIDE = 180
 
 
@@ -16,6 +18,7 @@ class Pacing(Record):
     frame_rate: f64
     pixel_cost: f64  # seconds to draw one, averaged
     scale: f64
+    still_scale: f64
     widest: i64  # that the canvas can hold
     tallest: i64
 
@@ -45,10 +48,21 @@ def adapt_scale(pacing: Pacing, devices: Devices, pixels_drawn: int) -> None:
         cost = devices.draw_seconds / pixels_drawn
         usual = pacing.pixel_cost if pacing.pixel_cost else cost
         pacing.pixel_cost = mix(usual, minimum(cost, 2 * usual), 0.1)
-        affordable = sqrt(_DRAW_BUDGET / (pacing.pixel_cost * devices.width * devices.height))
+        affordable = _affordable_scale(pacing, devices, _DRAW_BUDGET)
         if not 0.92 < affordable / pacing.scale < 1.15:
             least = _SHORTEST_SIDE / minimum(devices.width, devices.height)
-            pacing.scale = clamp(affordable, minimum(least, 1.0), 1.0)
+            pacing.scale = clamp(affordable, minimum(least, 1.0), devices.pixel_ratio)
+
+
+@inline
+def choose_still_scale(pacing: Pacing, devices: Devices) -> None:
+    affordable = _affordable_scale(pacing, devices, _STILL_BUDGET)
+    pacing.still_scale = clamp(affordable, 1.0, devices.pixel_ratio)
+
+
+@inline
+def _affordable_scale(pacing: Pacing, devices: Devices, seconds: float) -> float:
+    return sqrt(seconds / (pacing.pixel_cost * devices.width * devices.height))
 
 
 @inline

@@ -8,6 +8,9 @@ from raylume.games.controls import (
     MENU,
     MODE,
     POINTER,
+    POINTING,
+    POINTING_AND_BUTTON,
+    STICK,
     STICK_AND_BUTTON,
     TAPS,
     TOUCHES,
@@ -32,7 +35,7 @@ from raylume.games.hud import (
 )
 from raylume.simd import Array, Record, Vec3, clamp, f64, i64, inline, length, log2, maximum
 
-_IDLE, _STEERING, _LOOKING, _FIRING = range(4)
+_IDLE, _STEERING, _LOOKING, _FIRING, _POINTING = range(5)
 # Lengths are in HUD units.
 _THUMB_REACH = 28.0
 _BUTTON_RADIUS = 20.0
@@ -57,13 +60,15 @@ def read_touches(controls: Controls, devices: Devices, fingers: Array, is_viewer
     for number in range(TOUCHES):
         touch, finger = devices.touches[number], fingers[number]
         x, y, is_down, is_new = touch[0] * unit, touch[1] * unit, touch[2], touch[3]
-        if is_down or is_new:
-            devices.pointer_x, devices.pointer_y = touch[0], touch[1]
         if is_new:
             finger.start_x, finger.start_y, finger.x, finger.y, touch[3] = x, y, x, y, 0
             _land(controls, finger, devices.width * unit, devices.height * unit, is_viewer)
+        if (is_down or is_new) and finger.role != _FIRING:
+            devices.pointer_x, devices.pointer_y = touch[0], touch[1]
         if finger.role == _FIRING:
             controls.held |= FIRE
+        if finger.role == _POINTING:
+            controls.held |= POINTER
         if not is_down:  # A cancelled touch ends at no true place, so its last move is left out.
             finger.role = _IDLE
         if finger.role == _STEERING:
@@ -88,11 +93,18 @@ def _land(controls: Controls, finger: Finger, width: float, height: float, is_vi
     controls.pressed |= button if button else POINTER
     if button or layout == TAPS:
         finger.role = _IDLE
-    elif layout == STICK_AND_BUTTON and length(from_fire) < 1.4 * _BUTTON_RADIUS:
+    elif _has_button(layout) and length(from_fire) < 1.4 * _BUTTON_RADIUS:
         finger.role = _FIRING
         controls.pressed |= FIRE
+    elif layout in (POINTING, POINTING_AND_BUTTON):
+        finger.role = _POINTING
     else:
         finger.role = _STEERING if layout != GESTURES and finger.x < width / 2 else _LOOKING
+
+
+@inline
+def _has_button(layout: int) -> bool:
+    return layout in (STICK_AND_BUTTON, POINTING_AND_BUTTON)
 
 
 @inline
@@ -130,8 +142,6 @@ def draw_touch_controls(screen: Screen, layout: int, fingers: Array, is_viewer: 
     else:
         box(screen, 7, 7, 3, 9, WHITE)
         box(screen, 13, 7, 3, 9, WHITE)
-    if layout == GESTURES:
-        return
     level = screen.height - _FROM_BOTTOM
     x, y, lean_x, lean_y, is_firing = _FROM_SIDE, level, 0.0, 0.0, False
     for finger in fingers:
@@ -139,9 +149,10 @@ def draw_touch_controls(screen: Screen, layout: int, fingers: Array, is_viewer: 
         if finger.role == _STEERING:
             x, y = finger.start_x, finger.start_y
             lean_x, lean_y = _lean(finger.x, x), _lean(finger.y, y)
-    disc(screen, x, y, _THUMB_REACH, BLACK, 0.35)
-    disc(screen, x + lean_x * _THUMB_REACH, y + lean_y * _THUMB_REACH, 12.0, WHITE, 0.6)
-    if layout == STICK_AND_BUTTON:
+    if layout in (STICK_AND_BUTTON, STICK):
+        disc(screen, x, y, _THUMB_REACH, BLACK, 0.5)
+        disc(screen, x + lean_x * _THUMB_REACH, y + lean_y * _THUMB_REACH, 12.0, WHITE, 0.6)
+    if _has_button(layout):
         right = screen.width - _FROM_SIDE
-        disc(screen, right, level, _BUTTON_RADIUS, BLACK, 0.35)
+        disc(screen, right, level, _BUTTON_RADIUS, BLACK, 0.5)
         disc(screen, right, level, _BUTTON_RADIUS - 4, WHITE if is_firing else RED, 0.6)

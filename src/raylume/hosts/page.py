@@ -9,28 +9,42 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+import numpy as np
+
 from raylume import limits
 from raylume.games.controls import KEYS, MUTE, PAD_BUTTONS, PAUSE, POINTER, TOUCHES
-from raylume.games.session import Session, overlay, tick
+from raylume.games.hud_layer import LARGEST_LAYER, Layer, next_patch
+from raylume.games.session import Session, finish, tick
 from raylume.games.sound import SAMPLE_RATE
+from raylume.hosts.web.sharing import UNDRAWN, find_drawn
 from raylume.output import replacing
 from raylume.reading import read_text
 from raylume.rendering.painter import draw_frame
 from raylume.simd.wasm import STACK_TOP, Program, to_wasm
 
-LARGEST_PAGE_PICTURE = 1920, 1200
+LARGEST_PAGE_PICTURE = 2560, 2560
 _MOST_MEMORY = 2 << 30
+_FOLDER = Path(__file__).with_name("web")
+_SCRIPTS = "crew.js", "input.js", "sound.js", "screen.js", "shell.js"
 
 
-def program_of(session: Session) -> Program:
-    draw = draw_frame, [session.stage, session.canvas, session.painter.workers[0]]
+def program_of(session: Session, layer: np.ndarray, runs: np.ndarray) -> Program:
+    painter = session.painter
     return to_wasm(
-        {"tick": (tick, [session.play]), "draw": draw, "overlay": (overlay, [session.play])}
+        {
+            "tick": (tick, [session.play]),
+            "draw": (draw_frame, [session.stage, session.canvas, painter.workers[0]]),
+            "find_drawn": (find_drawn, [session.canvas.value.pixels, painter.order, runs]),
+            "finish": (finish, [session.finishing]),
+            "next_patch": (next_patch, [session.hud, layer]),
+        }
     )
 
 
 def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> None:
-    program = program_of(session)
+    pixels = session.canvas.value.pixels
+    layer, runs = Layer.zeros(), np.zeros(len(pixels) + 1, np.int32)
+    program = program_of(session, layer, runs)
     limits.enforce(program.memory_bytes, _MOST_MEMORY, "bytes of memory in a page")
     sounds = [
         sound.astype("<i2").tobytes() for sound in (session.game.sounds if session.game else ())
@@ -38,7 +52,7 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
     parts = [program.code, *(data for _, data in program.segments), *sounds]
 
     def fields_of(record: Any) -> dict[str, int]:
-        """Where each field lies, counted in float64."""
+        """Where each field lies, counted in words of eight bytes."""
         return {
             name: (program.address_of(record) + at) // 8
             for name, (_, at) in record.dtype.fields.items()
@@ -52,7 +66,17 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
         "calls": program.arguments,
         "devices": fields_of(session.devices),
         "report": fields_of(session.report),
-        "pixels": program.address_of(session.canvas.value.pixels),
+        "shared": [
+            (program.address_of(record) // 8, record.nbytes // 8)
+            for record in (session.devices, session.report)
+        ],
+        "order": fields_of(session.painter.order),
+        "turn": fields_of(session.painter.workers[0].value.tally),
+        "layer": fields_of(layer),
+        "largestLayer": LARGEST_LAYER,
+        "pixels": program.address_of(pixels),
+        "runs": program.address_of(runs),
+        "undrawn": UNDRAWN,
         "keys": KEYS,
         "pad": list(PAD_BUTTONS.values()),
         "bits": {"pointer": POINTER, "pause": PAUSE, "mute": MUTE},
@@ -62,11 +86,12 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
         "seed": int(session.devices["seed"]) if session.is_seeded else None,
         "payload": base64.b64encode(zlib.compress(b"".join(parts), 9)).decode(),
     }
-    folder = Path(__file__).parent
-    page = Template(read_text(folder / "page.html")).substitute(
+    page = Template(read_text(_FOLDER / "page.html")).substitute(
         title=html.escape(title),
         manifest=json.dumps(manifest),
-        shell=read_text(folder / "shell.js"),
+        machine=read_text(_FOLDER / "machine.js"),
+        helper=read_text(_FOLDER / "helper.js"),
+        shell="\n".join(read_text(_FOLDER / name) for name in _SCRIPTS),
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8", "replace")

@@ -12,10 +12,12 @@ import numpy as np
 from PIL import Image
 
 from raylume.errors import RaylumeError
+from raylume.games.hud_painting import marks_of, paint_over
 from raylume.games.session import Session
 from raylume.games.sound import SAMPLE_RATE
 from raylume.hosts.scores import best_score, keep_score
 from raylume.scenes.picture_files import save_image
+from raylume.simd import Packed
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
@@ -46,6 +48,8 @@ class Window:
             ) from None
         pygame.display.set_caption(title)
         self._size = size
+        self.shown = np.zeros((0, 0, 4), np.uint8)
+        """What the window shows, as RGBA."""
 
     def __enter__(self) -> "Window":
         return self
@@ -64,12 +68,24 @@ class Window:
             self._size = self.surface.get_size()
             pygame.display.set_mode(pygame.display.get_desktop_sizes()[0], pygame.FULLSCREEN)
 
-    def show(self, rgba: np.ndarray) -> None:
-        picture = pygame.image.frombuffer(rgba.data, (rgba.shape[1], rgba.shape[0]), "RGBX")
-        if picture.get_size() != self.surface.get_size():
-            picture = pygame.transform.scale(picture, self.surface.get_size())
-        self.surface.blit(picture, (0, 0))
+    def show(self, rgba: np.ndarray, hud: Packed | None = None) -> None:
+        """The HUD is painted after the stretching, so that it is sharp."""
+        width, height = self.surface.get_size()
+        if self.shown.shape[:2] != (height, width):
+            self.shown = np.zeros((height, width, 4), np.uint8)
+        shown = _as_surface(self.shown)
+        if rgba.shape == self.shown.shape:
+            self.shown[:] = rgba
+        else:
+            pygame.transform.scale(_as_surface(rgba), (width, height), shown)
+        if hud:
+            paint_over(hud, self.shown)
+        self.surface.blit(shown, (0, 0))
         pygame.display.flip()
+
+
+def _as_surface(rgba: np.ndarray) -> Any:
+    return pygame.image.frombuffer(rgba.data, (rgba.shape[1], rgba.shape[0]), "RGBX")
 
 
 def run(session: Session, title: str, size: tuple[int, int]) -> None:
@@ -92,20 +108,24 @@ def _frames(session: Session, window: Window) -> Iterator[None]:
     clock = pygame.time.Clock()
     last = time.perf_counter()
     player, sounds, picture = Input(session), _sounds(session), None
+    marks = b""
     while not report["quits"]:
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
                 return
             if event.type == pygame.KEYDOWN and event.key == pygame.K_F12 and picture is not None:
-                _save_screenshot(picture)
+                _save_screenshot(window.shown)
             if event.type == pygame.KEYDOWN and event.key == pygame.K_F11:
                 window.toggle_full_screen()
             player.take(event)
         devices["width"], devices["height"] = window.surface.get_size()
         now = time.perf_counter()
         devices["seconds"], last = now - last, now
-        if (fresh := session.frame()) is not None:
-            window.show(picture := fresh)
+        fresh = session.advance()
+        picture = picture if fresh is None else fresh
+        marks_before, marks = marks, marks_of(session.hud)
+        if picture is not None and (fresh is not None or marks != marks_before):
+            window.show(picture, session.hud)
         else:
             pygame.display.flip()
         for number, sound in enumerate(sounds):
