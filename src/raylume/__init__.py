@@ -32,6 +32,7 @@ from raylume.scenes.things import Group
 
 if TYPE_CHECKING:
     from raylume.hosts.film import animate
+    from raylume.hosts.notebook import show
 
 __all__ = [
     "Box",
@@ -81,18 +82,20 @@ __all__ = [
     "pack",
     "render",
     "render_batch",
+    "show",
     "sprite_table",
 ]
 
-BaseScene.answers = answers
+BaseScene.answers, BaseScene._render = answers, render
+_HOSTS = {"animate": "film", "show": "notebook"}
 
 
 if not TYPE_CHECKING:  # Seeing this, a type checker would allow any name.
 
     def __getattr__(name: str) -> Any:
-        """Few programs make films, so the rest are spared the import."""
-        if name == "animate":
-            return import_module("raylume.hosts.film").animate
+        """Few programs need a host, so the rest are spared the import."""
+        if name in _HOSTS:
+            return getattr(import_module(f"raylume.hosts.{_HOSTS[name]}"), name)
         raise AttributeError(f"module 'raylume' has no attribute {name!r}")
 
 

@@ -91,7 +91,7 @@ class Viewer(NamedTuple):
 
     scene: Any
     camera: Any
-    engine: str | None
+    engine: Engine | None
     start: Callable[[Any], Activity]
 
 

@@ -58,9 +58,10 @@ class Bitmap:
     def image(self) -> Image.Image:
         """A Pillow image of mode "1" or, if some pixel is clear, "RGBA"."""
         self._check_is_one()
-        if self.mask.all():
-            return Image.fromarray(self.bits)
-        return Image.fromarray(np.dstack([self.bits] * 3 + [self.mask]) * np.uint8(255))
+        return Image.fromarray(self.bits if self.mask.all() else self._rgba())
+
+    def _rgba(self) -> np.ndarray:
+        return np.stack([self.bits] * 3 + [self.mask], axis=-1) * np.uint8(255)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write an image or, for a name that ends with .raw or .bin, a Playdate's frame buffer."""
@@ -71,8 +72,11 @@ class Bitmap:
             save_image(self.image(), path)
         return Path(path)
 
-    def _repr_png_(self) -> bytes | None:
-        return png_of(self.image()) if self.bits.ndim == 2 else None
+    def _repr_png_(self) -> bytes:
+        from raylume.scenes.previews import preview_of_batch  # Pillow's fonts are slow to import.
+
+        is_batch = self.bits.ndim > 2
+        return png_of(preview_of_batch({"color": self._rgba()}) if is_batch else self.image())
 
 
 def is_raw(path: str | os.PathLike[str]) -> bool:

@@ -23,6 +23,7 @@ from raylume.scenes.things import Group, Part, Thing, named, set_transforms
 
 P = TypeVar("P", bound=Part)
 NO_ID = -1
+_PREVIEW_SIZE = 480, 300
 
 
 class Entry(NamedTuple):
@@ -44,6 +45,8 @@ class BaseScene(Editable):
     takes: ClassVar[tuple[type[Part], ...]] = Thing, Light
     answers: ClassVar[Any]
     """`raylume.query.answers`, which the package hands down: queries are built on scenes."""
+    _render: ClassVar[Any]
+    """`raylume.render`, which is handed down too."""
     camera = Setting(partial(checks.instance, kind=Camera), None)
     keys = Setting(partial(checks.instances, kind=Key), None)
     ambient = Setting(_checked_ambient)
@@ -80,6 +83,10 @@ class BaseScene(Editable):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self._entries):,} parts>"
+
+    def _repr_png_(self) -> bytes:
+        """What its camera sees, for a notebook."""
+        return BaseScene._render(self, size=_PREVIEW_SIZE, samples=4)._repr_png_()
 
     def _report_setting(self, name: str, extent: int) -> None:
         self._report(name)

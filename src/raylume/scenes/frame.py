@@ -159,7 +159,9 @@ class Frame:
             return write_exr(np.concatenate([self.linear, *alpha], axis=2), path)
         save_image(self.image(), path)
 
-    def _repr_png_(self) -> bytes | None:
-        if "color" not in self._outputs or len(self._shape) > 2:
-            return None
-        return png_of(self.image())
+    def _repr_png_(self) -> bytes:
+        from raylume.scenes import previews  # Pillow's fonts are slow to import.
+
+        arrays = {name: getattr(self, name.replace("color", "rgba")) for name in self._outputs}
+        preview = previews.preview_of_one if len(self._shape) == 2 else previews.preview_of_batch
+        return png_of(preview(arrays))

@@ -10,7 +10,7 @@ from raylume.viewers.walk_grid import grid_viewer
 from raylume.viewers.walk_map import map_viewer
 
 
-def viewer(scene: Any, camera: rl.Camera | None = None, engine: str | None = None) -> Viewer:
+def viewer(scene: Any, camera: rl.Camera | None = None, engine: Any = None) -> Viewer:
     """Walking needs the scene's own engine; with another, one flies."""
     start: Any = orbit_viewer
     if isinstance(scene, rl.GridLevel) and engine in (None, "cast"):

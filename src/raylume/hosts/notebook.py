@@ -1,0 +1,82 @@
+"""`show`."""
+
+import base64
+import html
+import sys
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from raylume import checks
+from raylume.errors import RaylumeError
+from raylume.formats.loading import as_scene
+from raylume.games.game import Game, Viewer
+from raylume.games.session import Session
+from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+from raylume.rendering import render
+from raylume.rendering.engines import Engine
+from raylume.scenes.camera import Camera
+from raylume.scenes.picture_files import png_of
+from raylume.viewers import viewer
+from raylume.world.lending import checked_scene
+
+_TITLE = "raylume"
+
+
+def show(
+    scene: Any,
+    camera: Camera | None = None,
+    *,
+    size: tuple[int, int] = (640, 400),
+    engine: Engine | None = None,
+) -> None:
+    """Move about in a scene, or play a `Game`: inline in a notebook, and elsewhere in a window.
+
+    An inline view is a copy of the scene as it is now. It runs in the browser, so it goes on
+    working without the kernel, and in a notebook that is saved or exported as HTML.
+    """
+    size = checks.picture_size(size)
+    subject = _subject(scene, camera, engine)
+    title = subject.title if isinstance(subject, Game) else _TITLE
+    if _is_in_notebook():
+        bundle = _inline_view(subject, title, size)
+        import_module("IPython.display").display(bundle, raw=True)
+    else:
+        from raylume.hosts import window  # It starts pygame.
+
+        window.run(Session(subject, window.LARGEST_PICTURE), title, size)
+
+
+def _subject(scene: Any, camera: Camera | None, engine: Engine | None) -> Game | Viewer:
+    if not isinstance(scene, Game):
+        camera = None if camera is None else checks.instance(camera, "camera", Camera)
+        return viewer(checked_scene(as_scene(scene)), camera, engine)
+    if camera is not None or engine is not None:
+        raise RaylumeError("a game has its own camera and engine")
+    return scene
+
+
+def _is_in_notebook() -> bool:
+    """IPython in a terminal has no kernel."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _inline_view(subject: Game | Viewer, title: str, size: tuple[int, int]) -> dict[str, str]:
+    """The exported page, and a still picture for viewers that run no scripts, by MIME type."""
+    with TemporaryDirectory() as folder:
+        write_page(Session(subject, LARGEST_PAGE_PICTURE), title, path := Path(folder, "page.html"))
+        page = path.read_text("utf-8")
+    camera = subject.camera if isinstance(subject, Viewer) else None
+    frame = render(subject.scene, camera, size=size, engine=subject.engine)
+    still = base64.b64encode(png_of(frame.image())).decode()
+    width, height = size
+    # A notebook that is not trusted loses its frames, and shows what is within them instead.
+    markup = (
+        f'<iframe title="{html.escape(title)}" sandbox="allow-scripts allow-pointer-lock"'
+        ' allow="fullscreen *; gamepad *"'
+        f' style="border: 0; width: {width}px; max-width: 100%; aspect-ratio: {width} / {height}"'
+        f' srcdoc="{html.escape(page)}"><img src="data:image/png;base64,{still}"></iframe>'
+    )
+    return {"text/html": markup, "image/png": still, "text/plain": f"<a live view: {title}>"}
