@@ -8,33 +8,32 @@ from typing import Annotated
 
 import numpy as np
 
+from raylume.query.culling import Bundle, lanes_reaching, rays_about
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.fitting import PADDING, four_vectors, store_four_vectors
 from raylume.query.flyers import FURTHER, Shear, in_own_axes, longest_axis, shear_of, weighed
 from raylume.query.hits import (
-    Crossings,
     Triangle,
     are_nearest,
     count_as_hits,
-    keep_weights,
     leaf_normals,
-    measure_weights,
+    measured,
     record_hits,
     refine,
 )
 from raylume.query.lone import meet_body
 from raylume.query.ray_scene import Placement, RayScene, xyz
-from raylume.query.shape_hits import meet_shape_with, origins_about
+from raylume.query.shape_hits import meet_shape_with
 from raylume.query.walking import DONE, Beam, beam_of_all, entering, lane_of, next_leaf
-from raylume.query.wave import Wave, vectors_at
+from raylume.query.wave import BUNDLE, Wave
 from raylume.simd import (
     INF,
     Array,
+    Floats,
     Mask,
     Record,
     Vec3,
     any_of,
-    cross,
     greater,
     greatest,
     inline,
@@ -45,6 +44,8 @@ from raylume.simd import (
     local,
     lowest_bit,
     maximum,
+    packet_field,
+    ramp,
     routine,
     select,
     splat,
@@ -54,59 +55,34 @@ from raylume.simd import (
 )
 from raylume.world.data import HIDDEN, MESH, World
 
-BUNDLE = 16
-_HALF = BUNDLE // 2
-_CULL_PADDING = 2e-6
 _WIDEST, _WIDEST_FOR_SHADOWS = 0.08, 0.04
 """Directions that differ by more than this are not worth a try."""
 _A_RAY, _A_SHADOW_RAY = 3, 2
 """The budget that a ray brings to a mesh: what it would cost in flight, in tests of a triangle."""
 _A_LEAF, _A_BODY = 2, 3
 
-
-_Sixteen = Annotated[Array, np.float32, BUNDLE]
+_Lanes = Annotated[Floats, packet_field(np.float32, BUNDLE)]
+_Numbers = Annotated[Array, np.float32, BUNDLE]
 
 
 class Shears(Record):
-    """A bundle's `Shear`, where any four lanes are quick to reach."""
+    """A bundle's `Shear` in memory, as the registers are too few for it."""
 
-    slope_x: _Sixteen
-    slope_y: _Sixteen
-    shift_x: _Sixteen
-    shift_y: _Sixteen
-    origin_z: _Sixteen
-    rate_z: _Sixteen
-    size: _Sixteen
-
-
-@inline
-def may_reach(wave: Wave, at: int, placement: Placement, is_live: Mask) -> Mask:
-    """Which of a bundle's rays may reach a body's box."""
-    lanes = local(np.int32, BUNDLE)
-    for first in range(0, BUNDLE, _HALF):  # A whole bundle would not fit the registers.
-        store(lanes, first, select(_is_not_parted(wave, at + first, placement), 1, 0))
-    return is_live & (load(lanes, 0, BUNDLE) != 0)
+    slope_x: _Lanes
+    slope_y: _Lanes
+    shift_x: _Lanes
+    shift_y: _Lanes
+    origin_z: _Lanes
+    rate_z: _Lanes
+    size: _Lanes
 
 
-@inline
-def _is_not_parted(wave: Wave, at: int, placement: Placement) -> Mask:
-    """Whether no plane lies between a ray and a box. That takes no division."""
-    limit = load(wave.distance, at, _HALF)
-    origin = origins_about(wave, at, placement, limit)
-    if not any_of(largest(abs(origin) - placement.reach) > 0):
-        return limit > 0
-    reach = placement.reach + _CULL_PADDING * (largest(abs(origin)) + largest(placement.reach))
-    direction = vectors_at(wave.directions, at, limit)
-    size = abs(direction)
-    across = Vec3(reach.y, reach.z, reach.x) * Vec3(size.z, size.x, size.y)
-    across += Vec3(reach.z, reach.x, reach.y) * Vec3(size.y, size.z, size.x)
-    moment = abs(cross(origin, direction))
-    is_in_line = (moment.x <= across.x) & (moment.y <= across.y) & (moment.z <= across.z)
-    if not any_of(is_in_line):
-        return is_in_line
-    end = origin + direction * limit
-    gap = largest(greater(lesser(origin, end), -greater(origin, end)) - reach)
-    return is_in_line & (gap <= 0) & (limit > 0)
+class _Crossings(Record):
+    """Of a bundle with one triangle, where one lane is quick to reach."""
+
+    distance: _Numbers
+    u: _Numbers
+    v: _Numbers
 
 
 @inline
@@ -119,38 +95,36 @@ def run_alike(wave: Wave, at: int, is_any: bool) -> bool:
 
 
 @routine
-def walk_together(
-    scene: RayScene, wave: Wave, at: int, is_live: Mask, body: int, is_any: bool
-) -> bool:
-    """Through one mesh or, by the last placement, the tree of bodies. False if they must part."""
+def walk_together(scene: RayScene, wave: Wave, bundle: Bundle, at: int, is_any: bool) -> bool:
+    """Through the tree of bodies. False if they must part."""
+    tree, stack = scene.forest.top, local(np.int64, STACK_SIZE)
+    is_live = load(wave.distance, at, BUNDLE) > 0
+    if not any_of(is_live):
+        return True
     budget = total(select(is_live, 1, 0)) * (_A_SHADOW_RAY if is_any else _A_RAY)
-    if body < len(scene.placements) - 1:
-        return _meet_mesh(scene, wave, at, is_live, body, budget, is_any) >= 0
-    tree, stack, budget = scene.forest.top, local(np.int64, STACK_SIZE), 2 * budget
-    beam = _beam(_own_rays(wave, at, scene.placements[body], is_live), is_live)
-    stack[0], top = 0, 1
+    budget = _A_BODY + budget * (1 if tree.counts[0] == 1 else 2)
+    rays = rays_about(bundle, 0, scene.placements[len(scene.placements) - 1], is_live)
+    beam, stack[0], top = _beam(rays, is_live), 0, 1
     while budget >= 0:
-        leaf, top = _next_leaf(tree.nodes, beam, stack, top, _limit(wave, at, is_live))
+        leaf, top = _next_leaf(tree.nodes, beam, stack, top, _limit(wave, at))
         if leaf == DONE:
             return True
-        number = tree.order[tree.leaves[leaf, 0]]
-        budget = _meet_body(scene, wave, at, is_live, number, budget - _A_BODY, is_any)
+        body = tree.order[tree.leaves[leaf, 0]]
+        budget = _meet_body(scene, wave, bundle, at, body, budget - _A_BODY, is_any)
     return False
 
 
 @inline
 def _meet_body(
-    scene: RayScene, wave: Wave, at: int, is_live: Mask, body: int, budget: int, is_any: bool
+    scene: RayScene, wave: Wave, bundle: Bundle, at: int, body: int, budget: int, is_any: bool
 ) -> int:
     """Returns what is left of the budget."""
-    placed, placement = scene.placed[body], scene.placements[body]
-    if HIDDEN < placed.kind < MESH:
-        meet_shape_with(scene.world, wave, at, at + BUNDLE, placed, placement, is_any)
+    if scene.placements[body].is_plain_mesh:
+        return _meet_mesh(scene, wave, bundle, at, body, budget, is_any)
+    if HIDDEN < scene.placed[body].kind < MESH:
+        meet_shape_with(scene, wave, bundle, at, BUNDLE, body, is_any)
         return budget
-    is_live = may_reach(wave, at, placement, is_live)
-    lanes = lane_bits(is_live)
-    if lanes and placement.is_plain_mesh:
-        return _meet_mesh(scene, wave, at, is_live, body, budget, is_any)
+    lanes = lanes_reaching(scene, wave, bundle, at, body)
     while lanes:
         meet_body(scene, wave, at + lowest_bit(lanes), body, is_any)
         lanes &= lanes - 1
@@ -158,10 +132,10 @@ def _meet_body(
 
 
 @inline
-def _own_rays(wave: Wave, at: int, placement: Placement, like: Mask) -> Ray:
+def _own_rays(bundle: Bundle, placement: Placement) -> Ray:
     x, y, z = xyz(placement.column_x), xyz(placement.column_y), xyz(placement.column_z)
-    origins = in_own_axes(x, y, z, origins_about(wave, at, placement, like))
-    return Ray(origins, in_own_axes(x, y, z, vectors_at(wave.directions, at, like)))
+    origins, directions = rays_about(bundle, 0, placement, ramp(BUNDLE))
+    return Ray(in_own_axes(x, y, z, origins), in_own_axes(x, y, z, directions))
 
 
 @inline
@@ -170,8 +144,8 @@ def _beam(rays: Ray, is_live: Mask) -> Beam:
 
 
 @inline
-def _limit(wave: Wave, at: int, is_live: Mask) -> float:
-    return greatest(select(is_live, load(wave.distance, at, BUNDLE), 0.0)) * FURTHER
+def _limit(wave: Wave, at: int) -> float:
+    return greatest(load(wave.distance, at, BUNDLE)) * FURTHER
 
 
 @inline
@@ -181,12 +155,13 @@ def _next_leaf(nodes: Array, beam: Beam, stack: Array, top: int, limit: float) -
 
 @routine
 def _meet_mesh(
-    scene: RayScene, wave: Wave, at: int, is_live: Mask, body: int, budget: int, is_any: bool
+    scene: RayScene, wave: Wave, bundle: Bundle, at: int, body: int, budget: int, is_any: bool
 ) -> int:
     """Returns what is left of the budget."""
     forest, placed, placement = scene.forest, scene.placed[body], scene.placements[body]
-    rays, tree = _own_rays(wave, at, placement, is_live), forest.trees[placed.model]
-    beam, limit, nodes = _beam(rays, is_live), _limit(wave, at, is_live), forest.nodes[tree.nodes :]
+    rays, tree = _own_rays(bundle, placement), forest.trees[placed.model]
+    is_live, limit = load(wave.distance, at, BUNDLE) > 0, _limit(wave, at)
+    beam, nodes = _beam(rays, is_live), forest.nodes[tree.nodes :]
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
     stack[0] = 0
     number, top = _next_leaf(nodes, beam, stack, 1, limit)
@@ -196,7 +171,7 @@ def _meet_mesh(
     axis, shears = greatest(select(is_live, axes, 0)), local(Shears, 1)[0]
     if any_of(is_live & (axes != axis)):
         return -1
-    _keep_shears(shears, shear_of(rays, splat(axis, BUNDLE)), is_live)
+    _keep_shears(shears, shear_of(rays, axis), is_live)
     while number != DONE and budget >= 0:
         leaf = forest.leaves[tree.leaves + number]
         _bound_triangles(leaf.corners.flat, bounds)
@@ -206,20 +181,17 @@ def _meet_mesh(
             face, material = leaf.faces[place], leaf.materials[place]
             triangle = Triangle(placed, placement, leaf.corners.flat, place, face, material)
             _meet_triangle(scene.world, wave, at, shears, axis, triangle, leaf.slack[place], is_any)
-        limit, budget = _limit(wave, at, is_live), budget - _A_LEAF
+        limit, budget = _limit(wave, at), budget - _A_LEAF
         number, top = _next_leaf(nodes, beam, stack, top, limit)
     return maximum(budget, 0) if number == DONE else -1
 
 
 @inline
 def _keep_shears(shears: Shears, shear: Shear, is_live: Mask) -> None:
-    store(shears.slope_x, 0, shear.slope_x)
-    store(shears.slope_y, 0, shear.slope_y)
-    store(shears.shift_x, 0, select(is_live, shear.shift_x, np.nan))  # which misses everything
-    store(shears.shift_y, 0, shear.shift_y)
-    store(shears.origin_z, 0, shear.origin_z)
-    store(shears.rate_z, 0, shear.rate_z)
-    store(shears.size, 0, shear.size)
+    shears.slope_x, shears.slope_y = shear.slope_x, shear.slope_y
+    shears.shift_x = select(is_live, shear.shift_x, np.nan)  # which misses everything
+    shears.shift_y, shears.origin_z = shear.shift_y, shear.origin_z
+    shears.rate_z, shears.size = shear.rate_z, shear.size
 
 
 @inline
@@ -233,28 +205,30 @@ def _meet_triangle(
     slack: float,
     is_any: bool,
 ) -> None:
-    """Four rays at a time, as a small triangle is passed through by few of the sixteen."""
-    corners, weighings, quarters = triangle.corners[triangle.place :], local(Crossings, 4), 0
-    a, b, c = _corner(corners, axis), _corner(corners[12:], axis), _corner(corners[24:], axis)
-    are_inside = local(np.int32, BUNDLE)
-    for number in range(4):
-        lane = 4 * number
-        is_inside, weights = weighed(
-            (_sheared(a, shears, lane), _sheared(b, shears, lane), _sheared(c, shears, lane))
-        )
-        keep_weights(weighings[number], weights)
-        store(are_inside, lane, select(is_inside, -1, 0))
-        quarters |= any_of(is_inside) << number
-    while quarters:
-        number, quarters = lowest_bit(quarters), quarters & (quarters - 1)
-        lane, crossings = 4 * number, weighings[number]
-        is_inside, rate_z = load(are_inside, lane, 4) != 0, load(shears.rate_z, lane, 4)
-        origin_z, size = load(shears.origin_z, lane, 4), load(shears.size, lane, 4)
-        is_rough = measure_weights(crossings, slack, origin_z, rate_z, size) & is_inside
-        if any_of(is_rough):
-            _refine(wave, at + lane, triangle, lane_bits(is_rough), crossings)
-        is_front = load(crossings.whole, 0, 4) * rate_z < 0
-        _take(world, wave, at + lane, triangle, is_inside, is_front, crossings, is_any)
+    """As `take_triangle`, for a bundle."""
+    corners = triangle.corners[triangle.place :]
+    a, b = _sheared(corners, axis, shears), _sheared(corners[12:], axis, shears)
+    is_hit, weights = weighed((a, b, _sheared(corners[24:], axis, shears)))
+    if not any_of(is_hit):
+        return
+    distance, u, v, is_rough = measured(weights, slack, shears.origin_z, shears.rate_z, shears.size)
+    if any_of(is_rough & is_hit):
+        distance, u, v = _refined(wave, at, triangle, lane_bits(is_rough & is_hit), distance, u, v)
+    slot = triangle.placement.first_slot + triangle.material
+    is_hit &= are_nearest(wave, at, distance, slot, triangle.face)
+    if not any_of(is_hit):
+        return
+    if triangle.placement.is_choosy:
+        is_front, (u, v) = weights.whole * shears.rate_z < 0, select(is_hit, (u, v), (0.0, 0.0))
+        is_hit &= count_as_hits(world, triangle, is_front, u, v, is_any)
+    record_hits(wave, at, is_hit, distance, slot, triangle.face, is_any)
+    if not is_any:
+        normals = leaf_normals(triangle.corners)
+        store_where(wave.u, at, is_hit, u)
+        store_where(wave.v, at, is_hit, v)
+        store_where(wave.normal_x, at, is_hit, normals.x[triangle.place])
+        store_where(wave.normal_y, at, is_hit, normals.y[triangle.place])
+        store_where(wave.normal_z, at, is_hit, normals.z[triangle.place])
 
 
 @inline
@@ -268,51 +242,23 @@ def _bound_triangles(corners: Array, planes: Array) -> None:
 
 
 @inline
-def _corner(numbers: Array, axis: int) -> Vec3:
+def _sheared(corner: Array, axis: int, shears: Shears) -> Vec3:
     """In every lane, with the axes turned so that this one is z."""
     x, y = select(axis == 2, 0, axis + 1), select(axis == 0, 2, axis - 1)
-    return splat(Vec3(numbers[4 * x], numbers[4 * y], numbers[4 * axis]), 4)
-
-
-@inline
-def _sheared(corner: Vec3, shears: Shears, lane: int) -> Vec3:
-    x = corner.x - corner.z * load(shears.slope_x, lane, 4) - load(shears.shift_x, lane, 4)
-    y = corner.y - corner.z * load(shears.slope_y, lane, 4) - load(shears.shift_y, lane, 4)
-    return Vec3(x, y, corner.z)
+    turned = splat(Vec3(corner[4 * x], corner[4 * y], corner[4 * axis]), BUNDLE)
+    across = turned.x - turned.z * shears.slope_x - shears.shift_x
+    return Vec3(across, turned.y - turned.z * shears.slope_y - shears.shift_y, turned.z)
 
 
 @routine
-def _refine(wave: Wave, at: int, triangle: Triangle, lanes: int, crossings: Crossings) -> None:
+def _refined(
+    wave: Wave, at: int, triangle: Triangle, lanes: int, distance: Floats, u: Floats, v: Floats
+) -> tuple[Floats, Floats, Floats]:
+    found = local(_Crossings, 1)[0]
+    store(found.distance, 0, distance)
+    store(found.u, 0, u)
+    store(found.v, 0, v)
     while lanes:
-        refine(wave, at + lowest_bit(lanes), triangle, crossings, lowest_bit(lanes))
+        refine(wave, at + lowest_bit(lanes), triangle, found, lowest_bit(lanes))
         lanes &= lanes - 1
-
-
-@inline
-def _take(
-    world: World,
-    wave: Wave,
-    at: int,
-    triangle: Triangle,
-    is_hit: Mask,
-    is_front: Mask,
-    crossings: Crossings,
-    is_any: bool,
-) -> None:
-    """As `take_triangle`, for four rays."""
-    distance, slot = (
-        load(crossings.distance, 0, 4),
-        triangle.placement.first_slot + triangle.material,
-    )
-    is_hit &= are_nearest(wave, at, distance, slot, triangle.face)
-    u, v = select(is_hit, (load(crossings.u, 0, 4), load(crossings.v, 0, 4)), (0.0, 0.0))
-    if triangle.placement.is_choosy and any_of(is_hit):
-        is_hit &= count_as_hits(world, triangle, is_front, u, v, is_any)
-    record_hits(wave, at, is_hit, distance, slot, triangle.face, is_any)
-    if not is_any:
-        normals = leaf_normals(triangle.corners)
-        store_where(wave.u, at, is_hit, u)
-        store_where(wave.v, at, is_hit, v)
-        store_where(wave.normal_x, at, is_hit, normals.x[triangle.place])
-        store_where(wave.normal_y, at, is_hit, normals.y[triangle.place])
-        store_where(wave.normal_z, at, is_hit, normals.z[triangle.place])
+    return load(found.distance, 0, BUNDLE), load(found.u, 0, BUNDLE), load(found.v, 0, BUNDLE)

@@ -11,27 +11,27 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from raylume.query.bundles import BUNDLE, may_reach, run_alike, walk_together
+from raylume.query.bundles import run_alike, walk_together
+from raylume.query.culling import Bundle, lanes_reaching, take_bundle
 from raylume.query.flight import fly
 from raylume.query.lone import meet_body, walk_bodies
-from raylume.query.ray_scene import FEW_BODIES, FEWEST_RAYS, RayScene
+from raylume.query.ray_scene import FEWEST_RAYS, RayScene
 from raylume.query.shape_hits import meet_shape_with
-from raylume.query.wave import Flyer, Ticket, Wave
+from raylume.query.wave import BUNDLE, FEW_BODIES, Flyer, Ticket, Wave
 from raylume.simd import (
     INF,
     Array,
     Floats,
-    Mask,
     Record,
     Vec3,
-    all_of,
     any_of,
     clamp,
     dot,
-    fill,
     from_bits,
     inline,
+    load,
     local,
+    lowest_bit,
     maximum,
     ramp,
     routine,
@@ -102,42 +102,68 @@ def find_any(scene: RayScene, wave: Wave, count: int) -> None:
 
 @routine
 def find(scene: RayScene, wave: Wave, count: int, is_any: bool) -> None:
-    """`find_any` or `find_nearest`."""
-    fill(wave.slot[:count], NONE)
-    for body in scene.forest.planes:
-        _find_in(scene, wave, count, body, is_any)
+    """`find_any` or `find_nearest`. The rows just past `count` are made idle."""
+    bundle = local(Bundle, 1)[0]
+    store(wave.distance, count, splat(0.0, BUNDLE))
+    marks = wave.marks[: FEW_BODIES * (count + 63 >> 6)]
+    for at in range(len(marks)):
+        marks[at] = 0
+    for at in range(0, count, BUNDLE):
+        store(wave.slot, at, splat(NONE, BUNDLE))
+        if any_of(load(wave.distance, at, BUNDLE) > 0):
+            _take_up(scene, wave, bundle, at, is_any)
+    for place in range(_count_outermost(scene)):
+        rays = wave.chosen[: _list_marked(marks, place, wave.chosen)]
+        _find_apart(scene, wave, _outermost(scene, place), rays, is_any)
+
+
+@inline
+def _count_outermost(scene: RayScene) -> int:
+    count = scene.forest.top.counts[0]
+    return count if count <= FEW_BODIES else 1
+
+
+@inline
+def _outermost(scene: RayScene, place: int) -> int:
+    """One of a few bodies or, by the last placement, the tree of many."""
     top = scene.forest.top
-    if top.counts[0] > FEW_BODIES:
-        _find_in(scene, wave, count, len(scene.placements) - 1, is_any)
-    else:
-        for body in top.order[: top.counts[0]]:
-            _find_in(scene, wave, count, body, is_any)
+    return top.order[place] if top.counts[0] <= FEW_BODIES else len(scene.placements) - 1
+
+
+@inline
+def _take_up(scene: RayScene, wave: Wave, bundle: Bundle, at: int, is_any: bool) -> None:
+    """Find what a bundle's rays can find together, and mark where they must still go apart."""
+    take_bundle(scene, bundle, wave, at)
+    for body in scene.forest.planes:
+        if _is_shape(scene, body):
+            meet_shape_with(scene, wave, bundle, at, BUNDLE, body, is_any)
+    if _is_worth_a_try(wave, at, is_any):
+        is_done = walk_together(scene, wave, bundle, at, is_any)
+        _learn(wave.patience, is_done)
+        if is_done:
+            return
+    for place in range(_count_outermost(scene)):
+        body = _outermost(scene, place)
+        if _is_shape(scene, body):
+            meet_shape_with(scene, wave, bundle, at, BUNDLE, body, is_any)
+        else:
+            lanes = lanes_reaching(scene, wave, bundle, at, body)
+            wave.marks[FEW_BODIES * (at >> 6) + place] |= lanes << (at & 63)
+
+
+@inline
+def _is_shape(scene: RayScene, body: int) -> bool:
+    return body < len(scene.placed) and HIDDEN < scene.placed[body].kind < MESH
 
 
 @routine
-def _find_in(scene: RayScene, wave: Wave, count: int, body: int, is_any: bool) -> None:
-    """In one body or, by the last placement, in the tree of bodies."""
-    placement, is_top = scene.placements[body], body == len(scene.placements) - 1
-    if not is_top and scene.placed[body].kind < MESH:
-        if scene.placed[body].kind != HIDDEN:
-            meet_shape_with(scene.world, wave, 0, count, scene.placed[body], placement, is_any)
+def _find_apart(scene: RayScene, wave: Wave, body: int, rays: Array, is_any: bool) -> None:
+    is_top = body == len(scene.placements) - 1
+    has_tree = is_top or scene.placements[body].is_plain_mesh != 0
+    if has_tree and scene.is_wide and len(rays) >= FEWEST_RAYS:
+        fly(scene, wave, body, rays, is_any)
         return
-    has_tree, chosen = is_top or placement.is_plain_mesh != 0, 0
-    for at in range(0, count, BUNDLE):
-        is_live = may_reach(wave, at, placement, ramp(BUNDLE) < count - at)
-        if not any_of(is_live):
-            continue
-        if has_tree and count - at >= BUNDLE and _is_worth_a_try(wave, at, is_any):
-            is_done = walk_together(scene, wave, at, is_live, body, is_any)
-            _learn(wave.patience, is_done)
-            if is_done:
-                continue
-        chosen += _list_rays(wave.chosen[chosen:], at, is_live)
-
-    if has_tree and scene.is_wide and chosen >= FEWEST_RAYS:
-        fly(scene, wave, body, wave.chosen[:chosen], is_any)
-        return
-    for ray in wave.chosen[:chosen]:
+    for ray in rays:
         if is_top:
             walk_bodies(scene, wave, ray, is_any)
         else:
@@ -158,16 +184,18 @@ def _learn(patience: Array, has_paid: bool) -> None:
 
 
 @inline
-def _list_rays(rays: Array, at: int, is_live: Mask) -> int:
+def _list_marked(marks: Array, place: int, rays: Array) -> int:
     """Returns how many."""
-    if all_of(is_live):
-        store(rays, 0, ramp(BUNDLE) + at)
-        return BUNDLE
-    count, lanes = 0, local(np.int32, BUNDLE)
-    store(lanes, 0, select(is_live, 1, 0))
-    for lane in range(BUNDLE):
-        rays[count] = at + lane
-        count += lanes[lane]
+    count = 0
+    for word in range(len(marks) // FEW_BODIES):
+        bits = marks[FEW_BODIES * word + place]
+        if bits == -1:
+            for first in range(0, 64, BUNDLE):
+                store(rays, count + first, ramp(BUNDLE) + (64 * word + first))
+            bits, count = 0, count + 64
+        while bits:
+            rays[count] = 64 * word + lowest_bit(bits)
+            bits, count = bits & (bits - 1), count + 1
     return count
 
 
@@ -190,6 +218,7 @@ def cast_ray(
         normal_y=rows.numbers[4],
         normal_z=rows.numbers[5],
         view=local(View, 1)[0],
+        marks=local(np.int64, 1),
         chosen=whole[:0],
         patience=local(np.int64, 1),
         flyers=local(Flyer, 1),

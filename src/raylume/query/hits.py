@@ -1,6 +1,6 @@
 """Where exactly a ray crosses a triangle, and whether that counts as a hit."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ _Four = Annotated[Array, np.float32, 4]
 
 
 class Crossings(Record):
-    """Of one ray with a leaf's four triangles, or of four rays with one triangle."""
+    """Of one ray with a leaf's four triangles."""
 
     whole: _Four  # as in `Weights`
     u: _Four  # These three are `Weights` too, until they have been measured.
@@ -81,16 +81,15 @@ def keep_weights(crossings: Crossings, weights: Weights) -> None:
 
 
 @inline
-def measure_weights(
-    crossings: Crossings, slack: Floats, origin_z: Floats, rate_z: Floats, size: Floats
-) -> Mask:
-    """Turn them into distance, u and v. Returns which are too rough. `size` is the origin's."""
-    whole, z = load(crossings.whole, 0, 4), load(crossings.distance, 0, 4)
+def measured(
+    weights: Weights, slack: Floats, origin_z: Floats, rate_z: Floats, size: Floats
+) -> tuple[Floats, Floats, Floats, Mask]:
+    """The distance, u and v, and which are too rough. `size` is the origin's."""
+    whole, second, third, z = weights
     per_whole = 1 / whole
-    store(crossings.distance, 0, (unfused(z * abs(per_whole)) - origin_z) * rate_z)
-    store(crossings.u, 0, load(crossings.u, 0, 4) * per_whole)
-    store(crossings.v, 0, load(crossings.v, 0, 4) * per_whole)
-    return slack > (size * abs(whole) + abs(z)) * _ROUGH
+    distance = (unfused(z * abs(per_whole)) - origin_z) * rate_z
+    is_rough = slack > (size * abs(whole) + abs(z)) * _ROUGH
+    return distance, second * per_whole, third * per_whole, is_rough
 
 
 @inline
@@ -98,7 +97,12 @@ def measure(
     crossings: Crossings, ticket: Ticket, corners: Array, slack: Floats, is_any: bool
 ) -> None:
     """One ray's crossings of a leaf."""
-    is_rough = measure_weights(crossings, slack, ticket.origin_z, ticket.rate_z, ticket.size)
+    whole, z = load(crossings.whole, 0, 4), load(crossings.distance, 0, 4)
+    weights = Weights(whole, load(crossings.u, 0, 4), load(crossings.v, 0, 4), z)
+    distance, u, v, is_rough = measured(weights, slack, ticket.origin_z, ticket.rate_z, ticket.size)
+    store(crossings.distance, 0, distance)
+    store(crossings.u, 0, u)
+    store(crossings.v, 0, v)
     store(crossings.is_rough, 0, select(is_rough, -1, 0))
     if not is_any:
         store_columns(crossings.normals, 0, leaf_normals(corners))
@@ -177,8 +181,8 @@ def take_triangle(
 
 
 @inline
-def refine(wave: Wave, ray: int, triangle: Triangle, crossings: Crossings, lane: int) -> None:
-    """Find one crossing again, in float64 (Möller and Trumbore, 1997)."""
+def refine(wave: Wave, ray: int, triangle: Triangle, crossings: Any, lane: int) -> None:
+    """Find one lane's distance, u and v again, in float64 (Möller and Trumbore, 1997)."""
     origin, direction = own_ray(wave, ray, triangle.placement)
     corners = triangle.corners[triangle.place :]
     a = Vec3(corners[0], corners[4], corners[8])

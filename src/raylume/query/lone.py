@@ -3,6 +3,7 @@
 import numpy as np
 
 from raylume.query.cloud_hits import meet_cloud
+from raylume.query.culling import Bundle, take_rays
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.flyers import (
     FURTHER,
@@ -17,10 +18,10 @@ from raylume.query.flyers import (
 )
 from raylume.query.hits import Crossings, Triangle, keep_weights, measure, take_triangle
 from raylume.query.ray_scene import Placement, RayScene, set_placement, xyz
-from raylume.query.shape_hits import meet_shape_with
+from raylume.query.shape_hits import SHAPE_WIDTH, meet_shape_with
 from raylume.query.walking import DONE, Beam, beam_of_one, next_leaf
 from raylume.query.wave import Flyer, Ticket, Wave, vector_at
-from raylume.simd import Vec3, inline, lane_bits, load, local, lowest_bit, routine
+from raylume.simd import Vec3, inline, lane_bits, load, local, lowest_bit, ramp, routine
 from raylume.world.data import HIDDEN, MESH, SPRITE, Body
 from raylume.world.placed import Placed, set_frame
 from raylume.world.placing import axes_of, center_of, is_shown, own_extents
@@ -52,7 +53,9 @@ def meet_body(scene: RayScene, wave: Wave, ray: int, number: int, is_any: bool) 
         return
     placement = scene.placements[number]
     if placed.kind < MESH:
-        meet_shape_with(scene.world, wave, ray, ray + 1, placed, placement, is_any)
+        bundle = local(Bundle, 1)[0]
+        take_rays(bundle, wave, ray, ramp(SHAPE_WIDTH))
+        meet_shape_with(scene, wave, bundle, ray, 1, number, is_any)
     elif placed.kind == SPRITE:
         _meet_sprite(scene, wave, ray, body, is_any)
     elif placed.kind == MESH:

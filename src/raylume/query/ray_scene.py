@@ -6,10 +6,10 @@ import numpy as np
 
 from raylume.query.data import FourFloats
 from raylume.query.forest import Forest, forest_of, tightened_top
-from raylume.query.wave import course_table
+from raylume.query.shapes import sides_shown
+from raylume.query.wave import FEW_BODIES, course_table
 from raylume.query.widening import LEAF, NODE_WORDS, planned, words_needed, write_tree
 from raylume.simd import (
-    INF,
     Array,
     Floats,
     Packed,
@@ -24,14 +24,13 @@ from raylume.simd import (
     select,
     splat,
 )
+from raylume.world.attributes import material_of
 from raylume.world.data import HIDDEN, MESH, NONE, PLANE, SPRITE, Body, World
 from raylume.world.live import LiveWorld
 from raylume.world.packing.pools import Pool, grown, repacked
 from raylume.world.placed import Placed, set_frame
 from raylume.world.placing import bounds_of, has_holes, own_extents
 
-FEW_BODIES = 8
-"""Up to this many, each is tried against a whole wave. More are reached through their tree."""
 FEWEST_RAYS = 12
 """Fewer than this are quicker one by one."""
 _RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.2, 3, 150
@@ -51,13 +50,14 @@ class Placement(Record):
     column_x: FourFloats  # of the matrix from the world's axes to its own
     column_y: FourFloats
     column_z: FourFloats
-    reach: Vec3  # the half sides of a box along the world's axes that holds it
+    low: Vec3  # the corners of a box that holds it, about the middle of the tree of bodies
+    high: Vec3
     model: i32
     first_slot: i32
     is_plain_mesh: i32  # and shown at all times
     is_vast: i32  # a shape that float32 would place too coarsely
     is_choosy: i32  # some crossings of its triangles may not count as hits
-    unused: Annotated[Array, np.int32, 4]
+    unused: i32
 
 
 class RayScene(NamedTuple):
@@ -104,9 +104,14 @@ def place_for_rays(scene: RayScene) -> None:
         material = world.materials[slot.material]
         is_choosy = material.is_one_sided | material.has_holes | material.is_sky
         scene.placements[slot.body].is_choosy |= is_choosy
+    tree = scene.forest.top
+    for place in range(tree.counts[0]):
+        placement, box = scene.placements[tree.order[place]], tree.boxes[place]
+        placement.low, placement.high = xyz(box), xyz(box[4:])
     top = scene.placements[len(scene.placements) - 1]
     set_placement(top, crown.center, Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1))
-    top.reach, top.model = Vec3(1, 1, 1) * crown.size, len(scene.roots) - 1
+    top.low, top.high = Vec3(-1, -1, -1) * crown.size, Vec3(1, 1, 1) * crown.size
+    top.model = len(scene.roots) - 1
 
 
 @inline
@@ -117,12 +122,13 @@ def _place(world: World, body: Body, placed: Placed, placement: Placement) -> No
         return
     placed.model, placed.first_slot, placed.texture = body.model, body.first_slot, NONE
     placed.has_holes = body.kind < MESH and has_holes(world, body)
+    if body.kind < MESH:
+        placed.sides = sides_shown(placed, material_of(world, body.first_slot))
     if body.kind != SPRITE:  # That is placed anew for each ray.
         size = own_extents(world, body)
         set_frame(placed, body.axis_x, body.axis_y, body.axis_z, Vec3(0, 0, 0), size)
     middle, half = bounds_of(world, body)
     set_placement(placement, middle, placed.row_x, placed.row_y, placed.row_z)
-    placement.reach = Vec3(INF, INF, INF) if body.kind == PLANE else half
     placement.model, placement.first_slot = body.model, body.first_slot
     placement.is_vast = largest(abs(middle) if body.kind == PLANE else half) > _VAST
     placement.is_plain_mesh = placed.kind == MESH and body.frames <= 1

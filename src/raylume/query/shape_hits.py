@@ -1,20 +1,30 @@
 """Some of a wave's rays against one shape."""
 
-from typing import Any
-
+from raylume.query.culling import Bundle, rays_about
 from raylume.query.data import Ray
 from raylume.query.flyers import FURTHER
 from raylume.query.hits import are_nearest, is_nearest, record_hit, record_hits
-from raylume.query.ray_scene import Placement, xyz
-from raylume.query.shapes import is_outside, meet_shape, sides_shown, slot_of
-from raylume.query.wave import Wave, vector_at, vectors_at
+from raylume.query.ray_scene import Placement, RayScene, xyz
+from raylume.query.shapes import (
+    FRONT,
+    Crossing,
+    is_outside,
+    meet_box,
+    meet_in_own_axes,
+    meet_plane,
+    meet_round_sphere,
+    meet_shape,
+    misses_round_sphere,
+    slot_of,
+    way_out,
+)
+from raylume.query.wave import Wave, vector_at
 from raylume.query.wrapping import meet_holed_shape
-from raylume.simd import Floats, Vec3, any_of, dot, inline, load, ramp, routine, select
-from raylume.world.attributes import material_of
-from raylume.world.data import BOX, World
+from raylume.simd import Floats, any_of, dot, inline, load, ramp, routine, select
+from raylume.world.data import BOX, PLANE, SPHERE, World
 from raylume.world.placed import Placed, to_own_axes
 
-_WIDTH = 8
+SHAPE_WIDTH = 8
 
 
 @inline
@@ -25,75 +35,81 @@ def ray_about(wave: Wave, ray: int, placement: Placement) -> Ray:
     return Ray(origin, vector_at(wave.directions, ray))
 
 
-@inline
-def origins_about(wave: Wave, at: int, placement: Placement, like: Any) -> Vec3:
-    """Likewise in float32, for as many rays as `like` has lanes."""
-    origins = vectors_at(wave.bases, at, like) - xyz(placement.center)
-    return origins + (vectors_at(wave.offsets, at, like) - xyz(placement.center_rest))
-
-
 @routine
 def meet_shape_with(
-    world: World,
-    wave: Wave,
-    first: int,
-    stop: int,
-    placed: Placed,
-    placement: Placement,
-    is_any: bool,
+    scene: RayScene, wave: Wave, bundle: Bundle, at: int, count: int, body: int, is_any: bool
 ) -> None:
     """Even one ray goes as a packet, so that it meets the same roundings as it would among more."""
-    sides = sides_shown(placed, material_of(world, placed.first_slot))
+    placed, placement = scene.placed[body], scene.placements[body]
     if placement.is_vast and not placed.has_holes:
-        for ray in range(first, stop):
-            _meet_precisely(wave, ray, placed, placement, sides, is_any)
+        for ray in range(at, at + count):
+            _meet_precisely(wave, ray, placed, placement, is_any)
         return
-    for at in range(first, stop, _WIDTH):
-        limit = select(ramp(_WIDTH) < stop - at, load(wave.distance, at, _WIDTH) * FURTHER, 0.0)
-        origin, direction = (
-            origins_about(wave, at, placement, limit),
-            vectors_at(wave.directions, at, limit),
-        )
-        # A box has a shorter way for packets that are wholly inside it. Those rays always take it.
-        is_outer = limit > 0
-        if placed.kind == BOX:
-            is_outer = is_outside(placed, to_own_axes(placed, origin))
-        for turn in range(2):
-            own_limit = select(is_outer ^ (turn > 0), limit, 0.0)
-            if any_of(own_limit > 0):
-                _meet(world, wave, at, placed, Ray(origin, direction), own_limit, sides, is_any)
+    for lane in range(0, count, SHAPE_WIDTH):
+        limit = load(wave.distance, at + lane, SHAPE_WIDTH) * FURTHER
+        limit = select(ramp(SHAPE_WIDTH) < count, limit, 0.0)
+        rays = rays_about(bundle, lane, placement, limit)
+        _meet(scene.world, wave, at + lane, placed, rays, limit, is_any)
 
 
 @inline
 def _meet(
-    world: World,
-    wave: Wave,
-    at: int,
-    placed: Placed,
-    rays: Ray,
-    limit: Floats,
-    sides: int,
-    is_any: bool,
+    world: World, wave: Wave, at: int, placed: Placed, rays: Ray, limit: Floats, is_any: bool
 ) -> None:
-    origin, direction = rays
-    if placed.has_holes:
-        is_hit, distance, face = meet_holed_shape(world, placed, origin, direction, limit, sides)
+    (origin, direction), sides = rays, placed.sides
+    if placed.has_holes or not (placed.is_plain or placed.kind == PLANE):
+        _meet_any_shape(world, wave, at, placed, rays, limit, is_any)
+    elif placed.kind == SPHERE:
+        if not misses_round_sphere(placed, origin, direction, limit):
+            found = meet_round_sphere(placed, origin, direction, limit, sides)
+            _keep(wave, at, placed, found, is_any)
+    elif placed.kind == PLANE:
+        _keep(wave, at, placed, meet_plane(placed, origin, direction, limit, sides), is_any)
     else:
-        is_hit, distance, face = meet_shape(placed, origin, direction, limit, sides)
+        is_inner = ~is_outside(placed, origin) & (sides != FRONT)
+        if any_of(is_inner):
+            distance, face = way_out(placed, origin, direction)
+            _keep(wave, at, placed, (is_inner & (distance < limit), distance, face), is_any)
+        if any_of(~is_inner):
+            found = meet_box(placed, origin, direction, select(is_inner, 0.0, limit), sides)
+            _keep(wave, at, placed, found, is_any)
+
+
+@routine
+def _meet_any_shape(
+    world: World, wave: Wave, at: int, placed: Placed, rays: Ray, limit: Floats, is_any: bool
+) -> None:
+    # A box has a shorter way for packets that are wholly inside it. Those rays always take it.
+    (origin, direction), is_outer = rays, limit > 0
+    if placed.kind == BOX:
+        is_outer = is_outside(placed, to_own_axes(placed, origin))
+    for turn in range(2):
+        own_limit = select(is_outer ^ (turn > 0), limit, 0.0)
+        if not any_of(own_limit > 0):
+            continue
+        if placed.has_holes:
+            found = meet_holed_shape(world, placed, origin, direction, own_limit, placed.sides)
+        else:
+            found = meet_in_own_axes(placed, origin, direction, own_limit, placed.sides)
+        _keep(wave, at, placed, found, is_any)
+
+
+@inline
+def _keep(wave: Wave, at: int, placed: Placed, crossing: Crossing, is_any: bool) -> None:
+    is_hit, distance, face = crossing
     if any_of(is_hit):
         slot = slot_of(placed, face)
         is_hit &= are_nearest(wave, at, distance, slot, face)
         record_hits(wave, at, is_hit, distance, slot, face, is_any)
 
 
-@inline
+@routine
 def _meet_precisely(
-    wave: Wave, ray: int, placed: Placed, placement: Placement, sides: int, is_any: bool
+    wave: Wave, ray: int, placed: Placed, placement: Placement, is_any: bool
 ) -> None:
     origin, direction = ray_about(wave, ray, placement)
     direction *= 1.5 - 0.5 * dot(direction, direction)  # Its length must be 1 to the last bit.
-    is_hit, distance, face = meet_shape(
-        placed, origin, direction, wave.distance[ray] * FURTHER, sides
-    )
+    limit = wave.distance[ray] * FURTHER
+    is_hit, distance, face = meet_shape(placed, origin, direction, limit, placed.sides)
     if is_hit and is_nearest(wave, ray, distance, slot_of(placed, face), face):
         record_hit(wave, ray, distance, slot_of(placed, face), face, is_any)

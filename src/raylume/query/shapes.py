@@ -77,11 +77,11 @@ def meet_shape(
         return meet_box(placed, origin, direction, limit, sides)
     if placed.kind == PLANE:
         return meet_plane(placed, origin, direction, limit, sides)
-    return _meet_in_own_axes(placed, origin, direction, limit, sides)
+    return meet_in_own_axes(placed, origin, direction, limit, sides)
 
 
 @routine
-def _meet_in_own_axes(
+def meet_in_own_axes(
     placed: Placed, origin: Vec3, direction: Vec3, limit: Floats, sides: int
 ) -> Crossing:
     """The direction keeps its stretch, so distances stay the world's."""

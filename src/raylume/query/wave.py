@@ -24,6 +24,10 @@ from raylume.simd import (
 from raylume.simd.language import interleaved
 from raylume.world.view import View
 
+BUNDLE = 16
+"""How many neighbouring rays are taken up together."""
+FEW_BODIES = 8
+"""Scattered rays try up to this many one by one. More are reached through their tree."""
 FLIGHT = 64
 """How many rays walk the trees at once."""
 STACK_ROOM = 256
@@ -86,7 +90,8 @@ class Wave(NamedTuple):
     normal_y: Array
     normal_z: Array
     view: Any  # only its time is read
-    chosen: Array  # int32: the rays that may reach a body
+    marks: Array  # int64: for each 64 rays and each of the few bodies, which may reach it
+    chosen: Array  # int32: the same as a list, for one body
     patience: Array  # int64: bundles still to pass over, and the log of how many after a failure
     flyers: Array  # those in meshes, then those in the tree of bodies
     tickets: Array
@@ -109,6 +114,7 @@ def new_wave(size: int) -> Wave:
         normal_y=np.zeros(rows, np.float32),
         normal_z=np.zeros(rows, np.float32),
         view=View.zeros(),
+        marks=np.zeros(FEW_BODIES * (rows // 64 + 1), np.int64),
         chosen=np.zeros(rows, np.int32),
         patience=np.zeros(2, np.int64),
         flyers=Flyer.zeros(2 * FLIGHT),

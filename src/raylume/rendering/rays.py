@@ -11,11 +11,12 @@ from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
 from raylume.query.casting import FARTHEST
 from raylume.query.ray_scene import ray_scene_of
-from raylume.query.wave import new_wave
+from raylume.query.wave import BUNDLE, new_wave
 from raylume.rendering.ray_batches import (
     ANY,
     ANY_UNDER_SKY,
     NEAREST,
+    RUN,
     WAVE,
     Batch,
     Vectors,
@@ -29,6 +30,8 @@ from raylume.world.lending import Loan, checked_scene
 _FEW = 256
 """Up to this many rays are copied through arrays that are packed already."""
 _RAYS_A_THREAD = 2 * WAVE
+_COLUMNS = 1, 1, 3, 3, 1, 3
+"""Of each field of `Hits`."""
 _NO_SINGLES, _NO_DOUBLES = np.zeros(0, np.float32), np.zeros(0)
 
 
@@ -160,12 +163,14 @@ def _batch(inputs: list[np.ndarray], outputs: list[np.ndarray]) -> Packed:
     )
 
 
-def _shaped(outputs: list[np.ndarray], capacity: int, shape: tuple[int, ...]) -> list[np.ndarray]:
-    """The first rows of flat arrays that have room for `capacity` rays."""
+def _shaped(
+    arrays: list[np.ndarray], columns: tuple[int, ...], shape: tuple[int, ...]
+) -> list[np.ndarray]:
+    """The first rows of flat arrays."""
     count = math.prod(shape)
     return [
-        array[: 3 * count].reshape(*shape, 3) if widths == 3 else array[:count].reshape(shape)
-        for array, widths in zip(outputs, (1, 1, 3, 3, 1, 3), strict=False)
+        array[: 3 * count].reshape(*shape, 3) if width == 3 else array[:count].reshape(shape)
+        for array, width in zip(arrays, columns, strict=False)
     ]
 
 
@@ -180,18 +185,13 @@ class _Desk:
         """A batch for a few rays, with views of its inputs and its outputs in their shape."""
         if key not in self._trays:
             shape, is_any, is_single = key
-            count = math.prod(shape)
-            inputs = [np.empty(3 * count, np.float32 if is_single else float), np.empty(3 * count)]
-            inputs.append(np.empty(count, np.float32))
-            outputs = _outputs(count, is_any, is_single)
-            views = [
-                inputs[0].reshape(*shape, 3),
-                inputs[1].reshape(*shape, 3),
-                inputs[2].reshape(shape),
-            ]
+            room = max(math.prod(shape), BUNDLE)  # The spare rays are valid, but have no length.
+            inputs = [np.ones(3 * room, np.float32 if is_single else float), np.ones(3 * room)]
+            inputs.append(np.zeros(room, np.float32))
+            outputs, views = _outputs(room, is_any, is_single), _shaped(inputs, (3, 3, 1), shape)
             if len(self._trays) >= _FEW:
                 self._trays.clear()
-            self._trays[key] = _batch(inputs, outputs), views, _shaped(outputs, count, shape)
+            self._trays[key] = _batch(inputs, outputs), views, _shaped(outputs, _COLUMNS, shape)
         return self._trays[key]
 
     def work(self, scene: Packed, batch: Packed) -> None:
@@ -230,9 +230,9 @@ def _cast(
         batch.value.next_wave[0] = 0
     else:
         outputs = _outputs(count, is_any, is_single)
-        batch, results = _batch(_flattened(rays), outputs), _shaped(outputs, count, rays.shape)
+        batch, results = _batch(_flattened(rays), outputs), _shaped(outputs, _COLUMNS, rays.shape)
     settings = batch.value.settings
-    settings[0], settings[1], settings[2] = count, asked, time
+    settings[0], settings[1], settings[2] = max(count, BUNDLE), asked, time
     with Loan(scene, True, time, lambda live: ray_scene_of(live, count)) as loan:
         if threads and threads > 1:
             _share(desk, loan.prepared, batch, threads)
@@ -245,10 +245,12 @@ def _cast(
 
 
 def _flattened(rays: _Rays) -> list[np.ndarray]:
-    """What is the same for every ray is given once."""
+    """What is the same for every ray is given for just one run."""
 
     def flat(array: np.ndarray, shape: tuple[int, ...], once: int, dtype: Any) -> np.ndarray:
-        whole = array if array.size == once else np.broadcast_to(array, shape)
+        whole = (
+            np.resize(array, RUN * once) if array.size == once else np.broadcast_to(array, shape)
+        )
         return np.ascontiguousarray(whole, dtype).reshape(-1)
 
     vectors = [
