@@ -108,10 +108,13 @@ def find(scene: RayScene, wave: Wave, count: int, is_any: bool) -> None:
     marks = wave.marks[: FEW_BODIES * (count + 63 >> 6)]
     for at in range(len(marks)):
         marks[at] = 0
+    has_trees = False
+    for place in range(_count_outermost(scene)):
+        has_trees |= not _is_shape(scene, _outermost(scene, place))
     for at in range(0, count, BUNDLE):
         store(wave.slot, at, splat(NONE, BUNDLE))
         if any_of(load(wave.distance, at, BUNDLE) > 0):
-            _take_up(scene, wave, bundle, at, is_any)
+            _take_up(scene, wave, bundle, at, has_trees, is_any)
     for place in range(_count_outermost(scene)):
         rays = wave.chosen[: _list_marked(marks, place, wave.chosen)]
         _find_apart(scene, wave, _outermost(scene, place), rays, is_any)
@@ -131,13 +134,15 @@ def _outermost(scene: RayScene, place: int) -> int:
 
 
 @inline
-def _take_up(scene: RayScene, wave: Wave, bundle: Bundle, at: int, is_any: bool) -> None:
+def _take_up(
+    scene: RayScene, wave: Wave, bundle: Bundle, at: int, has_trees: bool, is_any: bool
+) -> None:
     """Find what a bundle's rays can find together, and mark where they must still go apart."""
     take_bundle(scene, bundle, wave, at)
     for body in scene.forest.planes:
         if _is_shape(scene, body):
             meet_shape_with(scene, wave, bundle, at, BUNDLE, body, is_any)
-    if _is_worth_a_try(wave, at, is_any):
+    if has_trees and _is_worth_a_try(wave, at, is_any):
         is_done = walk_together(scene, wave, bundle, at, is_any)
         _learn(wave.patience, is_done)
         if is_done:

@@ -207,7 +207,7 @@ def padding_for(low: Vec3, high: Vec3) -> Floats:
 
 
 class PaddedRays(NamedTuple):
-    """Rays that each stand for a thin beam. Their origins are moved either way, times the rate."""
+    """Rays that each stand for a thin beam. Each is at 0 between `ahead` and `behind`."""
 
     rate: Vec3
     ahead: Vec3
@@ -218,13 +218,13 @@ class PaddedRays(NamedTuple):
 def padded(rays: Ray) -> PaddedRays:
     rate = 1 / with_sign(greater(abs(rays.direction), _TINY), rays.direction)
     pad = PADDING * largest(abs(rays.origin))
-    return PaddedRays(rate, (rays.origin + pad) * rate, (rays.origin - pad) * rate)
+    return PaddedRays(rate, (-pad - rays.origin) * rate, (pad - rays.origin) * rate)
 
 
 @inline
 def entering_each(rays: PaddedRays, low: Vec3, high: Vec3, limit: Floats) -> tuple[Floats, Mask]:
     """When each ray enters a box, and whether it does so before its `limit`."""
-    to_low, to_high = low * rays.rate - rays.ahead, high * rays.rate - rays.behind
+    to_low, to_high = low * rays.rate + rays.ahead, high * rays.rate + rays.behind
     enter = greater(largest(lesser(to_low, to_high)), 0.0)
     return enter, (enter <= smallest(greater(to_low, to_high))) & (enter < limit)
 

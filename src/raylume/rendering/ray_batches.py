@@ -15,14 +15,15 @@ from raylume.rendering.ray_details import describe_hits
 from raylume.simd import (
     INF,
     Array,
-    Floats,
     Vec3,
     address_of,
     all_of,
     dot,
+    fill,
     inline,
     kernel,
     lane_bits,
+    largest,
     lesser,
     load,
     local,
@@ -45,6 +46,8 @@ RUN = 4
 """The side of a square of rays."""
 _NUMBERS = 3 * RUN
 _RUNS, _SQUARES = WAVE // RUN, WAVE // BUNDLE
+_WIDTH = 8
+_FURTHEST_ORIGIN = 1e13
 _LONGEST_ROW = 1 << 14
 _AHEAD = 64
 """Rays, in prefetching."""
@@ -89,10 +92,10 @@ def cast_batch(scene: RayScene, wave: Wave, batch: Batch) -> int:
         count = _list_runs(runs, take_next(batch.next_wave) * _SQUARES, pitch, total)
         if not count:
             return 0
-        for at in range(0, count, BUNDLE):
-            invalid = _read_square(batch, runs, wave, at)
-            if invalid != NONE:
-                return runs[invalid // RUN] + invalid % RUN + 2
+        _read_rays(batch, runs[: count // RUN], wave)
+        invalid = _check_rays(wave, count)
+        if invalid != NONE:
+            return runs[invalid // RUN] + invalid % RUN + 2
         find(scene, wave, count, asked == ANY)
         if asked == NEAREST:
             _write_hits(scene, wave, count, batch, runs)
@@ -118,9 +121,16 @@ def _row_length(batch: Batch, total: int) -> int:
 
 @routine
 def _gap(batch: Batch, one: int, other: int) -> float:
-    origins = _run(batch.origins, one) - _run(batch.origins, other)
-    gap = abs(origins) + abs(_run(batch.directions, one) - _run(batch.directions, other))
-    return gap[0] + gap[1] + gap[2]
+    origins = _vector(batch.origins, one) - _vector(batch.origins, other)
+    directions = _vector(batch.directions, one) - _vector(batch.directions, other)
+    return largest(abs(origins) + abs(directions))
+
+
+@inline
+def _vector(vectors: Vectors, ray: int) -> Vec3:
+    if len(vectors.single):
+        return vector_at(vectors.single, ray if len(vectors.single) > _NUMBERS else 0)
+    return vector_at(vectors.double, ray if len(vectors.double) > _NUMBERS else 0)
 
 
 @inline
@@ -142,43 +152,54 @@ def _list_runs(runs: Array, first: int, pitch: int, total: int) -> int:
 
 
 @inline
-def _numbers(given: Array, ray: int, columns: int) -> Array:
-    """From one ray's on."""
-    at = ray * columns if len(given) > RUN * columns else 0
-    prefetch(address_of(given, at + _AHEAD * columns))
-    return given[at:]
+def _read_rays(batch: Batch, runs: Array, wave: Wave) -> None:
+    _read(batch.origins.single, runs, 3, wave.bases)
+    _read(batch.origins.double, runs, 3, wave.bases)
+    _read(batch.directions.single, runs, 3, wave.directions)
+    _read(batch.directions.double, runs, 3, wave.directions)
+    _read(batch.limits, runs, 1, wave.distance)
+    origins = batch.origins.double
+    if not len(origins):
+        fill(wave.offsets[: len(runs) * _NUMBERS], 0.0)
+    for run in range(len(runs) if len(origins) else 0):
+        given = origins[3 * runs[run] if len(origins) > _NUMBERS else 0 :]
+        for at in range(_NUMBERS):  # What float32 leaves out of each number.
+            wave.offsets[run * _NUMBERS + at] = given[at] - rounded(given[at])
 
 
 @inline
-def _run(vectors: Vectors, ray: int) -> Floats:
-    if len(vectors.single):
-        return load(_numbers(vectors.single, ray, 3), 0, _NUMBERS)
-    return load(_numbers(vectors.double, ray, 3), 0, _NUMBERS)
+def _read(given: Array, runs: Array, columns: int, numbers: Array) -> None:
+    """Copy each run, or repeat the only one. An empty array leaves `numbers` alone."""
+    stride = columns if len(given) > RUN * columns else 0
+    for run in range(len(runs) if len(given) else 0):
+        first = runs[run] * stride
+        prefetch(address_of(given, first + _AHEAD * stride))
+        for at in range(0, RUN * columns, RUN):
+            store(numbers, run * RUN * columns + at, load(given, first + at, RUN))
 
 
 @inline
-def _read_square(batch: Batch, runs: Array, wave: Wave, at: int) -> int:
-    """Returns the place of a ray that is not valid, or NONE."""
-    for place in range(at, at + BUNDLE, RUN):
-        ray = runs[place // RUN]
-        store(wave.bases, 3 * place, _run(batch.origins, ray))
-        store(wave.directions, 3 * place, _run(batch.directions, ray))
-        store(wave.distance, place, load(_numbers(batch.limits, ray, 1), 0, RUN))
-        store(wave.offsets, 3 * place, splat(0.0, _NUMBERS))
-        if len(batch.origins.double):  # What float32 leaves out of each number.
-            origins, rests = _numbers(batch.origins.double, ray, 3), wave.offsets[3 * place :]
-            for number in range(_NUMBERS):
-                rests[number] = origins[number] - rounded(origins[number])
-    limit = load(wave.distance, at, BUNDLE)
-    direction, origin = vectors_at(wave.directions, at, limit), vectors_at(wave.bases, at, limit)
-    square, reach = dot(direction, direction), dot(abs(origin), Vec3(1, 1, 1))
-    store(wave.distance, at, lesser(abs(limit), FARTHEST))
-    is_unit, is_valid = abs(square - 1) < 3e-7, (reach < 1e13) & (limit >= 0)
-    if all_of(is_unit & is_valid):
-        return NONE
-    store_vectors(wave.directions, at, BUNDLE, direction * select(is_unit, 1.0, 1 / sqrt(square)))
-    is_valid &= (square > 1e-36) & (square < INF)
-    return NONE if all_of(is_valid) else at + lowest_bit(lane_bits(~is_valid))
+def _check_rays(wave: Wave, count: int) -> int:
+    """Bring directions to length 1. Returns the place of a ray that is not valid, or NONE."""
+    for at in range(0, count, _WIDTH):
+        limit = load(wave.distance, at, _WIDTH)
+        direction = vectors_at(wave.directions, at, limit)
+        square = dot(direction, direction)
+        store(wave.distance, at, lesser(abs(limit), FARTHEST))
+        is_near = splat(True, _WIDTH)
+        for third in range(3 * at, 3 * (at + _WIDTH), _WIDTH):
+            is_near &= abs(load(wave.bases, third, _WIDTH)) < _FURTHEST_ORIGIN
+        is_unit = abs(square - 1) < 3e-7
+        if all_of(is_unit & is_near & (limit >= 0)):
+            continue
+        scale = select(is_unit, 1.0, 1 / sqrt(square))
+        store_vectors(wave.directions, at, _WIDTH, direction * scale)
+        is_valid = (square > 1e-36) & (square < INF) & (limit >= 0)
+        if not all_of(is_valid & is_near):
+            size = abs(vectors_at(wave.bases, at, limit))
+            is_valid &= size.x + size.y + size.z < _FURTHEST_ORIGIN
+            return at + lowest_bit(lane_bits(~is_valid))
+    return NONE
 
 
 @inline
@@ -215,8 +236,8 @@ def _write_run(wave: Wave, at: int, batch: Batch, to: int) -> None:
     distance = select(distance < INF, distance, np.nan)
     if len(batch.points.single):
         along = interleaved(Vec3(distance, distance, distance))
-        points = load(wave.bases, 3 * at, _NUMBERS) + load(wave.directions, 3 * at, _NUMBERS) * along
-        store(batch.points.single, 3 * to, points)
+        along *= load(wave.directions, 3 * at, _NUMBERS)
+        store(batch.points.single, 3 * to, load(wave.bases, 3 * at, _NUMBERS) + along)
         return
     for lane in range(RUN):
         origin = vector_at(wave.bases, at + lane) + vector_at(wave.offsets, at + lane)

@@ -39,7 +39,9 @@ def describe_hits(scene: RayScene, wave: Wave, first: int) -> None:
     """For a bundle, in place. Slots become ids, and `u` is infinite where there are no weights."""
     for at in range(first, first + BUNDLE, _WIDTH):
         left = load(wave.slot, at, _WIDTH)
-        if any_of(left == NONE):
+        if all_of(left == NONE):  # With a constant mask, nothing is read or blended.
+            _describe_misses(wave, at, splat(True, _WIDTH))
+        elif any_of(left == NONE):
             _describe_misses(wave, at, left == NONE)
         while any_of(left != NONE):
             left = select(_describe_some(scene, wave, at, left), NONE, left)
