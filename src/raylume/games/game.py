@@ -1,6 +1,6 @@
 """What a game is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, get_args, get_type_hints
 
@@ -41,6 +41,9 @@ class Game:
     over the picture. `options` are the title menu's ways to start; the one numbered `daily` has
     the same seed for everyone on one day. A touch screen shows `touch_help` in place of `help`.
     Without `has_stick`, a finger on it is a held `POINTER`. `images` are textures for `draw_image`.
+
+    In Gymnasium, `actions` are each some fields of `Controls`, or else the names of its axes to
+    steer freely. `reward` names the state's field whose growth is paid, and `info` those to report.
     """
 
     title: str
@@ -59,6 +62,9 @@ class Game:
     has_stick: bool = True
     images: tuple[Any, ...] = ()
     sounds: tuple[np.ndarray, ...] = ()
+    actions: Sequence[Mapping[str, float]] | Sequence[str] | None = None
+    reward: str = "score"
+    info: Sequence[str] = ()
     engine: Engine | None = None
     captures_mouse: bool = False
 
