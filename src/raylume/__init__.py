@@ -12,7 +12,8 @@ from raylume.query.walkers import Walker
 from raylume.rendering import cast_rays, closest_points, occluded, one_bit, render, render_batch
 from raylume.rendering.sprite_tables import sprite_table
 from raylume.scenes.base import BaseScene
-from raylume.scenes.camera import Camera, Cameras
+from raylume.scenes.camera import Camera
+from raylume.scenes.cameras import Cameras
 from raylume.scenes.clouds import Lines, Points
 from raylume.scenes.environment import Environment
 from raylume.scenes.frame import Frame

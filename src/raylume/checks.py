@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from raylume import limits
-from raylume.errors import RaylumeError
+from raylume.errors import OutOfRange, RaylumeError
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
@@ -35,6 +35,15 @@ def whole(value: Any, name: str, low: int, high: int) -> int:
     if (type(value) is int or isinstance(value, Integral)) and low <= int(value) <= high:
         return int(value)
     raise refusal(name, f"a whole number from {low:,} to {high:,}", value)
+
+
+def index(value: Any, count: int, what: str) -> int:
+    """A place among `count` things. A negative one counts from the end."""
+    if not isinstance(value, Integral):
+        raise refusal(f"the index of a {what}", "a whole number", value)
+    if not -count <= int(value) < count:
+        raise OutOfRange(f"there is no {what} {value} among {count:,}")
+    return int(value) % count
 
 
 def numbers(value: Any, name: str, count: int = 3) -> Any:

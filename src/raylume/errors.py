@@ -30,6 +30,10 @@ class NotFound(RaylumeError, KeyError):
     __str__ = RaylumeError.__str__
 
 
+class OutOfRange(RaylumeError, IndexError):
+    """There is nothing at this index."""
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` (a file, a line, a key) in front of any RaylumeError raised inside."""

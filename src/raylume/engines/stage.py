@@ -29,6 +29,8 @@ class Stage(ABC):
     """Otherwise the film works out `canvas.linear` from the pixels."""
     writes_albedo: ClassVar[bool] = False
     """Otherwise the tracer draws it."""
+    clips_far: ClassVar[bool] = False
+    """Otherwise the sky is put in afterwards, where the depth is beyond `view.far`."""
     keeps_tallies: ClassVar[bool] = False
     """Its samples are random, and add up in `canvas.tallies`. It draws only colour and light."""
 

@@ -21,6 +21,7 @@ class Choice(NamedTuple):
     stage: type[Stage]
     as_triangles: bool  # It draws a level's or a map's own surfaces as meshes.
     needs_help_with_things: bool = False
+    slides_for_pitch: bool = False
 
     def stage_for(self, live: LiveWorld) -> type[Stage]:
         if self.needs_help_with_things and live.bodies.overlaid_count:
@@ -42,7 +43,9 @@ def _choice(kind: type, engine: str | None) -> Choice:
     if issubclass(kind, GridLevel) and engine in (None, "cast"):
         from raylume.engines.cast import CastStage
 
-        return Choice(CastStage, as_triangles=False, needs_help_with_things=True)
+        return Choice(
+            CastStage, as_triangles=False, needs_help_with_things=True, slides_for_pitch=True
+        )
     if engine == "cast":
         raise RaylumeError('the ray caster draws only grid levels; use engine="trace"')
     if engine == "path":
@@ -67,6 +70,13 @@ def make_posable(scene: Any) -> None:
     for part in scene.entries():
         if isinstance(part, Modelled) and part.rigging and not part.current_pose:
             part.pose(None)
+
+
+@cache
+def uv_choice() -> Choice:
+    from raylume.engines.trace.uv import UvStage
+
+    return Choice(UvStage, as_triangles=True)
 
 
 class OwnWorld:

@@ -35,6 +35,7 @@ class Order(Record):
     band: i64
     is_adaptive: i64
     time: f64
+    far: f64
     threads: i64  # that share each picture
 
 
@@ -62,6 +63,7 @@ def begin_picture(stage: Any, worker: Worker, camera: CameraRecord, first_pixel:
     view.width, view.height, view.first_pixel = order.width, order.height, first_pixel
     view.samples, view.is_adaptive, view.time = order.samples, order.is_adaptive, order.time
     view.first_sample, view.seed, view.band = order.first_sample, order.seed, order.band
+    view.far = order.far
     view.parts = stage.count_parts(order.width, order.height, order.threads)
     aim(view, camera, stage.world.up)
     return stage.prepare(stage, view, worker.scratch)
@@ -100,6 +102,7 @@ class Painter:
         self._largest, self._layout = (0, 0), -1
         self._live: Callable[[], Any]
         self.workers: list[Packed] = []
+        self.bends: np.ndarray | None = None  # for `Canvas.bends`
 
     def set_up(self, live: LiveWorld, cameras: bytes, width: int, height: int) -> None:
         """Make ready to draw a picture of this size from each of some `CameraRecord`s."""
@@ -142,6 +145,8 @@ class Painter:
         """Draw what `cameras` see, as `settings` say."""
         order = self.settings
         order.next_task[0] = 0
+        if self.bends is not None:
+            canvas = Packed(canvas.value._replace(bends=self.bends))
         samples = order.pictures * order.width * order.height
         samples *= order.samples if self.stage.takes_samples else 1
         useful = samples // self.stage.pixels_per_thread

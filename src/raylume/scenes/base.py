@@ -38,6 +38,12 @@ def _checked_ambient(value: Any, name: str) -> Color:
     return as_color([value] * 3 if isinstance(value, int | float | np.number) else value, name)
 
 
+class _OwnCamera(Setting[Camera]):
+    def write(self, owner: Any, value: Camera) -> None:
+        value._enter(owner.up)
+        super().write(owner, value)
+
+
 class BaseScene(Editable):
     """Any of the three kinds of scene. An assignment either takes effect or raises."""
 
@@ -47,7 +53,7 @@ class BaseScene(Editable):
     """`raylume.query.answers`, which the package hands down: queries are built on scenes."""
     _render: ClassVar[Any]
     """`raylume.render`, which is handed down too."""
-    camera = Setting(partial(checks.instance, kind=Camera), None)
+    camera = _OwnCamera(partial(checks.instance, kind=Camera), None)
     keys = Setting(partial(checks.instances, kind=Key), None)
     ambient = Setting(_checked_ambient)
     fog = Setting(optional(partial(checks.instance, kind=Fog)))
@@ -228,9 +234,12 @@ class BaseScene(Editable):
 
     def set_transforms(self, things: Iterable[Thing], matrices: ArrayLike) -> None:
         """Set each thing's `transform` from an (N, 4, 4) array, far faster than one at a time."""
+        set_transforms(self._checked_things(things), matrices)
+
+    def _checked_things(self, things: Iterable[Thing]) -> list[Thing]:
         things = list(checks.instance(things, "things", Iterable))  # type: ignore[type-abstract]
         if not all(issubclass(kind, Thing) for kind in set(map(type, things))):
             checks.instances(things, "things", Thing)
         if not all(map(self._entries.__contains__, things)):
             raise NotFound("one of the things is not a part of the scene")
-        set_transforms(things, matrices)
+        return things

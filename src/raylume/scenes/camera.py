@@ -4,20 +4,23 @@ import math
 import struct
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raylume import checks
 from raylume.errors import RaylumeError
-from raylume.limits import COORDINATE
 from raylume.scenes.keywords import Aim, CameraSettings, Lens, Orthographic
+from raylume.scenes.lens import Calibration, checked_distortion
 from raylume.simd import Record, Vec3d, f64
 
 DEFAULT_FOV = 60.0
-_FOV_RANGE = 0.001, 179.9
-_LEAST_SIGHT = 1e-15
+FOV_RANGE = 0.001, 179.9
+LEAST_SIGHT = 1e-15
 """From the eye to the target."""
+_FLIP_Y_AND_Z = np.array([1, -1, -1, 1])
+"""Times a pose's columns, it goes between OpenCV's axes and OpenGL's."""
 
 
 class CameraRecord(Record):
@@ -44,10 +47,11 @@ class Camera:
     """A point of view. Angles are in degrees.
 
     `fov` is horizontal and `fov_y` vertical; pixels are square unless both are given.
-    `up=None` is the scene's. Nothing nearer than `near`, along the view axis, is drawn.
-    `shift` moves the picture right and down, in pixels. With `fits`, `fov` spans the shorter
+    `up=None` is the scene's. Nothing nearer than `near` or beyond `far`, along the view axis, is
+    drawn. `shift` moves the picture right and down, in pixels. With `fits`, `fov` spans the shorter
     side of the picture, so that what is framed stays whole at any shape. In the path tracer, a
     lens `aperture` across blurs what is not at the depth `focus`, by default the target's.
+    `distortion` holds OpenCV's coefficients, and `skew` is its `K[0, 1] / K[0, 0]`.
     """
 
     eye: Any
@@ -62,18 +66,21 @@ class Camera:
     offset: tuple[float, float] = field(default=(0.0, 0.0), kw_only=True)
     aperture: float = field(default=0.0, kw_only=True)
     focus: float | None = field(default=None, kw_only=True)
+    far: float | None = field(default=None, kw_only=True)
+    skew: float = field(default=0.0, kw_only=True)
+    distortion: Any = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         settings = self.__dict__
         settings["eye"] = checks.numbers(self.eye, "eye")
         settings["target"] = checks.numbers(self.target, "target")
-        if math.dist(self.eye, self.target) < _LEAST_SIGHT:
+        if math.dist(self.eye, self.target) < LEAST_SIGHT:
             raise RaylumeError(f"the camera's eye and target are the same point, {self.eye}")
         if self.up is not None:
             settings["up"] = checks.direction(self.up, "up")
         for name in ("fov", "fov_y"):
             if settings[name] is not None:
-                settings[name] = checks.number(settings[name], name, *_FOV_RANGE)
+                settings[name] = checks.number(settings[name], name, *FOV_RANGE)
         if self.height is not None:
             settings["height"] = checks.positive(self.height, "height")
         settings["near"] = checks.number(self.near, "near", 0)
@@ -83,6 +90,17 @@ class Camera:
         for name in ("shift", "offset"):
             if settings[name] is not getattr(Camera, name):
                 settings[name] = checks.numbers(settings[name], name, 2)
+        if self.far is not None:
+            far = None if self.far == math.inf else checks.positive(self.far, "far")
+            if far is not None and far <= self.near:
+                raise checks.refusal("far", f"beyond near, which is {self.near:g}", self.far)
+            settings["far"] = far
+        if self.skew != 0 or self.distortion is not Camera.distortion:
+            settings["skew"] = checks.number(self.skew, "skew", -10, 10)
+            given = self.distortion
+            settings["distortion"] = () if given is None else checked_distortion(given)
+            if self.height and (self.skew or self.distortion):
+                raise RaylumeError("an orthographic camera has no skew or distortion")
 
     @classmethod
     def from_angles(cls, eye: Any, yaw: float, pitch: float = 0.0, **settings: Unpack[Aim]) -> Self:
@@ -101,7 +119,9 @@ class Camera:
             ahead, overhead = ((v[0], v[2], -v[1]) for v in (ahead, overhead))
         if level == 0:
             settings["up"] = overhead
-        return cls(eye, (eye[0] + ahead[0], eye[1] + ahead[1], eye[2] + ahead[2]), **settings)
+        camera = cls(eye, (eye[0] + ahead[0], eye[1] + ahead[1], eye[2] + ahead[2]), **settings)
+        vars(camera)["_scene_up"] = 0.0, 0.0, 1.0
+        return camera
 
     @classmethod
     def orthographic(
@@ -111,33 +131,133 @@ class Camera:
         return cls(eye, target, height=checks.positive(height, "height"), **settings)
 
     @classmethod
-    def from_intrinsics(cls, K: Any, pose: Any, size: Any, near: float = 0.0) -> Self:
+    def from_intrinsics(
+        cls,
+        K: ArrayLike,
+        pose: ArrayLike,
+        size: tuple[int, int],
+        near: float = 0.0,
+        *,
+        far: float | None = None,
+        distortion: ArrayLike | None = None,
+        convention: Literal["opencv", "opengl"] = "opencv",
+    ) -> Self:
         """OpenCV's camera: x right, y down, z ahead, and (0, 0) the centre of the first pixel.
 
         `pose` is the 4x4 (or 3x4) matrix from camera to world, and `size` is what `K` was
-        calibrated at. Drawn at another size, the camera shows the same view.
+        calibrated at. Drawn at another size, the camera shows the same view. `distortion` is 4,
+        5, 8, 12 or 14 coefficients. With `convention="opengl"`, the pose has y up and z backward.
         """
         width, height = checks.picture_size(size)
         K, pose = checks.numeric_array(K, "K"), checks.numeric_array(pose, "pose")
-        if K.shape != (3, 3) or K[0, 1] != 0:
-            raise checks.refusal("K", "[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]", K.tolist())
+        if K.shape != (3, 3) or not np.allclose([K[1, 0], *K[2]], (0, 0, 0, 1), atol=1e-6):
+            raise checks.refusal("K", "[[fx, skew, cx], [0, fy, cy], [0, 0, 1]]", K.tolist())
         if pose.shape not in ((3, 4), (4, 4)) or not _is_rotation(pose[:3, :3]):
             raise checks.refusal("pose", "a 4x4 rotation and translation", pose.tolist())
+        if not np.allclose(pose[3:, :3], 0, atol=1e-5):
+            raise RaylumeError("the last row of pose must be 0, 0, 0, 1; is it transposed?")
+        if checks.one_of(convention, "convention", ("opencv", "opengl")) == "opengl":
+            pose = pose * _FLIP_Y_AND_Z
         fov, fov_y = (
             math.degrees(2 * math.atan(side / 2 / checks.positive(focal, "a focal length in K")))
             for side, focal in ((width, K[0, 0]), (height, K[1, 1]))
         )
         _, down, ahead, eye = pose[:3].T.astype(float)
         offset = (K[0, 2] + 0.5) / width - 0.5, (K[1, 2] + 0.5) / height - 0.5
-        return cls(eye, eye + ahead, -down, fov, fov_y, near, offset=offset)
+        lens: dict[str, Any] = {"far": far, "skew": K[0, 1] / K[0, 0], "distortion": distortion}
+        return cls(eye, eye + ahead, -down, fov, fov_y, near, offset=offset, **lens)
 
     def replace(self, **changes: Unpack[CameraSettings]) -> Self:
         """A copy with some settings changed."""
-        return replace(self, **changes)
+        other = replace(self, **changes)
+        vars(other)["_scene_up"] = self._scene_up
+        return other
+
+    @property
+    def pose(self) -> np.ndarray:
+        """The 4x4 matrix from camera to world, with OpenCV's axes: x right, y down, z ahead.
+
+        With `up=None`, up is that of the scene that last held or drew this camera. Before any
+        has, it is +y, or +z after `from_angles`.
+        """
+        return self._pose.copy()
+
+    @cached_property
+    def _pose(self) -> np.ndarray:
+        ahead = np.array(checks.direction(np.subtract(self.target, self.eye), "the view"))
+        right = np.cross(ahead, self.up or self._scene_up)
+        if right @ right < 1e-20:  # As kernels have it: looking straight up or down.
+            right = np.eye(3)[int(abs(ahead[0]) >= 0.9)]
+            right -= ahead * (right @ ahead)
+        right /= np.linalg.norm(right)
+        pose = np.eye(4)
+        pose[:3] = np.transpose([right, np.cross(ahead, right), ahead, self.eye])
+        return pose
+
+    @property
+    def opengl_pose(self) -> np.ndarray:
+        """As `pose`, with the axes of OpenGL, Blender, MuJoCo and NeRF: y up and z backward."""
+        return self.pose * _FLIP_Y_AND_Z
+
+    def intrinsics(self, size: tuple[int, int]) -> np.ndarray:
+        """OpenCV's 3x3 matrix `K`, for a picture of this (width, height)."""
+        if self.height:
+            raise RaylumeError("an orthographic camera has no matrix K; `project` works without")
+        lens = self._lens(*checks.picture_size(size))
+        across = lens.focal_x, lens.focal_x * lens.skew, lens.center_x
+        return np.array([across, (0, lens.focal_y, lens.center_y), (0, 0, 1)])
+
+    def project(self, points: ArrayLike, size: tuple[int, int]) -> np.ndarray:
+        """The column and the row of each of (..., 3) points in the world, as (..., 2).
+
+        (0, 0) is the centre of the first pixel. A point that is not ahead of the camera gives NaN.
+        """
+        lens, points = (
+            self._lens(*checks.picture_size(size)),
+            checks.numeric_array(points, "points"),
+        )
+        if points.shape[-1:] != (3,):
+            raise checks.refusal("the shape of points", "(..., 3)", points.shape)
+        with np.errstate(all="ignore"):
+            x, y, depth = np.moveaxis((points - self.eye) @ self._pose[:3, :3], -1, 0)
+            scale = np.where(depth > 0, 1 if self.height else 1 / depth, np.nan)
+            return lens.pixels(x * scale, y * scale)
+
+    def _lens(self, width: int, height: int) -> Calibration:
+        focal = focal_lengths(np.frombuffer(self._pinhole, CameraRecord.dtype)[0], width, height)
+        center_x = width * (0.5 + self.offset[0]) + self.shift[0] - 0.5
+        center_y = height * (0.5 + self.offset[1]) + self.shift[1] - 0.5
+        return Calibration(width, height, *focal, center_x, center_y, self.skew, self.distortion)
+
+    @cached_property
+    def _scene_up(self) -> checks.Point:
+        return 0.0, 1.0, 0.0
+
+    def _enter(self, scene_up: checks.Point) -> None:
+        """Take a scene's up. It must not make a liar of matrices that were given out."""
+        if self.up is None and self._scene_up != scene_up:
+            if "_pose" in vars(self):
+                raise RaylumeError(
+                    f"this camera's pose was worked out with up={self._scene_up}, and the scene "
+                    f"would roll it; give the camera up={scene_up}"
+                )
+            vars(self)["_scene_up"] = scene_up
+
+    @property
+    def _is_plain(self) -> bool:
+        return not (self.far or self.skew or self.distortion)
 
     @cached_property
     def record(self) -> bytes:
         """The bytes of one `CameraRecord`."""
+        if not self._is_plain:
+            raise RaylumeError(
+                "a game, a viewer or an environment needs a camera without far, skew or distortion"
+            )
+        return self._pinhole
+
+    @cached_property
+    def _pinhole(self) -> bytes:
         fov = self.fov or (None if self.fov_y else DEFAULT_FOV)
         tangents = [math.tan(math.radians(angle or 0) / 2) for angle in (fov, self.fov_y)]
         lens = *tangents, bool(self.fits), self.height or 0, self.near, *self.shift, *self.offset
@@ -152,39 +272,14 @@ class Camera:
         )
 
 
-class Cameras:
-    """Many cameras as arrays, for `render_batch`.
-
-    `eyes`, `targets` and `ups` are (N, 3) and `fovs` is (N,); any may instead be one value for
-    all. Other settings are those of `Camera`.
-    """
-
-    def __init__(
-        self, eyes: Any, targets: Any, ups: Any = None, fovs: Any = None, **settings: Unpack[Lens]
-    ) -> None:
-        lens = Camera((0, 0, 0), (1, 0, 0), **settings).record
-        given = {"eye": eyes, "target": targets, "up": ups, "fov": fovs}
-        arrays = {
-            name: checks.numeric_array(value, f"{name}s").astype(float)
-            for name, value in given.items()
-            if value is not None or name in ("eye", "target")
-        }
-        count = max(len(np.atleast_2d(a)) if n != "fov" else a.size for n, a in arrays.items())
-        records = np.frombuffer(lens, CameraRecord.dtype).repeat(count)
-        for name, array in arrays.items():
-            one = () if name == "fov" else (3,)
-            low, high = _FOV_RANGE if name == "fov" else (-COORDINATE, COORDINATE)
-            if array.shape not in (one, (count, *one)):
-                raise checks.refusal(f"the shape of {name}s", str((count, *one)), array.shape)
-            if not ((low <= array) & (array <= high)).all():
-                raise RaylumeError(f"{name}s must all be from {low:g} to {high:g}")
-            if name == "fov":
-                records["tan_x"] = np.tan(np.radians(array) / 2)
-            else:
-                records[name] = array
-        if (np.linalg.norm(records["target"] - records["eye"], axis=1) < _LEAST_SIGHT).any():
-            raise RaylumeError("a camera's eye and target are the same point")
-        self.records = records.tobytes()
+def focal_lengths(camera: Any, width: int, height: int) -> tuple[float, float]:
+    """Those of a `CameraRecord`, in pixels, as kernels work them out."""
+    if camera["height"]:
+        return height / float(camera["height"]), height / float(camera["height"])
+    span = min(width, height) if camera["fits"] else width
+    tan_x, tan_y = camera["tan_x"], camera["tan_y"]
+    across = span / 2 / tan_x if tan_x else height / 2 / tan_y
+    return float(across), float(height / 2 / tan_y if tan_y else across)
 
 
 def plain_lens(fov: float) -> Lens:

@@ -2,18 +2,20 @@
 
 import math
 import os
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from PIL import Image
 
 from raylume import checks, limits
-from raylume.errors import RaylumeError
+from raylume.errors import RaylumeError, located
+from raylume.output import replacing
+from raylume.scenes.data_files import MILLIMETRES, content_of, format_of
 from raylume.scenes.picture_files import image_of, png_of, save_image
-from raylume.scenes.radiance_files import is_exr, write_exr
 from raylume.simd import Array, Packed, Record, Vec3, f32
 
-Output = Literal["color", "depth", "ids", "normals", "linear", "albedo"]
+Output = Literal["color", "depth", "ids", "normals", "linear", "albedo", "uv"]
 OUTPUTS = get_args(Output)
 
 
@@ -43,11 +45,15 @@ class Canvas(NamedTuple):
     normals: Array  # float32 (N, 3)
     linear: Array  # float32 (N, 3); with it, there are `pixels` too
     albedo: Array  # float32 (N, 3)
+    uv: Array  # float32 (N, 2)
     tallies: Array = Tally.zeros(0)  # for a path-traced picture that is drawn in passes
+    bends: Array = np.zeros((0, 2), np.float32)  # read by the tracers: `Bends.offsets`
 
     @classmethod
-    def blank(cls, count: int, outputs: tuple[Output, ...]) -> "Canvas":
-        color, depth, ids, normals, linear, albedo = (count * (name in outputs) for name in OUTPUTS)
+    def blank(cls, count: int, outputs: tuple[str, ...]) -> "Canvas":
+        color, depth, ids, normals, linear, albedo, uv = (
+            count * (name in outputs) for name in OUTPUTS
+        )
         return cls(
             np.empty(color or linear, np.int32),
             np.empty(depth, np.float32),
@@ -55,6 +61,7 @@ class Canvas(NamedTuple):
             np.empty((normals, 3), np.float32),
             np.empty((linear, 3), np.float32),
             np.empty((albedo, 3), np.float32),
+            np.empty((uv, 2), np.float32),
         )
 
 
@@ -66,7 +73,10 @@ def checked_outputs(outputs: Any) -> tuple[Output, ...]:
 
 
 class Frame:
-    """One picture, or a batch of them with a leading axis. Row 0 is on top."""
+    """One picture, or a batch of them with a leading axis. Row 0 is on top.
+
+    `batch[n]` is one picture, and `batch[a:b]` a smaller batch; both share the batch's arrays.
+    """
 
     def __init__(self, shape: tuple[int, ...], outputs: tuple[Output, ...]) -> None:
         limits.enforce(math.prod(shape), limits.PIXELS, "pixels")
@@ -81,6 +91,36 @@ class Frame:
         vars(self).update(state)
         arrays = (np.require(array, requirements=("W", "C", "A")) for array in self._canvas.value)
         self._canvas = Packed(Canvas(*arrays))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        if len(self._shape) == 2:
+            raise TypeError("this frame is one picture, and not a batch")
+        return self._shape[0]
+
+    def __iter__(self) -> Iterator["Frame"]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, pictures: int | slice) -> "Frame":
+        if len(self._shape) == 2:
+            raise RaylumeError(
+                "this frame is one picture: index an output, as in `frame.rgb[y, x]`"
+            )
+        count, height, width = self._shape
+        other, pixels = Frame.__new__(Frame), height * width
+        if isinstance(pictures, slice):
+            first, stop, step = pictures.indices(count)
+            if step != 1:
+                raise RaylumeError("a slice of a batch has no step: slice an output instead")
+            other._shape = max(stop - first, 0), height, width
+        else:
+            first = checks.index(pictures, count, "picture")
+            other._shape, stop = (height, width), first + 1
+        arrays = [values[first * pixels : stop * pixels] for values in self._canvas.value]
+        other._outputs, other._canvas = self._outputs, Packed(Canvas(*arrays))
+        return other
 
     @property
     def size(self) -> tuple[int, int]:
@@ -142,22 +182,63 @@ class Frame:
         """float32 (H, W, 3): in the world's axes, facing the camera, zero where nothing is hit."""
         return self._output("normals").reshape(*self._shape, 3)
 
+    @property
+    def uv(self) -> np.ndarray:
+        """float32 (H, W, 2): texture coordinates with v upward, NaN where there are none."""
+        return self._output("uv").reshape(*self._shape, 2)
+
+    def boxes(self) -> Any:
+        """For each id in `ids`, the (left, top, right, bottom) of the pixels that show it.
+
+        They are `ids[top:bottom, left:right]`. It is a dict by id or, for a batch, a list of them.
+        """
+        return _boxes(self.ids) if len(self._shape) == 2 else list(map(_boxes, self.ids))
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.rgb, dtype, copy=copy)
 
     def image(self) -> Image.Image:
         """A Pillow image, with alpha only if some pixel is not opaque."""
         if len(self._shape) > 2:
-            raise RaylumeError("this frame is a batch: take one picture, as in `frame.rgb[0]`")
+            raise RaylumeError("this frame is a batch: take one picture, as in `frame[0]`")
         return image_of(self.rgba)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture, in the format that the name ends with. An .exr holds `linear`."""
-        if is_exr(path) and len(self._shape) == 2:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        output: Output = "color",
+        *,
+        depth_scale: float = MILLIMETRES,
+    ) -> None:
+        """Write one output, in the format that the name ends with.
+
+        Any output goes to .npy or .exr as it is, but an .exr of "color" holds `linear`. In a PNG,
+        depth is 16 bits of world units times `depth_scale`, ids are 16 bits of the id plus 1, and
+        normals go from 0 for -1 to 255 for 1. There, 0 is nothing. What does not fit is an error.
+        """
+        if len(self._shape) > 2:
+            raise RaylumeError("this frame is a batch: take one picture, as in `frame[0]`")
+        kind = format_of(path)
+        if checks.one_of(output, "output", OUTPUTS) == "color" and kind not in ("npy", "exr"):
+            return save_image(self.image(), path)
+        with located(path):
+            content = self._content(output, kind, checks.positive(depth_scale, "depth_scale"))
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+
+    def _content(self, output: str, kind: str, depth_scale: float) -> bytes:
+        """The bytes of a "png", "npy" or "exr" file."""
+        if output != "color":
+            values = getattr(self, output)
+        elif kind == "png":
+            return png_of(self.image())
+        elif kind == "npy":
+            values = np.asarray(self.image())
+        else:
             has_alpha = "color" in self._outputs and self.rgba[..., 3].min() < 255
-            alpha = [self.rgba[..., 3:] / np.float32(255)] * bool(has_alpha)
-            return write_exr(np.concatenate([self.linear, *alpha], axis=2), path)
-        save_image(self.image(), path)
+            alpha = [self.rgba[..., 3:] / np.float32(255)] if has_alpha else []
+            values = np.concatenate([self.linear, *alpha], axis=2)
+        return content_of(values, output, kind, depth_scale)
 
     def _repr_png_(self) -> bytes:
         from raylume.scenes import previews  # Pillow's fonts are slow to import.
@@ -165,3 +246,17 @@ class Frame:
         arrays = {name: getattr(self, name.replace("color", "rgba")) for name in self._outputs}
         preview = previews.preview_of_one if len(self._shape) == 2 else previews.preview_of_batch
         return png_of(preview(arrays))
+
+
+def _boxes(ids: np.ndarray) -> dict[int, tuple[int, int, int, int]]:
+    """By the runs of equal ids along the rows, which are far fewer than the pixels."""
+    is_start = np.ones(ids.shape, bool)
+    np.not_equal(ids[:, 1:], ids[:, :-1], out=is_start[:, 1:])
+    starts = np.flatnonzero(is_start)
+    rows, lefts = np.divmod(starts, ids.shape[1])
+    rights = lefts + np.diff(starts, append=ids.size)
+    order = np.argsort(shown := ids.ravel()[starts])
+    numbers, firsts = np.unique(shown[order], return_index=True)
+    sides = (np.minimum, lefts), (np.minimum, rows), (np.maximum, rights), (np.maximum, rows + 1)
+    boxes = zip(*(pick.reduceat(side[order], firsts).tolist() for pick, side in sides), strict=True)
+    return {id: box for id, box in zip(numbers.tolist(), boxes, strict=True) if id >= 0}

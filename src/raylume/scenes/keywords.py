@@ -28,6 +28,9 @@ class Optics(TypedDict, total=False):
     offset: tuple[float, float]
     aperture: float
     focus: float | None
+    far: float | None
+    skew: float
+    distortion: ArrayLike | None
 
 
 class Lens(Optics, total=False):

@@ -24,7 +24,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "TGA": {},
     "TIFF": {},
 }
-_PNG_DEPTH_AND_TYPE = {"1": (1, 0), "RGB": (8, 2), "RGBA": (8, 6)}
+_PNG_DEPTH_AND_TYPE = {"1": (1, 0), "I;16": (16, 0), "RGB": (8, 2), "RGBA": (8, 6)}
 
 
 def image_format(path: str | os.PathLike[str]) -> str:
@@ -63,11 +63,18 @@ def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
 
 def png_of(image: Image.Image) -> bytes:
     """Pillow tries every filter on every row, which takes several times as long as drawing."""
+    rows = np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, -1)
+    return png_of_rows(rows, image.width, image.mode, {})
+
+
+def png_of_rows(rows: np.ndarray, width: int, mode: str, notes: dict[str, str]) -> bytes:
+    """From the bytes of each row, in the layout that Pillow calls `mode`."""
 
     def chunk(body: bytes) -> bytes:
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", isal_zlib.crc32(body))
 
-    header = struct.pack(">IIBB3x", *image.size, *_PNG_DEPTH_AND_TYPE[image.mode])
-    rows = np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, -1)
+    header = struct.pack(">IIBB3x", width, len(rows), *_PNG_DEPTH_AND_TYPE[mode])
+    texts = [f"tEXt{name}\0{text}".encode() for name, text in notes.items()]
     data = isal_zlib.compress(np.pad(rows, ((0, 0), (1, 0))).data, 1)  # A leading 0: no filter.
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (b"IHDR" + header, b"IDAT" + data, b"IEND")))
+    chunks = b"IHDR" + header, *texts, b"IDAT" + data, b"IEND"
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))

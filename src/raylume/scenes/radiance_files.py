@@ -9,7 +9,6 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError, located
-from raylume.output import replacing
 from raylume.reading import read_bytes
 from raylume.simd import Array, kernel
 
@@ -109,7 +108,7 @@ def is_exr(path: str | os.PathLike[str]) -> bool:
     return Path(path).suffix.lower() == ".exr"
 
 
-def write_exr(pixels: np.ndarray, path: str | os.PathLike[str]) -> None:
+def exr_of(pixels: np.ndarray) -> bytes:
     """float32, as (H, W) for one channel, or with RGB or RGBA along a last axis."""
     import OpenEXR
 
@@ -117,5 +116,4 @@ def write_exr(pixels: np.ndarray, path: str | os.PathLike[str]) -> None:
     header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
     content = io.BytesIO()
     OpenEXR.File(header, {name: np.ascontiguousarray(pixels, np.float32)}).write(content)
-    with replacing(path) as draft:
-        draft.write_bytes(content.getvalue())
+    return content.getvalue()

@@ -23,7 +23,7 @@ ENCODINGS = get_args(Encoding)
 TONES = get_args(Tone)
 STUDIO_SKY = Sky("#5f7fb0", "#8493a8", "#2c323c")
 STUDIO_AMBIENT = as_color((0.16, 0.17, 0.19))
-_FRAMING_FOV = 35.0
+FRAMING_FOV = 35.0
 
 
 class Scene(BaseScene, Posable):
@@ -115,11 +115,16 @@ class Scene(BaseScene, Posable):
 
 def framing(bounds: np.ndarray, up: Any) -> Camera:
     """A view of a whole box, from the front and a little to the right and above."""
-    low, high = bounds
-    middle, (right, away, up) = (low + high) / 2, level_axes(up)
+    middle, (right, away, up) = (bounds[0] + bounds[1]) / 2, level_axes(up)
     back = np.array(checks.direction(0.45 * right + 0.35 * up - away, "up"))
-    side = np.array(checks.direction(np.cross(up, back), "up"))
-    corners = CUBE_CORNERS * np.maximum((high - low) / 2, 1e-9 * abs(middle).max() + 1e-12)
-    off_axis = np.abs(corners @ np.transpose([side, np.cross(back, side)])).max(axis=1)
-    distance = (off_axis / math.tan(math.radians(_FRAMING_FOV / 2)) + corners @ back).max()
-    return Camera(middle + back * distance * 1.02, middle, fov=_FRAMING_FOV, fits=True)
+    overhead = np.array(checks.direction(up - back * (up @ back), "up"))
+    distance = framing_distance(bounds, back[None], overhead[None], FRAMING_FOV)
+    return Camera(middle + back * distance, middle, fov=FRAMING_FOV, fits=True)
+
+
+def framing_distance(bounds: np.ndarray, backs: np.ndarray, ups: np.ndarray, fov: float) -> float:
+    """From how far every one of some views of a box's middle shows it whole, with a margin."""
+    low, high = bounds
+    corners = CUBE_CORNERS * np.maximum((high - low) / 2, 1e-9 * abs(low + high).max() / 2 + 1e-12)
+    off_axis = np.maximum(abs(corners @ np.cross(ups, backs).T), abs(corners @ ups.T))
+    return 1.02 * (off_axis / math.tan(math.radians(fov / 2)) + corners @ backs.T).max()

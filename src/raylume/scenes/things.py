@@ -149,7 +149,10 @@ def transform_bytes(things: Iterable[Thing]) -> bytes:
 
 
 def set_transforms(things: list[Thing], matrices: ArrayLike) -> None:
-    checked = checked_matrices(matrices, "matrices", (len(things),))
+    put_transforms(things, checked_matrices(matrices, "matrices", (len(things),)))
+
+
+def put_transforms(things: list[Thing], checked: Iterable[bytes | None]) -> None:
     for thing, matrix in zip(things, checked, strict=True):
         thing._transform = matrix
     report_each(things, TRANSFORM)

@@ -62,6 +62,11 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock)
 
 
+def lock_of(scene: BaseScene) -> threading.RLock:
+    """While a thread holds it, no other's loan begins."""
+    return (_shelves.get(scene) or _shelves.setdefault(scene, _Shelf())).lock
+
+
 def checked_scene(scene: Any) -> BaseScene:
     if isinstance(scene, BaseScene):
         return scene

@@ -2,7 +2,9 @@
 
 from raylume.scenes.camera import CameraRecord
 from raylume.simd import (
+    Array,
     Floats,
+    Ints,
     Record,
     Vec3,
     Vec3d,
@@ -33,6 +35,7 @@ class View(Record):
     center_x: f64  # where the view axis meets the picture
     center_y: f64
     near: f64
+    far: f64  # or zero for none
     is_orthographic: i64
     width: i64
     height: i64
@@ -79,6 +82,13 @@ def aim(view: View, camera: CameraRecord, world_up: Vec3) -> None:
 def sample_size(view: View, samples: int) -> float:
     """The side of one sample's share of a pixel, on the picture's plane."""
     return maximum(view.per_column, view.per_row) * (1 if samples == 1 else 1 / sqrt(samples))
+
+
+@inline
+def bent(view: View, bends: Array, columns: Ints, rows: Ints) -> tuple[Floats, Floats]:
+    """How far right and down a lens moves the rays of some pixels, which may be past the edge."""
+    pixels = minimum(rows, view.height - 1) * view.width + minimum(columns, view.width - 1)
+    return bends[pixels, 0], bends[pixels, 1]
 
 
 @inline

@@ -47,7 +47,7 @@ from raylume.world.attributes import material_of
 from raylume.world.data import NONE
 from raylume.world.placed import ROUNDING
 from raylume.world.placing import place, place_lights
-from raylume.world.view import View, through_picture
+from raylume.world.view import View, bent, through_picture
 
 _MOST_STEPS = 96
 """Going straight through a see-through surface is a step, but not a segment."""
@@ -108,7 +108,16 @@ def draw(stage: PathTracer, view: View, canvas: Canvas, scratch: Scratch, part: 
                 if view.is_adaptive and _has_stopped(tallies[at:], pitch, block, first):
                     continue
                 for sample in range(first, minimum(first + BATCH, stop)):
-                    _launch(view, scratch, count, (left + x, top + y), block, (at, pitch), sample)
+                    _launch(
+                        view,
+                        canvas,
+                        scratch,
+                        count,
+                        (left + x, top + y),
+                        block,
+                        (at, pitch),
+                        sample,
+                    )
                     count += _SQUARE
         _follow(stage, view, scratch, tallies, count)
         for number in range(count):
@@ -131,6 +140,7 @@ def _has_stopped(tallies: Array, pitch: int, block: tuple[int, int], sample: int
 @inline
 def _launch(
     view: View,
+    canvas: Canvas,
     scratch: Scratch,
     at: int,
     corner: tuple[int, int],
@@ -147,6 +157,9 @@ def _launch(
     phase = splat(phase_of(sample), _SQUARE)
     right, down = pair(seed, phase, 0)
     column, row = right + (x + corner[0]), down + (y + corner[1])
+    if len(canvas.bends):
+        right, down = bent(view, canvas.bends, x + corner[0], y + corner[1])
+        column, row = column + right, row + down
     origin = splat(Vec3(0, 0, 0), _SQUARE)
     direction = splat(view.forward, _SQUARE)
     if view.is_orthographic:
@@ -160,6 +173,8 @@ def _launch(
         origin, direction = origin + lens, direction - lens * (1 / view.focus)
     origin += direction * view.near
     limit = select(is_inside, FAR, 0.0)
+    if view.far:
+        limit = minimum(limit, length(direction) * (view.far - view.near))
     set_rays(scratch.first.wave, at, view.eye, origin, direction * (1 / length(direction)), limit)
     store_columns(paths.weight, at, splat(Vec3(1, 1, 1), _SQUARE))
     store(paths.density, at, splat(0.0, _SQUARE))

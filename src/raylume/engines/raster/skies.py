@@ -39,12 +39,15 @@ def draw_sky_pieces(world: World, view: View, scratch: Scratch, target: Target, 
     if not world.air.has_own_sky:
         _put_given_sky(world, view, pieces, count, target)
         return
-    if face == NONE:
+    if face == NONE and not view.far:
         for piece in range(count):
             row = target.pixels[pieces.row[piece] * view.width :]
             fill(row[pieces.left[piece] : pieces.right[piece]], OPAQUE)
         return
-    if world.bsp.settings.skybox_side:
+    if face == NONE:  # It stands for all that is beyond the far plane.
+        for piece in range(count):
+            _put_each_pixel(world, view, pieces, piece, target)
+    elif world.bsp.settings.skybox_side:
         _put_skybox(world, view, pieces, count, target)
     else:
         for first in range(0, count, WIDTH):
@@ -89,11 +92,16 @@ def _put_skybox(world: World, view: View, pieces: Pieces, count: int, target: Ta
         bent = lane_bits((load(pieces.turns, first, WIDTH) != 0) & (ramp(WIDTH) < count - first))
         while bent:
             piece, bent = first + lowest_bit(bent), bent & (bent - 1)
-            row, right = pieces.row[piece], pieces.right[piece]
-            pixels = target.pixels[(row & target.row_mask) * view.width :]
-            for x in range(pieces.left[piece], right, WIDTH):
-                texels = own_sky(bsp, _ray(view, ramp(WIDTH) + x, row), view.time)
-                store_some(pixels, x, right - x, texels)
+            _put_each_pixel(world, view, pieces, piece, target)
+
+
+@routine
+def _put_each_pixel(world: World, view: View, pieces: Pieces, piece: int, target: Target) -> None:
+    row, right = pieces.row[piece], pieces.right[piece]
+    pixels = target.pixels[(row & target.row_mask) * view.width :]
+    for x in range(pieces.left[piece], right, WIDTH):
+        texels = own_sky(world.bsp, _ray(view, ramp(WIDTH) + x, row), view.time)
+        store_some(pixels, x, right - x, texels)
 
 
 @inline

@@ -21,10 +21,16 @@ from raylume.engines.trace.data import (
 )
 from raylume.engines.trace.edges import keep_preview
 from raylume.engines.trace.lamps import list_lamps
-from raylume.engines.trace.lens import camera_rays, picture_point, pixel_cone, pixel_steps
+from raylume.engines.trace.lens import (
+    bent_steps,
+    camera_rays,
+    picture_point,
+    pixel_cone,
+    pixel_steps,
+)
 from raylume.engines.trace.nearness import list_bodies
 from raylume.engines.trace.paths import first_details, launch, trace
-from raylume.engines.trace.survey import survey
+from raylume.engines.trace.survey import forget_survey, survey
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_sample, clear, opaque_pixels, pixels_of
 from raylume.film.tone import toned_over
@@ -75,7 +81,7 @@ def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     kept = scratch.view
     kept.eye, kept.right, kept.up, kept.forward = view.eye, view.right, view.up, view.forward
     kept.per_column, kept.per_row = view.per_column, view.per_row
-    kept.is_orthographic = view.is_orthographic
+    kept.is_orthographic, kept.far = view.is_orthographic, view.far
     _aim_at_square(view, scratch)
     place(stage.world, view, scratch.placed)
     list_bodies(stage.world, view, scratch)
@@ -83,10 +89,15 @@ def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     return 0
 
 
+@inline
+def corner_of_tile(view: View, part: int) -> tuple[int, int]:
+    across = (view.width + TILE - 1) // TILE
+    return part % across * TILE, part // across * TILE
+
+
 @routine
 def draw(stage: Tracer, view: View, canvas: Canvas, scratch: Scratch, part: int) -> None:
-    across = (view.width + TILE - 1) // TILE
-    left, top = part % across * TILE, part // across * TILE
+    left, top = corner_of_tile(view, part)
     right, bottom = minimum(left + TILE, view.width), minimum(top + TILE, view.height)
     is_adaptive = _is_adaptive(view, canvas)
     if is_adaptive:
@@ -140,7 +151,8 @@ def _smooth_block(
 @inline
 def _is_adaptive(view: View, canvas: Canvas) -> bool:
     """Pixels cannot tell whether light that is brighter than white is even."""
-    return view.is_adaptive and view.samples > 1 and len(canvas.pixels) > len(canvas.linear)
+    has_preview = len(canvas.pixels) > len(canvas.linear) and not len(canvas.bends)
+    return view.is_adaptive and view.samples > 1 and has_preview
 
 
 @inline
@@ -149,8 +161,11 @@ def _draw_block(
 ) -> None:
     """A block whose rays part ways is surveyed again in quarters, most of which do not."""
     has_color, half = len(canvas.pixels) > 0 and not _is_adaptive(view, canvas), BLOCK // 2
-    has_one_ray = view.samples == 1 or not has_color
-    holds = survey(stage, view, scratch, left, top, BLOCK, has_color)
+    has_one_ray, holds = (view.samples == 1 or not has_color) and not len(canvas.bends), True
+    if len(canvas.bends):  # The corners of a block do not bound rays that a lens has bent.
+        forget_survey(scratch)
+    else:
+        holds = survey(stage, view, scratch, left, top, BLOCK, has_color)
     if holds and has_one_ray:
         meet_meshes(stage, view, scratch, left, top, BLOCK)
     for y0 in range(top, minimum(top + BLOCK, view.height), half):
@@ -171,6 +186,8 @@ def _draw_square(
     at, columns, rows = view.first_pixel + y * view.width + x, view.width - x, view.height - y
     samples, geometry = view.samples, _geometry_of(canvas)
     choose_square(scratch, x, y)
+    if len(canvas.bends):
+        scratch.survey.steps = bent_steps(view, canvas.bends, x, y)
     # Geometry comes from the pixel's centre, so one ray serves both only at one sample.
     shares_ray = samples == 1 and len(canvas.pixels) > 0
     if len(canvas.pixels) and not _is_adaptive(view, canvas):

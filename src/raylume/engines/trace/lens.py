@@ -1,8 +1,9 @@
 """The rays that leave the camera."""
 
+from raylume.engines.trace.data import SIDE, WIDTH
 from raylume.query.data import Ray
-from raylume.simd import Floats, Ints, Vec3, inline, ramp, splat, width_of
-from raylume.world.view import View, sample_size, through_picture
+from raylume.simd import Array, Floats, Ints, Vec3, inline, ramp, splat, width_of
+from raylume.world.view import View, bent, sample_size, through_picture
 
 
 @inline
@@ -14,6 +15,14 @@ def picture_point(view: View, column: Floats, row: Floats) -> Vec3:
 def pixel_steps(view: View, columns: Ints, rows: Ints) -> Vec3:
     """From one pixel to those so many columns and rows on, on the picture's plane."""
     return view.right * (columns * view.per_column) - view.up * (rows * view.per_row)
+
+
+@inline
+def bent_steps(view: View, bends: Array, x: int, y: int) -> Vec3:
+    """The same for a square of pixels, whose rays a lens sends elsewhere."""
+    columns, rows = ramp(WIDTH) & (SIDE - 1), ramp(WIDTH) >> 2
+    right, down = bent(view, bends, columns + x, rows + y)
+    return pixel_steps(view, right + columns, down + rows)
 
 
 @inline

@@ -12,6 +12,7 @@ from raylume.engines.trace.data import (
     TOO_MANY,
     Leg,
     Path,
+    Probe,
     Result,
     Scratch,
     Tracer,
@@ -31,12 +32,14 @@ from raylume.simd import (
     all_of,
     any_of,
     component,
+    dot,
     greatest,
     inline,
     routine,
     select,
 )
 from raylume.world.data import NONE
+from raylume.world.view import View
 
 _MOST_LAYERS = 1000
 """A ray goes straight through this many see-through surfaces, whatever the scene's `max_depth`."""
@@ -60,6 +63,8 @@ def trace(stage: Tracer, scratch: Scratch, wanted: int) -> None:
     stacked, surveyed = 0, scratch.survey.count
     while True:
         only = _find_hits(stage, scratch, path.depth < surveyed)
+        if scratch.view.far and not path.depth and clip_far(scratch.view, path.probe):
+            only = IDLE
         if wanted & DISTANCE:
             result.distance = select(path.probe.slot >= 0, path.probe.distance, INF)
             if wanted == DISTANCE:
@@ -107,6 +112,15 @@ def _find_hits(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> int:
     slots = path.probe.slot
     slot = greatest(slots)
     return slot if all_of((slots == slot) | (slots == IDLE)) else IDLE
+
+
+@routine
+def clip_far(view: View, probe: Probe) -> bool:
+    """Give the sky to rays that met something beyond the far plane. True if there were any."""
+    depth = dot(probe.origin + probe.direction * probe.distance, view.forward)
+    is_beyond = (depth > view.far) & (probe.slot >= 0)
+    probe.distance, probe.slot = select(is_beyond, (FAR, SKY), (probe.distance, probe.slot))
+    return any_of(is_beyond)
 
 
 @inline

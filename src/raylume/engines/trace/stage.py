@@ -11,7 +11,7 @@ from raylume.world.live import LiveWorld
 
 class TraceStage(Stage):
     pixels_per_thread = 8_000
-    takes_samples = writes_linear = writes_albedo = True
+    takes_samples = writes_linear = writes_albedo = clips_far = True
 
     def pack(self, live: LiveWorld) -> Tracer:
         functions = frame.update, frame.count_parts, frame.prepare, frame.draw

@@ -67,14 +67,19 @@ _CROWD = 3
 """A block with more bodies than this in sight is worth a second survey too."""
 
 
+@inline
+def forget_survey(scratch: Scratch) -> None:
+    scratch.survey.count, scratch.survey.is_even, scratch.survey.has_pixels = 0, False, False
+    scratch.survey.has_first_hits = False
+
+
 @routine
 def survey(
     stage: Tracer, view: View, scratch: Scratch, left: int, top: int, side: int, has_color: bool
 ) -> bool:
     """False if the corners part ways so soon that smaller blocks would pay."""
-    scratch.survey.count, scratch.survey.is_even, scratch.survey.has_pixels = 0, False, False
-    scratch.survey.has_first_hits = False
-    is_even = not (scratch.counts.lights or stage.world.air.fog_rate)
+    forget_survey(scratch)
+    is_even = not (scratch.counts.lights or stage.world.air.fog_rate or view.far)
     corners = corner_points(view, left, top, side, side)
     rays, (beam_width, spread) = camera_rays(view, corners), pixel_cone(view, 1)
     is_crowded = False

@@ -46,7 +46,7 @@ class MapMesher:
             lumps.vertices[lumps.corners[corners]],
             triangles[:, ::-1],
             list(map(self._material, needs)),
-            uvs=self._uvs[corners] if needs[-1] >= 0 else None,
+            uvs=self._uvs[corners],
             face_materials=materials[owner],
             face_ids=faces[owner],
             lightmap_uvs=self._luxels[corners],
