@@ -57,6 +57,10 @@ from raylume.games.hud import (
     write_number,
 )
 from raylume.games.minimap import UNMAPPED, draw_minimap
+from raylume.games.scene.asking import Hit, LivePath
+from raylume.games.scene.live import LiveScene
+from raylume.games.scene.parts import LivePart, LiveParts
+from raylume.games.scene.walkers import LiveWalker
 from raylume.games.sound import jingle, tone
 from raylume.games.walking import (
     gaze,
@@ -136,6 +140,12 @@ __all__ = [
     "Controls",
     "Game",
     "GameState",
+    "Hit",
+    "LivePart",
+    "LiveParts",
+    "LivePath",
+    "LiveScene",
+    "LiveWalker",
     "Pen",
     "Probe",
     "Screen",

@@ -1,18 +1,24 @@
 """What a game is made of."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 import numpy as np
 
 from raylume import checks
+from raylume.errors import RaylumeError
 from raylume.games.controls import Controls
 from raylume.games.hud import MOST_IMAGES
 from raylume.games.pacing import STEP
+from raylume.games.scene.packing import with_spares
+from raylume.games.scene.rules import rules_in_scene
 from raylume.rendering.engines import Engine
+from raylume.scenes.grid import GridLevel
+from raylume.scenes.things import Part
 from raylume.simd import Array, Record, f64, i64, inline
 from raylume.simd.language import Function
+from raylume.world.lending import checked_scene
 
 PLAYING, WON, LOST = range(3)
 MOST_OPTIONS = 4
@@ -44,6 +50,9 @@ class Game:
 
     In Gymnasium, `actions` are each some fields of `Controls`, or else the names of its axes to
     steer freely. `reward` names the state's field whose growth is paid, and `info` those to report.
+
+    With `step(state, scene, controls, dt)`, all four take a `LiveScene` second, and `pose` no
+    world. `spares` are named things, lights and doors, and how many of each `scene.add` may need.
     """
 
     title: str
@@ -67,6 +76,7 @@ class Game:
     info: Sequence[str] = ()
     engine: Engine | None = None
     captures_mouse: bool = False
+    spares: Mapping[Part, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.state, type) and issubclass(self.state, GameState)):
@@ -77,6 +87,20 @@ class Game:
         checks.whole(len(self.options), "the number of options", 1, MOST_OPTIONS)
         checks.whole(len(self.images), "the number of images", 0, MOST_IMAGES)
         checks.whole(len(self.sounds), "the number of sounds", 0, 31)
+        if self.spares and not self.edits_scene:
+            raise RaylumeError("a game with spares needs `step(state, scene, controls, dt)`")
+        if self.edits_scene:
+            if isinstance(self.scene, GridLevel):
+                checks.one_of(
+                    self.engine or "cast", "the engine of a level that rules edit", ["cast"]
+                )
+            scene, spares = with_spares(checked_scene(self.scene), self.spares)
+            vars(self).update(scene=scene, spares=spares)
+
+    @property
+    def edits_scene(self) -> bool:
+        """Whether its functions take the scene."""
+        return getattr(self.step, "source", self.step).__code__.co_argcount == 4
 
 
 class Activity(NamedTuple):
@@ -146,26 +170,36 @@ def _set_defaults(records: np.ndarray, kind: type[Record]) -> None:
                 raise checks.refusal(what, "a value that the field can hold", default) from None
 
 
+@inline
+def _no_hud(setting: Any, state: GameState, screen: Any) -> None:
+    pass
+
+
 class Rules(NamedTuple):
-    """As a `Game`'s functions, but `reset` and `step` take the `setting` first."""
+    """As a `Game`'s functions, but each takes the `setting` first."""
 
     setting: Any
-    blank: Any  # the state before a reset
+    blank: Any  # the state before a reset, which may have more fields than the game declares
     reset: Any
     step: Any
     pose: Any
+    hud: Any = _no_hud
 
     @classmethod
     def of(cls, game: Game, option: int = 0) -> "Rules":
-        own = _Own(game.reset, game.step)
         blank = game.state.of(option=option)
         _set_defaults(blank, game.state)
-        return cls(own, blank, _own_reset, _own_step, game.pose)
+        if game.edits_scene:
+            return cls(*rules_in_scene(game, blank))
+        own = _Own(game.reset, game.step, game.pose, game.hud)
+        return cls(own, blank, _own_reset, _own_step, _own_pose, _own_hud)
 
 
 class _Own(NamedTuple):
     reset: Any
     step: Any
+    pose: Any
+    hud: Any
 
 
 @inline
@@ -176,6 +210,16 @@ def _own_reset(own: _Own, state: GameState) -> None:
 @inline
 def _own_step(own: _Own, state: GameState, controls: Controls, dt: float) -> None:
     own.step(state, controls, dt)
+
+
+@inline
+def _own_pose(own: _Own, state: GameState, world: Any, camera: Any) -> None:
+    own.pose(state, world, camera)
+
+
+@inline
+def _own_hud(own: _Own, state: GameState, screen: Any) -> None:
+    own.hud(state, screen)
 
 
 @inline

@@ -62,7 +62,6 @@ class Match(NamedTuple):
     menu: Any
     states: Array  # one
     rules: Rules
-    hud: Any
     no_controls: Any
     devices: Any
     report: Any
@@ -173,7 +172,7 @@ def _obey(match: Match) -> None:
 
 @inline
 def _pose(match: Match, world: Any, camera: CameraRecord) -> None:
-    match.rules.pose(match.states[0], world, camera)
+    match.rules.pose(match.rules.setting, match.states[0], world, camera)
 
 
 @inline
@@ -188,7 +187,7 @@ def _line(match: Match, number: int) -> Array:
 def _hud(match: Match, screen: Screen) -> None:
     menu, state, middle = match.menu, match.states[0], screen.width / 2
     if menu.mode != TITLE:
-        match.hud(state, screen)
+        match.rules.hud(match.rules.setting, state, screen)
     if menu.mode == GAME:
         return
     fade(screen, 0, 0, screen.width, screen.height, BLACK, 0.66)  # Black in one bit.
@@ -227,12 +226,12 @@ def with_menus(game: Game, devices: Any, report: Any) -> Activity:
     texts = [code_points(text) for text in (game.title, *game.options, "quit")]
     lines = np.array([np.pad(text, (0, max(map(len, texts)) - len(text))) for text in texts])
     layouts = (STICK, STICK_AND_BUTTON) if game.has_stick else (POINTING, POINTING_AND_BUTTON)
+    rules = Rules.of(game)
     longest = max(map(len, game.options))
     match = Match(
         Menu.zeros(),
-        game.state.zeros(1),
-        Rules.of(game),
-        game.hud,
+        np.zeros(1, rules.blank.dtype),
+        rules,
         Controls.zeros(),
         devices,
         report,

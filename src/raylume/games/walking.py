@@ -17,7 +17,7 @@ CLEARANCE = 0.25
 WALK_SPEED, RUN_SPEED = 3.0, 5.5
 TURN_SPEED = 2.6
 DOOR_SPEED = 1.6
-_STEEPEST = PI / 4 - 0.01
+STEEPEST = PI / 4 - 0.01
 
 
 @inline
@@ -48,7 +48,7 @@ def wished_motion(walker: Walker, controls: Controls) -> Vec3:
 @inline
 def steer(walker: Walker, controls: Controls, dt: float) -> Vec3:
     """Turn a walker in a grid level, and return the velocity that the player asks for."""
-    turn_head(walker, controls, dt, _STEEPEST)
+    turn_head(walker, controls, dt, STEEPEST)
     return wished_motion(walker, controls) * (RUN_SPEED if controls.held & RUN else WALK_SPEED)
 
 

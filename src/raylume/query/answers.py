@@ -27,7 +27,7 @@ from raylume.world.data import NONE, World
 from raylume.world.lending import Loan
 from raylume.world.placing import bounds_of
 
-_NAMES = {EMPTY: "air", SOLID: "solid", WATER: "water", SLIME: "slime", LAVA: "lava"}
+CONTENTS = {EMPTY: "air", SOLID: "solid", WATER: "water", SLIME: "slime", LAVA: "lava"}
 _MARGIN = 1e-5
 """Of a line of sight, at each end and past each thing that it goes through."""
 _KNEE, _HEAD = 0.2, 0.6
@@ -80,7 +80,7 @@ def sees(scene: BaseScene, a: Any, b: Any) -> bool:
 
 
 def contents_at(scene: BaseScene, point: Any) -> str:
-    return _NAMES[contents_of(scene, _place_of(scene, point))]
+    return CONTENTS[contents_of(scene, _place_of(scene, point))]
 
 
 def run(world: BaseScene, dt: float) -> None:
@@ -92,7 +92,7 @@ def fire(world: BaseScene, machine: int) -> None:
 
 
 @inline
-def _avoid_things(world: World, steps: Array, start: Vec3) -> None:
+def avoid_things(world: World, steps: Array, start: Vec3) -> None:
     """Mark the cells whose middles a solid thing stands on, but for the start's."""
     for body in world.bodies:
         middle, half = bounds_of(world, body)
@@ -108,7 +108,7 @@ def _avoid_things(world: World, steps: Array, start: Vec3) -> None:
 def _find_path(world: World, start: Vec3, goal: Vec3, steps: Array, queue: Array) -> int:
     """Fill `steps` as far as the start. Leave the way's cells in the queue, and count them."""
     columns, x, y = steps.shape[1], floor_int(start.x), floor_int(start.y)
-    _avoid_things(world, steps, start)
+    avoid_things(world, steps, start)
     measure_paths_until(is_open_in_level, world, goal, steps, queue, y * columns + x)
     count = steps[y, x] if x >= 0 else 0
     for number in range(count):

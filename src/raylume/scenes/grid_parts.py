@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,6 +91,12 @@ class Fixture(Part):
     @property
     def cell(self) -> Cell:
         return self._cell
+
+    def moved(self, cell: Cell) -> Self:
+        """Another one like it, in another cell."""
+        other = self.instance()
+        Fixture.__init__(other, cell, self.name, self.visible)
+        return other
 
 
 class Door(Fixture):

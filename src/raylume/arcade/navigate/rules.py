@@ -84,7 +84,7 @@ def step_maze(rooms: Array, state: InMaze, controls: Controls, dt: float) -> Non
 
 
 @inline
-def pose_maze(state: InMaze, world: World, camera: CameraRecord) -> None:
+def pose_maze(rooms: Array, state: InMaze, world: World, camera: CameraRecord) -> None:
     pose_dungeon(state, world, camera)
     _show_goal(state, world)
 
@@ -102,7 +102,7 @@ def step_level(course: Course, state: InLevel, controls: Controls, dt: float) ->
 
 
 @inline
-def pose_level(state: InLevel, world: World, camera: CameraRecord) -> None:
+def pose_level(course: Course, state: InLevel, world: World, camera: CameraRecord) -> None:
     look_from(camera, state.walker)
     _show_goal(state, world)
 

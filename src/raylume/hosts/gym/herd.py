@@ -84,7 +84,7 @@ def _obey(lane: Lane, index: int) -> None:
 @inline
 def _observe(lane: Lane, index: int) -> None:
     games, stage, worker, canvas = lane.games, lane.stage, lane.worker, lane.canvas
-    lane.rules.pose(games.states[index], stage.world, worker.cameras[0])
+    lane.rules.pose(lane.rules.setting, games.states[index], stage.world, worker.cameras[0])
     lane.animate(stage.world, worker.order.time)
     stage.update(stage)
     begin_picture(stage, worker, worker.cameras[0], 0)
