@@ -2,10 +2,12 @@
 
 import io
 import os
+from dataclasses import replace
 from shutil import which
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from support import raylume, real_window, share_within, wait_for
@@ -297,3 +299,37 @@ def test_a_page_has_no_quit_takes_the_mouse_without_firing_and_shows_an_error(pa
       advance(1);
     }""")
     until(page, "notice.textContent.includes('no canvas')")
+
+
+def test_a_page_plays_sound_files_and_loops_music_until_it_is_paused(page, tmp_path):
+    soundfile.write(tmp_path / "music.ogg", np.sin(np.arange(88_200) / 9), 44_100)
+    sounds = [np.sin(np.arange(11_025) / 9)] * 31
+    game = replace(find_game("maze"), sounds=sounds, music=tmp_path / "music.ogg")
+    write_page(Session(game, SIZE, seed=1), "maze", tmp_path / "a.html")
+    page.add_init_script("""
+      window.heard = [];
+      window.decoded = 0;
+      const { start, stop } = AudioBufferSourceNode.prototype;
+      const { decodeAudioData } = AudioContext.prototype;
+      AudioContext.prototype.decodeAudioData = function (file) {
+        window.audio = this;
+        return decodeAudioData.call(this, file).finally(() => setTimeout(() => decoded++));
+      };
+      Object.assign(AudioBufferSourceNode.prototype, {
+        start(...times) {
+          heard.push([this.loop, Math.round(this.buffer.duration * 10) / 10]);
+          start.apply(this, times);
+        },
+        stop() { heard.push("stop"); stop.call(this); },
+      });""")
+    visit(page, tmp_path / "a.html")
+    page.evaluate("advance(2)")
+    page.keyboard.press("Enter")
+    until(page, "decoded === 32 && audio.state === 'running'")
+    for key in None, "Space", "Escape":
+        if key:
+            page.keyboard.press(key)
+        page.evaluate("advance(2)")
+    heard = page.evaluate("heard")
+    assert (heard[0], heard[-1]) == ([True, 2], "stop")
+    assert [False, 0.5] in heard

@@ -171,7 +171,7 @@ def test_sight_rays_and_paths_agree_with_python():
     for a, b in np.random.default_rng(1).uniform((0, 0, 0.3), (24, 16, 0.9), (200, 2, 3)):
         sees, distance, id, length, is_solid, x, y = run.step(5, a=a, b=b)[:7]
         assert is_solid == (level.contents_at(a) == "solid")
-        if level.wall_at(*a[:2]):
+        if is_solid:
             continue
         path, hit = level.path(a, b), rl.cast_rays(level, a, b - a)
         assert length == len(path or ())

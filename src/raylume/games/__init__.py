@@ -61,7 +61,7 @@ from raylume.games.scene.asking import Hit, LivePath
 from raylume.games.scene.live import LiveScene
 from raylume.games.scene.parts import LivePart, LiveParts
 from raylume.games.scene.walkers import LiveWalker
-from raylume.games.sound import jingle, tone
+from raylume.games.sound import Sound, jingle, tone
 from raylume.games.walking import (
     gaze,
     glide,
@@ -149,6 +149,7 @@ __all__ = [
     "Pen",
     "Probe",
     "Screen",
+    "Sound",
     "Space",
     "Viewer",
     "Walker",

@@ -13,6 +13,7 @@ from raylume.games.hud import MOST_IMAGES
 from raylume.games.pacing import STEP
 from raylume.games.scene.packing import with_spares
 from raylume.games.scene.rules import rules_in_scene
+from raylume.games.sound import as_sound
 from raylume.rendering.engines import Engine
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.things import Part
@@ -47,6 +48,7 @@ class Game:
     over the picture. `options` are the title menu's ways to start; the one numbered `daily` has
     the same seed for everyone on one day. A touch screen shows `touch_help` in place of `help`.
     Without `has_stick`, a finger on it is a held `POINTER`. `images` are textures for `draw_image`.
+    `sounds` and `music`, which loops during play, are each a `Sound` or what makes one.
 
     In Gymnasium, `actions` are each some fields of `Controls`, or else the names of its axes to
     steer freely. `reward` names the state's field whose growth is paid, and `info` those to report.
@@ -70,10 +72,11 @@ class Game:
     daily: int = -1
     has_stick: bool = True
     images: tuple[Any, ...] = ()
-    sounds: tuple[np.ndarray, ...] = ()
     actions: Sequence[Mapping[str, float]] | Sequence[str] | None = None
     reward: str = "score"
     info: Sequence[str] = ()
+    sounds: tuple[Any, ...] = ()
+    music: Any = None
     engine: Engine | None = None
     captures_mouse: bool = False
     spares: Mapping[Part, int] = field(default_factory=dict)
@@ -87,6 +90,10 @@ class Game:
         checks.whole(len(self.options), "the number of options", 1, MOST_OPTIONS)
         checks.whole(len(self.images), "the number of images", 0, MOST_IMAGES)
         checks.whole(len(self.sounds), "the number of sounds", 0, 31)
+        if not isinstance(self.sounds, tuple | list):
+            raise checks.refusal("a game's sounds", "a tuple of sounds", self.sounds)
+        music = None if self.music is None else as_sound(self.music)
+        vars(self).update(sounds=tuple(map(as_sound, self.sounds)), music=music)
         if self.spares and not self.edits_scene:
             raise RaylumeError("a game with spares needs `step(state, scene, controls, dt)`")
         if self.edits_scene:

@@ -15,7 +15,6 @@ from raylume import limits
 from raylume.games.controls import KEYS, MUTE, PAD_BUTTONS, PAUSE, POINTER, TOUCHES
 from raylume.games.hud_layer import LARGEST_LAYER, Layer, next_patch
 from raylume.games.session import Session, finish, tick
-from raylume.games.sound import SAMPLE_RATE
 from raylume.hosts.web.sharing import UNDRAWN, find_drawn
 from raylume.output import replacing
 from raylume.reading import read_text
@@ -46,10 +45,9 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
     layer, runs = Layer.zeros(), np.zeros(len(pixels) + 1, np.int32)
     program = program_of(session, layer, runs)
     limits.enforce(program.memory_bytes, _MOST_MEMORY, "bytes of memory in a page")
-    sounds = [
-        sound.astype("<i2").tobytes() for sound in (session.game.sounds if session.game else ())
-    ]
-    parts = [program.code, *(data for _, data in program.segments), *sounds]
+    game = session.game
+    sounds = [*game.sounds, *filter(None, [game.music])] if game else []
+    parts = [program.code, *(data for _, data in program.segments), *(s.data for s in sounds)]
 
     def fields_of(record: Any) -> dict[str, int]:
         """Where each field lies, counted in words of eight bytes."""
@@ -82,7 +80,8 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
         "bits": {"pointer": POINTER, "pause": PAUSE, "mute": MUTE},
         "isGame": session.game is not None,
         "touches": TOUCHES,
-        "sampleRate": SAMPLE_RATE,
+        "volumes": [sound.volume for sound in sounds],
+        "hasMusic": bool(game and game.music),
         "seed": int(session.devices["seed"]) if session.is_seeded else None,
         "payload": base64.b64encode(zlib.compress(b"".join(parts), 9)).decode(),
     }

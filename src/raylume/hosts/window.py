@@ -14,7 +14,6 @@ from PIL import Image
 from raylume.errors import RaylumeError
 from raylume.games.hud_painting import marks_of, paint_over
 from raylume.games.session import Session
-from raylume.games.sound import SAMPLE_RATE
 from raylume.hosts.scores import best_score, keep_score
 from raylume.scenes.picture_files import save_image
 from raylume.simd import Packed
@@ -23,6 +22,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
 from raylume.hosts.window_input import Input
+from raylume.hosts.window_sound import Speaker
 
 LARGEST_PICTURE = 3840, 2160
 
@@ -107,7 +107,7 @@ def _frames(session: Session, window: Window) -> Iterator[None]:
     report = session.report
     clock = pygame.time.Clock()
     last = time.perf_counter()
-    player, sounds, picture = Input(session), _sounds(session), None
+    player, speaker, picture = Input(session), Speaker(session.game), None
     marks = b""
     while not report["quits"]:
         for event in pygame.event.get():
@@ -128,26 +128,11 @@ def _frames(session: Session, window: Window) -> Iterator[None]:
             window.show(picture, session.hud)
         else:
             pygame.display.flip()
-        for number, sound in enumerate(sounds):
-            if int(report["sounds"]) >> number & 1:
-                sound.play()
-        report["sounds"] = 0
+        speaker.update(report)
         if session.game and pygame.mouse.get_relative_mode() != bool(report["captures_mouse"]):
             pygame.mouse.set_relative_mode(bool(report["captures_mouse"]))
         yield
         clock.tick(60)
-
-
-def _sounds(session: Session) -> list[Any]:
-    if not (session.game and session.game.sounds):
-        return []
-    try:
-        pygame.mixer.init(SAMPLE_RATE, -16, 1, allowedchanges=0)
-    except pygame.error:  # With no sound device, the game is silent.
-        return []
-    return [
-        pygame.mixer.Sound(buffer=sound.astype(np.int16).tobytes()) for sound in session.game.sounds
-    ]
 
 
 def _save_screenshot(rgba: np.ndarray) -> None:
