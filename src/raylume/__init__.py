@@ -1,16 +1,12 @@
 """Real-time 3D on the CPU alone: a ray caster, a ray tracer and a rasteriser."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from raylume.errors import RaylumeError, RaylumeWarning
 from raylume.formats import load
-from raylume.formats.quake.packed import pack
-from raylume.query import answers
-from raylume.query.walkers import Walker
-from raylume.rendering import cast_rays, closest_points, occluded, one_bit, render, render_batch
-from raylume.rendering.sprite_tables import sprite_table
+from raylume.importing import LazyModule, after_import
+from raylume.rendering import one_bit, render, render_batch
 from raylume.scenes.base import BaseScene
 from raylume.scenes.camera import Camera
 from raylume.scenes.cameras import Cameras
@@ -32,8 +28,14 @@ from raylume.scenes.sprites import Flipbook, Sprite
 from raylume.scenes.things import Group
 
 if TYPE_CHECKING:
+    from raylume.formats.quake.packed import pack
     from raylume.hosts.film import animate
     from raylume.hosts.notebook import show
+    from raylume.hosts.preparing import prepare
+    from raylume.query.walkers import Walker
+    from raylume.rendering.closest import closest_points
+    from raylume.rendering.rays import cast_rays, occluded
+    from raylume.rendering.sprite_tables import sprite_table
 
 __all__ = [
     "Box",
@@ -81,24 +83,37 @@ __all__ = [
     "occluded",
     "one_bit",
     "pack",
+    "prepare",
     "render",
     "render_batch",
     "show",
     "sprite_table",
 ]
 
-BaseScene.answers, BaseScene._render = answers, render
-_HOSTS = {"animate": "film", "show": "notebook"}
-
+_LAZY = {
+    "Walker": "query.walkers",
+    "animate": "hosts.film",
+    "cast_rays": "rendering.rays",
+    "closest_points": "rendering.closest",
+    "occluded": "rendering.rays",
+    "pack": "formats.quake.packed",
+    "prepare": "hosts.preparing",
+    "show": "hosts.notebook",
+    "sprite_table": "rendering.sprite_tables",
+}
+"""Names that many programs never use, and so are imported only when they are asked for."""
 
 if not TYPE_CHECKING:  # Seeing this, a type checker would allow any name.
 
     def __getattr__(name: str) -> Any:
-        """Few programs need a host, so the rest are spared the import."""
-        if name in _HOSTS:
-            return getattr(import_module(f"raylume.hosts.{_HOSTS[name]}"), name)
-        raise AttributeError(f"module 'raylume' has no attribute {name!r}")
+        if name not in _LAZY:
+            raise AttributeError(f"module 'raylume' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"raylume.{_LAZY[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
 
 
-if find_spec("gymnasium"):
-    import_module("raylume.hosts.gym")
+BaseScene.answers, BaseScene._render = LazyModule("raylume.query.answers"), render
+after_import("gymnasium", lambda: import_module("raylume.hosts.gym"))

@@ -1,6 +1,7 @@
 """The kernel cache, through real processes."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -129,3 +130,17 @@ def test_what_cannot_be_described_is_never_cached(tmp_path, monkeypatch):
     monkeypatch.setenv("RAYLUME_CACHE", str(tmp_path))
     unknown = object()
     assert [cached(unknown, lambda code=code: code) for code in (b"a", b"b")] == [b"a", b"b"]
+
+
+def test_threads_build_different_things_at_once_and_the_same_thing_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYLUME_CACHE", str(tmp_path))
+    both, built = threading.Barrier(2), []
+
+    def build(key):
+        built.append(key)
+        both.wait(timeout=60)
+        return key.encode()
+
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(lambda key: cached(key, lambda: build(key)), "aabb")
+    assert (b"".join(found), sorted(built)) == (b"aabb", ["a", "b"])

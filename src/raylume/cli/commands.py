@@ -239,6 +239,25 @@ def info(opening: Opening) -> None:
 
 
 @app.command()
+def prepare(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(help="Scenes and games; by default, the whole library is compiled."),
+    ] = None,
+    engine: Engine = None,
+    threads: Threads = None,
+) -> None:
+    """Compile now, so that nothing has to wait later."""
+    from raylume.hosts.catalogue import find_game, is_game
+
+    subjects = [find_game(name) if is_game(name) else rl.load(name) for name in files or ()]
+    settings: dict[str, Any] = {"engine": engine, "threads": threads}
+    for subject in subjects or [None]:
+        with watching("compiling", None) as report:
+            rl.prepare(subject, progress=report, **settings)
+
+
+@app.command()
 def examples() -> None:
     """List the examples that come with raylume, and where their files are."""
     for name, (_, about) in EXAMPLES.items():

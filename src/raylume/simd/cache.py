@@ -3,24 +3,60 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from raylume.errors import RaylumeError
 from raylume.folders import cache_folder
 from raylume.output import replacing
 from raylume.simd.fingerprint import fingerprint
+from raylume.simd.shipping import collect, shipped
 
 _CHECKSUM_BYTES = 32
+_turns = threading.Condition()
+_underway: list[str | None] = []
 
 
 def cached(ingredients: object, build: Callable[[], bytes]) -> bytes:
-    """What `build` returned for these ingredients before, or else what it returns now."""
-    folder, key = cache_folder(), fingerprint(ingredients)
-    if folder is None or key is None:
-        return build()
-    path = folder / f"{key}.o"
+    """What `build` returned for these ingredients before, or else what it returns now.
+
+    Threads may build different things at once.
+    """
+    if (code := shipped(ingredients)) is None:
+        folder, key = cache_folder(), fingerprint(ingredients)
+        with _only_builder_of(key):
+            code = _kept(folder / f"{key}.o", build) if folder and key else build()
+    collect(ingredients, code)
+    return code
+
+
+@contextmanager
+def _only_builder_of(key: str | None) -> Iterator[None]:
+    with _turns:
+        _turns.wait_for(lambda: key is None or key not in _underway)
+        _underway.append(key)
+    try:
+        yield
+    finally:
+        with _turns:
+            _underway.remove(key)
+            _turns.notify_all()
+
+
+def _hold_builders() -> None:
+    _turns.acquire()
+    _turns.wait_for(lambda: not _underway)
+
+
+if hasattr(os, "register_at_fork"):  # A child must not inherit a half-finished compilation.
+    os.register_at_fork(
+        before=_hold_builders, after_in_parent=_turns.release, after_in_child=_turns.release
+    )
+
+
+def _kept(path: Path, build: Callable[[], bytes]) -> bytes:
     with suppress(OSError):
         if code := _read(path):
             return code

@@ -1,6 +1,7 @@
 """A digest of everything that goes into a kernel, which is the same on every host."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Iterator
 from enum import Enum
@@ -26,24 +27,26 @@ class _Opaque(Exception):
     """We cannot tell whether this value has changed since the last run."""
 
 
-def fingerprint(ingredients: object) -> str | None:
+def fingerprint(ingredients: object, trusts_library: bool = False) -> str | None:
     """A digest of values and functions, and of all the helpers and constants that those name.
 
-    None if any of them is of a kind that cannot be described in full.
+    None if any of them is of a kind that cannot be described in full. With `trusts_library`,
+    raylume's own functions and compiler count only by name.
     """
-    description = _Description()
+    description = _Description(trusts_library)
     try:
         description.add(ingredients)
     except _Opaque:
         return None
-    text = "\n".join([_compiler_digest(), *description.lines])
+    text = "\n".join(["" if trusts_library else _compiler_digest(), *description.lines])
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 class _Description:
     """Values as lines of text, such that different values never give the same lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, trusts_library: bool) -> None:
+        self._trusts_library = trusts_library
         self.lines: list[str] = []
         self._seen: dict[object, int] = {}
 
@@ -69,6 +72,9 @@ class _Description:
         match value:
             case Function(source=FunctionType() as source):
                 cells = [cell.cell_contents for cell in source.__closure__ or ()]
+                if self._trusts_library and (module := _our_module_of(source)):
+                    name = module, source.__qualname__, source.__code__.co_firstlineno
+                    return ["ours", value.inlined, name, cells, source.__defaults__]
                 read = {name: source.__globals__.get(name) for name in _globals_in(source.__code__)}
                 return [
                     "function",
@@ -120,6 +126,12 @@ class _Description:
         raise _Opaque
 
 
+def _our_module_of(source: FunctionType) -> str | None:
+    name = source.__globals__.get("__name__", "")
+    is_original = getattr(sys.modules.get(name), "__dict__", None) is source.__globals__
+    return name if is_original and name.startswith("raylume.") else None
+
+
 def _is_library(module: str) -> bool:
     """Whether the compiler gives this module's functions their meaning, so that names suffice."""
     package = module.partition(".")[0]
@@ -157,7 +169,15 @@ def _globals_in(code: CodeType) -> Iterator[str]:
 
 @cache
 def _compiler_digest() -> str:
-    digest = hashlib.sha256(llvmlite.__version__.encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_text("utf-8").encode())  # As text, for Windows's line endings.
-    return digest.hexdigest()
+    return llvmlite.__version__ + digest_of_sources(Path(__file__).parent)
+
+
+def digest_of_sources(package: Path) -> str:
+    """Of the Python files under a folder, whichever system holds them."""
+    digests = [
+        hashlib.sha256(Path(folder, name).read_bytes().replace(b"\r\n", b"\n")).digest()
+        for folder, _, names in os.walk(package)
+        for name in names
+        if name.endswith(".py")
+    ]
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()

@@ -1,7 +1,6 @@
 """Kernels: the compiled functions that Python calls."""
 
 import ctypes
-import logging
 import os
 import pickle
 import threading
@@ -14,10 +13,10 @@ from raylume.simd.cache import cached
 from raylume.simd.language import Function
 from raylume.simd.machine import CHECKED, Machine, this_machine
 from raylume.simd.packing import Layout, Packed
+from raylume.simd.subjects import announce
 
-_log = logging.getLogger("raylume")
 _loading = threading.RLock()
-if hasattr(os, "register_at_fork"):  # A child must not inherit a half-finished compilation.
+if hasattr(os, "register_at_fork"):  # A child must not inherit a half-loaded kernel.
     os.register_at_fork(
         before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
     )
@@ -52,13 +51,14 @@ class Kernel(Function):
     def load(self, *args: Packed) -> Any:
         """Make the variant for arguments like these ready, compiling it if no cache holds it."""
         key = tuple(arg.variant for arg in args)
-        with _loading:
-            if key not in self._variants:
-                entries: Entries = {"entry": (self, [arg.layout for arg in args])}
-                code = machine_code(entries, this_machine(), self.checked)
-                self._variants[key] = _link(code, len(args))
-                loaded.append(entries)
-            return self._variants[key]
+        if key not in self._variants:
+            entries: Entries = {"entry": (self, [arg.layout for arg in args])}
+            code = machine_code(entries, this_machine(), self.checked)
+            with _loading:
+                if key not in self._variants:
+                    self._variants[key] = _link(code, len(args))
+                    loaded.append(entries)
+        return self._variants[key]
 
     def assembly(self, *args: Any, machine: Machine | None = None) -> str:
         """The instructions that these arguments would run, for reading."""
@@ -80,17 +80,12 @@ def machine_code(entries: Entries, machine: Machine, checked: bool) -> bytes:
     """An object file that exports each function, for arguments so laid out, under its name."""
 
     def build() -> bytes:
-        _log.warning(
-            "raylume: compiling %s for %s; this takes a few seconds, once",
-            ", ".join(repr(function) for function, _ in entries.values()),
-            machine.target.name,
-        )
-        from raylume.simd.backend import optimised_module
+        announce(entries.values(), machine)
+        from raylume.simd.backend import object_file, optimised_module
 
-        return machine.code_generator().emit_object(optimised_module(entries, machine, checked))
+        return object_file(optimised_module(entries, machine, checked), machine)
 
-    with _loading:
-        return cached((list(entries.items()), machine, checked), build)
+    return cached((list(entries.items()), machine, checked), build)
 
 
 def _link(code: bytes, argument_count: int) -> Any:

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import llvmlite.binding as llvm
 from llvmlite import ir
 from numba.core import compiler, errors, registry, targetconfig, types
 from numba.core.compiler_lock import global_compiler_lock
@@ -19,6 +18,7 @@ from raylume.errors import RaylumeError
 from raylume.simd.backend.fields import type_of_layout, unpack
 from raylume.simd.backend.inference import infer
 from raylume.simd.backend.lowering import Library, Translation, call, lower
+from raylume.simd.backend.machine_code import optimised
 from raylume.simd.backend.reading import read
 from raylume.simd.backend.rules import (
     I64,
@@ -140,20 +140,10 @@ def _numba_settings(checked: bool) -> Any:
     return targetconfig.ConfigStack().enter(flags)
 
 
-def _linked(texts: list[str]) -> Any:
-    """By halves, as LLVM reads the whole of a module again for each one that it takes in."""
-    if len(texts) == 1:
-        return llvm.parse_assembly(texts[0])
-    module = _linked(texts[: len(texts) // 2])
-    module.link_in(_linked(texts[len(texts) // 2 :]))
-    return module
-
-
 def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
     """One self-contained LLVM module that exports each function under its name."""
-    generator = machine.code_generator()
     settings.set((machine.target, checked))
     texts: list[str] = []
     seen: set[Any] = set()
@@ -161,24 +151,4 @@ def optimised_module(
         for name, (function, layouts) in entries.items():
             text, library = _entry(name, function, layouts)
             texts += [text, *_texts(library, seen)]
-
-    module = _linked(texts)
-    module.triple, module.data_layout = machine.triple, str(generator.target_data)
-    for symbol in (*module.functions, *module.global_variables):
-        if not symbol.is_declaration and symbol.name not in entries:
-            symbol.linkage = "internal"
-
-    options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_vectorization = options.slp_vectorization = False  # Kernels say what is a packet.
-    passes = llvm.create_pass_builder(generator, options)
-    passes.getModulePassManager().run(module, passes)
-    _refuse_host_symbols(module)
-    return module
-
-
-def _refuse_host_symbols(module: Any) -> None:
-    """Neither a cached object nor a browser could supply them."""
-    symbols = (*module.functions, *module.global_variables)
-    needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
-    if needed:
-        raise RaylumeError(f"a kernel allocates or calls outside itself: {', '.join(needed)}")
+    return optimised(texts, list(entries), machine)

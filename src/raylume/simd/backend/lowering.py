@@ -4,8 +4,9 @@ Kernels count no references and seldom fail. So a variable needs no place in mem
 need no check of their outcome. Both would make up most of the IR, which LLVM must then undo.
 """
 
-import itertools
+import hashlib
 import operator
+import re
 from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
@@ -28,7 +29,7 @@ from numba.core.base import _wrap_missing_loc
 
 from raylume.simd.backend.inference import Typing, typing_context
 
-_numbers = itertools.count()
+_UNNAMED = "raylume.unnamed"
 _SUCCESSES = callconv.RETCODE_OK, callconv.RETCODE_NONE
 
 
@@ -208,12 +209,11 @@ class _Lowering(lowering.Lower):
 def lower(code: Any, typed: Typing, is_inlined: bool, checked: bool) -> Translation:
     """The IR of a function that `read` gave, with the types that `infer` found."""
     name, base = code.func_id.func_qualname, registry.cpu_target.target_context
-    symbol = f"{ascii(name)[1:-1]}.{next(_numbers)}"
     fndesc = funcdesc.PythonFunctionDescriptor(
         *(True, code.func_id.modname, name, name, "", typed.variables, typed.result, typed.calls),
         args=tuple(code.arg_names),
         kws=(),
-        mangler=lambda *_, **__: symbol,
+        mangler=lambda *_, **__: _UNNAMED,
         argtypes=typed.arguments,
         inline=is_inlined,
     )
@@ -230,5 +230,8 @@ def lower(code: Any, typed: Typing, is_inlined: bool, checked: bool) -> Translat
             work.lower()
         except (NotImplementedError, errors.NumbaError) as error:
             raise errors.LoweringError(str(error), work.loc) from None
-    library.texts.append(str(work.module))
+    # Named by its code, a function is the same for arguments that differ only in unused fields.
+    text, label = str(work.module), re.sub(r"[^A-Za-z0-9_]", "", code.func_id.func_name)
+    fndesc.mangled_name = f"{label}.{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    library.texts.append(text.replace(f'@"{_UNNAMED}"', f'@"{fndesc.mangled_name}"'))
     return Translation(fndesc, library, work.function.ftype, work.builder.can_fail)

@@ -1,0 +1,176 @@
+"""Small pieces of work that, between them, load every kernel of the library.
+
+A kernel depends on the kind of a scene and not on its contents, so stand-ins serve for any scene.
+"""
+
+import base64
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+import raylume as rl
+from raylume.games.game import Game, Viewer
+from raylume.games.session import Session
+from raylume.hosts.catalogue import GAMES, find_game
+from raylume.scenes.base import BaseScene
+from raylume.scenes.frame import Output
+from raylume.viewers import viewer
+
+Rehearsal = Callable[[], object]
+ENGINES_OF: dict[type[BaseScene], tuple[str, ...]] = {
+    rl.Scene: ("trace", "raster", "path"),
+    rl.GridLevel: ("cast",),
+    rl.QuakeMap: ("raster",),
+}
+"""The first is the default. Other engines draw a level or a map as they do a `Scene`."""
+
+_SIZE = 16, 16
+_CORNERS = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
+_PLAIN, _WITH_THINGS, _PHYSICAL, _ANIMATED = range(4)
+"""What a stand-in holds. Each may need another variant of an engine."""
+_RAYS_THAT_REPAY_BETTER_TREES = 20_000
+
+
+def for_scene(kind: type[BaseScene], engine: str | None) -> list[Rehearsal]:
+    """All that drawing, editing or asking about a scene of this kind can need."""
+    engine = engine or ENGINES_OF[kind][0]
+    drawn = kind if engine in ENGINES_OF[kind] else rl.Scene
+    return [*_pictures(drawn, engine), partial(_ask, kind), partial(_walk, kind), _edit]
+
+
+def for_library() -> list[Rehearsal]:
+    """All that the library and the built-in games can need."""
+    pairs = [(kind, engine) for kind, engines in ENGINES_OF.items() for engine in engines]
+    rehearsals = [rehearsal for pair in pairs for rehearsal in _pictures(*pair)]
+    rehearsals += [partial(work, kind) for work in (_ask, _walk) for kind in ENGINES_OF]
+    rehearsals += [_edit, _make_data, _read_radiance]
+    rehearsals += [partial(_view, *pair, holding) for pair in pairs for holding in range(4)]
+    rehearsals += [lambda name=name: play(find_game(name)) for name in GAMES]
+    return rehearsals + (_environments() if find_spec("gymnasium") else [])
+
+
+def play(subject: Game | Viewer) -> Session:
+    """Draw a frame as a window would."""
+    session = Session(subject, _SIZE)
+    session.devices["seconds"] = 0.1
+    session.frame()
+    return session
+
+
+def _stand_in(kind: type[BaseScene], holding: int) -> Any:
+    examples = {rl.GridLevel: "example:dungeon", rl.QuakeMap: "example:keep"}
+    scene: Any = (
+        rl.load(examples[kind]) if kind in examples else rl.Scene([rl.Sphere((0, 0, 0), 1)])
+    )
+    if holding >= _WITH_THINGS:
+        material = rl.Material(metallic=1) if holding == _PHYSICAL else rl.Material()
+        scene.add(rl.Mesh(_CORNERS, [(0, 1, 2)], material)).rotation = 10, 20, 30
+    if holding == _ANIMATED:
+        scene.add(rl.Group(_animated_model())).pose(0, 0.5)
+    return scene
+
+
+def _pictures(kind: type[BaseScene], engine: str) -> list[Rehearsal]:
+    return [partial(_draw, kind, engine, holding) for holding in (_PLAIN, _PHYSICAL, _WITH_THINGS)]
+
+
+def _draw(kind: type[BaseScene], engine: Any, holding: int) -> None:
+    # The ray tracer draws what the others cannot, and the path tracer's guides for denoising.
+    outputs = get_args(Output) if engine in ("trace", "path") else ("color", "linear")
+    rl.render(_stand_in(kind, holding), size=_SIZE, engine=engine, samples=2, outputs=outputs)
+
+
+def _view(kind: type[BaseScene], engine: Any, holding: int) -> None:
+    play(viewer(_stand_in(kind, holding), engine=engine))
+
+
+def _ask(kind: type[BaseScene]) -> None:
+    scene = _stand_in(kind, _WITH_THINGS)
+    for number in range(8):
+        scene.add(rl.Sphere((number, 0, 0), 0.1))
+    directions = np.random.default_rng(0).normal(size=(_RAYS_THAT_REPAY_BETTER_TREES, 3))
+    rl.cast_rays(scene, scene.camera.eye, directions, threads=1)
+    rl.closest_points(scene, [scene.camera.eye])
+
+
+def _walk(kind: type[BaseScene]) -> None:
+    scene = _stand_in(kind, _PLAIN)
+    eye = (0, 9, 9) if kind is rl.Scene else scene.camera.eye
+    rl.Walker(scene, eye).step((0, 0), 0.1)
+    scene.sees(eye, np.add(eye, 0.1))
+    if kind is rl.GridLevel:
+        scene.path(eye, eye)
+
+
+def _edit() -> None:
+    """What the things in a scene need, whichever engine draws them."""
+    model, texture = _animated_model(), np.zeros((4, 4, 3), np.uint8)
+    mesh = rl.Mesh(_CORNERS, [(0, 1, 2)], rl.Material(texture=texture), normals=_CORNERS + 1)
+    model.add(mesh)
+    model.add(rl.Points(_CORNERS))
+    model.add(rl.Sprite(rl.Flipbook([texture, texture], fps=1), (0, 0, 0)))
+    for time in 0.0, 0.5:
+        model.pose(0, time)
+        mesh.vertices = _CORNERS + time
+        model.things[0].corners()
+        rl.cast_rays(model, (0, 0, 1), (0, 0, -1), time=time)
+
+
+def _make_data() -> None:
+    rl.one_bit(rl.Frame(_SIZE, ("color",)))
+
+
+def _read_radiance() -> None:
+    with _file("sky.hdr", b"#?RADIANCE\n\n-Y 1 +X 2\n" + 8 * b"\x80") as path:
+        rl.Environment(path)
+
+
+def _environments() -> list[Rehearsal]:
+    import gymnasium
+
+    def step(name: str) -> None:
+        gymnasium.make(name, size=_SIZE).reset()
+
+    names = [name for name in gymnasium.registry if name.startswith("raylume/")]
+    return [partial(step, name) for name in names if name != "raylume/Game-v0"]
+
+
+def _animated_model() -> Any:
+    """A triangle that a morph target bends."""
+    numbers = np.array([*_CORNERS.flat, 0, 1], np.float32).tobytes()
+    uri = f"data:application/octet-stream;base64,{base64.b64encode(numbers).decode()}"
+    floats = {"bufferView": 0, "componentType": 5126}
+    model = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": uri, "byteLength": len(numbers)}],
+        "bufferViews": [{"buffer": 0, "byteLength": len(numbers)}],
+        "accessors": [
+            floats | {"type": "VEC3", "count": 3},
+            floats | {"type": "SCALAR", "count": 2, "byteOffset": _CORNERS.nbytes},
+        ],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "targets": [{"POSITION": 0}]}]}],
+        "nodes": [{"mesh": 0}],
+        "scenes": [{"nodes": [0]}],
+        "animations": [
+            {
+                "samplers": [{"input": 1, "output": 1}],
+                "channels": [{"sampler": 0, "target": {"node": 0, "path": "weights"}}],
+            }
+        ],
+    }
+    with _file("model.gltf", json.dumps(model).encode()) as path:
+        return rl.load(path)
+
+
+@contextmanager
+def _file(name: str, content: bytes) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(content)
+        yield path
