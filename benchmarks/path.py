@@ -106,6 +106,28 @@ def thousand_lamps(_):
     return Setting(pieces, rl.Camera((0, 1.9, 9), (0, -1.5, 0), fov=40))
 
 
+def viking_room(bench):
+    """A cutaway that stands on z, lit by the sky and by a small fire."""
+    pieces = [
+        piece._replace(vertices=piece.vertices[:, [1, 2, 0]], color=(0.6, 0.45, 0.3))
+        for piece in plain_pieces(bench.data("meshes/obj/viking_room.obj"))
+    ]
+    fire = Piece(*level_square((0, 0.25, 0), 0.04), (0, 0, 0), (60, 30, 8))
+    return Setting([*pieces, fire], rl.Camera((1.3, 1.1, 1.3), (0, 0.2, 0), fov=45), 0.4)
+
+
+def teapots_in_a_hall(bench):
+    (teapot,) = plain_pieces(bench.data("meshes/obj/teapot.obj"))
+    random = np.random.default_rng(2)
+    pieces = [Piece(CUBE[0] * (12, 4, 12) + (0, 4, 0), CUBE[1], (0.6, 0.6, 0.55))]
+    for x, z in np.mgrid[-8:9:4, -8:5:4].reshape(2, -1).T:
+        placed = teapot.vertices * 0.5 + (x, 0, z)
+        pieces.append(Piece(placed, teapot.faces, random.uniform(0.2, 0.8, 3)))
+    for x in -6, 0, 6:
+        pieces.append(Piece(*level_square((x, 7.9, 0), 1, False), (0, 0, 0), (15, 14, 12)))
+    return Setting(pieces, rl.Camera((0, 5, 11), (0, 1, 0), fov=60))
+
+
 def ours(setting):
     def material(piece):
         strength = max(*piece.glow, 1)
@@ -218,5 +240,13 @@ def add_workload(build):
     workload(run)
 
 
-for build in (cornell_box, bunny_on_a_floor, living_room, truck_at_dusk, thousand_lamps):
+for build in (
+    cornell_box,
+    bunny_on_a_floor,
+    living_room,
+    truck_at_dusk,
+    thousand_lamps,
+    viking_room,
+    teapots_in_a_hall,
+):
     add_workload(build)

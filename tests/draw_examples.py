@@ -12,8 +12,9 @@ import raylume as rl
 from raylume.simd.machine import this_machine
 
 EXAMPLES = ["mirror-room", "whitted", "cornell", "pyramids", "dungeon", "keep"]
-PICTURES = {name: (name, None) for name in EXAMPLES} | {"dungeon-raster": ("dungeon", "raster")}
-ONE_FOR_EACH_ENGINE = ["dungeon", "cornell", "keep", "dungeon-raster"]
+PICTURES = {name: (name, None) for name in EXAMPLES}
+PICTURES |= {"dungeon-raster": ("dungeon", "raster"), "cornell-path": ("cornell", "path")}
+ONE_FOR_EACH_ENGINE = ["dungeon", "cornell", "keep", "dungeon-raster", "cornell-path"]
 
 
 def least_share_alike(name):

@@ -99,6 +99,38 @@ def test_a_thousand_lamps_add_up():
     assert floor_under(lights=lamps) == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.parametrize("count", [3, 4, 5, 17, 300])
+def test_lights_of_every_kind_add_up_to_what_each_gives_alone(count):
+    random = np.random.default_rng(count)
+    lamps, things = [rl.Sun((1, -2, 0), intensity=0.1)], []
+    for number, place in enumerate(random.uniform((-4, 1, -4), (4, 3, 4), (count, 3))):
+        if number % 3 == 0:
+            lamps.append(rl.PointLight(place, intensity=random.uniform(1, 5) / count, falloff=1))
+        elif number % 3 == 1:
+            things.append(rl.Sphere(place, 0.02, glowing(2000 / count)))
+        else:
+            things.append(square(0.02, 0, glowing(2000 / count)))
+            things[-1].position = place
+    expected = floor_under(lights=lamps[:1])
+    for lamp in lamps[1:]:
+        reach = np.linalg.norm(lamp.position)
+        expected += FLOOR_ALBEDO * lamp.intensity * lamp.position[1] / reach / (1 + reach**2)
+    for thing in things:
+        reach = np.linalg.norm(thing.position)
+        cosine = thing.position[1] / reach
+        area = np.pi * 0.02**2 if isinstance(thing, rl.Sphere) else 0.04**2 * cosine
+        expected += FLOOR_ALBEDO / np.pi * 2000 / count * area * cosine / reach**2
+    assert floor_under(*things, lights=lamps) == pytest.approx(expected, rel=0.02)
+
+
+def test_a_thousand_far_lamps_add_little_noise():
+    floor = rl.Plane((0, 0, 0), (0, 1, 0), (FLOOR_ALBEDO,) * 3)
+    places = [(x, 1, z) for x in range(-160, 160, 10) for z in range(-160, 160, 10)]
+    scene = rl.Scene([floor], [rl.PointLight(at, falloff=1) for at in places], sky=BLACK)
+    light = light_of(scene, rl.Camera((0, 0.2, 0.4), (0, 0, 0), fov=0.1), samples=64)
+    assert light.std() < 0.3 * light.mean()  # Picked by power alone, it would be 4 times the mean.
+
+
 def test_an_edge_hides_half_of_a_lamp_that_has_a_size():
     shade = rl.Box((-9, 1, -9), (0, 1.001, 9), BLACK)
     lamp = rl.PointLight((0, 4, 0), size=0.5)

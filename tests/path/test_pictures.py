@@ -50,6 +50,12 @@ def test_denoising_is_worth_eight_times_the_samples_and_loses_no_light():
     assert clean.mean() == pytest.approx(a.mean(), rel=0.02)
 
 
+def test_the_errors_of_neighbours_cancel():
+    a, b = (cornell(size=(64, 64), samples=4, seed=seed).linear.clip(0, 1) for seed in (1, 2))
+    of_blocks = (a - b).reshape(8, 8, 8, 8, 3).mean(axis=(1, 3))
+    assert of_blocks.var() < 0.75 * (a - b).var() / 64
+
+
 def test_a_seed_gives_the_same_pixels_on_any_threads_or_workers():
     alone = cornell(samples=6, seed=7, threads=1)
     with Client(processes=False, n_workers=2, dashboard_address=None) as client:
@@ -77,6 +83,19 @@ def test_the_denoiser_keeps_a_pattern_sharp():
     assert clean.rgb.std() == pytest.approx(truth.std(), rel=0.02)
 
 
+def test_the_denoiser_neither_smears_nor_loses_the_suns_glint():
+    sky = np.full((64, 128, 3), 0.05, np.float32)
+    sky[24, 96] = 20_000
+    ball = rl.Sphere((0, 0, 0), 1, rl.Material((0.9, 0.9, 0.9), metallic=1, roughness=0))
+    scene = rl.Scene([ball], [], environment=sky, sky=(0, 0, 0), tone="clip")
+    options = {"size": (48, 48), "engine": "path", "samples": 16}
+    raw, clean = (
+        rl.render(scene, rl.Camera((0, 0, 3), (0, 0, 0)), denoise=flag, **options).rgb.min(axis=2)
+        for flag in (False, True)
+    )
+    assert 1 <= (raw > 250).sum() <= (clean > 250).sum() <= (clean > 128).sum() < 12
+
+
 def test_adaptive_sampling_leaves_off_only_where_the_picture_is_clean():
     scene = rl.Scene([rl.Plane((0, 0, 0), (0, 1, 0)), rl.Sphere((0, 1, 0), 1)], [], sky=(1, 1, 1))
     camera = rl.Camera((0, 2, 8), (0, 1, 0))
@@ -93,7 +112,7 @@ def test_adaptive_sampling_leaves_off_only_where_the_picture_is_clean():
         for flag in (False, True)
     )
     assert not np.array_equal(even, adaptive)
-    assert np.abs(even - adaptive).max() < 0.04
+    assert (even - adaptive).std() < 0.01 and np.abs(even - adaptive).max() < 0.06
 
 
 def test_memory_does_not_grow_with_the_samples():

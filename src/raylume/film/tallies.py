@@ -35,7 +35,7 @@ def luminance(light: Vec3) -> Floats:
 def clear_tallies(tallies: Array) -> None:
     blank = local(Tally, 1)[0]
     blank.light = blank.glow = blank.albedo = blank.normal = blank.behind = Vec3(0, 0, 0)
-    blank.count = blank.square = blank.uncovered = blank.depth = 0.0
+    blank.count = blank.square = blank.uncovered = blank.guided = blank.depth = 0.0
     blank.caught = blank.shadowed = blank.unshadowed = 0.0
     for at in range(len(tallies)):
         tallies[at] = blank

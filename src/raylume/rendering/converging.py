@@ -11,7 +11,7 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.engines.path.data import TILE
-from raylume.film.denoising import STEPS, Denoiser
+from raylume.film.denoising import PASSES, Denoiser
 from raylume.film.tallies import develop_row
 from raylume.rendering.cluster import on_cluster
 from raylume.rendering.painter import Painter, Progress
@@ -23,7 +23,7 @@ USUAL_SAMPLES = 64
 _ENDLESS = 1 << 16
 """More samples than this would be lost in the rounding of their float32 sums."""
 _SMALLEST_PASS, _LARGEST_PASS = 2, 16
-_DENOISING_COST = 2
+_DENOISING_COST = 6
 """In samples' worth of time, which a time limit must leave over."""
 _ROWS_AT_ONCE = 16
 
@@ -101,7 +101,7 @@ def _gather(
 ) -> None:
     samples, seconds, _, threads, progress = sampling
     order = painter.settings
-    order.band = band
+    order.band, order.all_samples = band, samples if seconds is None else 0
     painter.load(stage, canvas)
     began, done, count = time.monotonic(), 0, min(_SMALLEST_PASS, samples)
 
@@ -119,7 +119,7 @@ def _gather(
             affordable = done * seconds / max(time.monotonic() - began, 1e-9) - done
             spare = 0 if sampling.denoise is False else _DENOISING_COST
             count = min(count, int(affordable - spare) // _SMALLEST_PASS * _SMALLEST_PASS)
-    order.first_sample = 0
+    order.first_sample = order.all_samples = 0
     if progress:
         progress(1.0)
 
@@ -132,8 +132,8 @@ def _denoise(world: Packed, canvas: Canvas, frame: Frame, sampling: Sampling) ->
     denoiser, threads = Denoiser(width, height), thread_count(sampling.threads)
     for tallies in canvas.tallies.reshape(-1, width * height):
         denoiser.begin(tallies)
-        for step in range(len(STEPS)):
-            _share_rows(partial(denoiser.smooth, step), height, threads)
+        for number in range(len(PASSES)):
+            _share_rows(partial(denoiser.smooth, number), height, threads)
         denoiser.finish(tallies)
     _develop(
         world, canvas if sampling.denoise else canvas._replace(linear=np.empty((0, 3), np.float32))

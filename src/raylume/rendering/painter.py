@@ -31,6 +31,7 @@ class Order(Record):
     height: i64
     samples: i64
     first_sample: i64
+    all_samples: i64
     seed: i64
     band: i64
     is_adaptive: i64
@@ -63,7 +64,7 @@ def begin_picture(stage: Any, worker: Worker, camera: CameraRecord, first_pixel:
     view.width, view.height, view.first_pixel = order.width, order.height, first_pixel
     view.samples, view.is_adaptive, view.time = order.samples, order.is_adaptive, order.time
     view.first_sample, view.seed, view.band = order.first_sample, order.seed, order.band
-    view.far = order.far
+    view.far, view.all_samples = order.far, order.all_samples
     view.parts = stage.count_parts(order.width, order.height, order.threads)
     aim(view, camera, stage.world.up)
     return stage.prepare(stage, view, worker.scratch)

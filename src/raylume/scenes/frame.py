@@ -27,7 +27,8 @@ class Tally(Record):
     square: f32  # of its luminance
     glow: Vec3  # seen directly
     uncovered: f32  # samples that found a transparent background
-    albedo: Vec3  # these three guide the denoiser
+    guided: f32  # samples that add to the next three, which guide the denoiser
+    albedo: Vec3
     normal: Vec3
     depth: f32
     caught: f32  # samples on a shadow catcher

@@ -44,6 +44,7 @@ class View(Record):
     samples: i64
     is_adaptive: i64  # samples are spent on edges only
     first_sample: i64  # of a path-traced picture that is drawn in passes
+    all_samples: i64  # that its passes will come to, if that is known; else 0
     seed: i64
     band: i64  # the only row of tiles to path trace, from 1; or 0 for all
     aperture: f64

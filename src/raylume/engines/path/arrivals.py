@@ -6,6 +6,7 @@ from raylume.engines.path.data import (
     HAS_LEFT_TERRAIN,
     IS_CAUGHT,
     IS_DIRECT,
+    IS_SHARP,
     IS_UNGUIDED,
     WIDTH,
     Front,
@@ -120,6 +121,10 @@ def bring_one(scratch: Scratch, tallies: Array, number: int, state: int, light: 
     elif state & IS_DIRECT:
         tallies[scratch.starts.pixel[number]].glow += light
     else:
+        if state & IS_SHARP and largest(light) > scratch.starts.dazzle:
+            kept = light * (scratch.starts.dazzle / largest(light))
+            tallies[scratch.starts.pixel[number]].glow += light - kept
+            light = kept
         row = scratch.starts.light[number]
         row[0], row[1], row[2] = row[0] + light.x, row[1] + light.y, row[2] + light.z
 
@@ -139,6 +144,7 @@ def guide(
     while bits:
         lane, bits = lowest_bit(bits), bits & (bits - 1)
         tally = step.tallies[scratch.starts.pixel[came.number[lane]]]
+        tally.guided += 1
         tally.albedo += _lane(albedo, lane)
         tally.normal += _lane(normal, lane)
         tally.depth += depth[lane]

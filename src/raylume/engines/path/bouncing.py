@@ -17,6 +17,7 @@ from raylume.engines.path.data import (
     HAS_LEFT_TERRAIN,
     IS_CAUGHT,
     IS_DIRECT,
+    IS_SHARP,
     IS_UNGUIDED,
     SEGMENT,
     WIDTH,
@@ -62,6 +63,8 @@ from raylume.world.view import View
 _SURE_SEGMENTS = 2
 """After so many, Russian roulette ends dim paths and brightens the others to make up."""
 _SURE_WEIGHT = 0.25
+_NARROW = 1.0
+"""A density of directions that only a glossy lobe reaches."""
 _SHARPEST = 1e-9
 """The footprint of a ray. Its samples blur a texture as much as it needs."""
 _LIGHT, _DIRECTION, _FATE, _OPACITY = range(2, 6)
@@ -76,7 +79,8 @@ class Meeting(NamedTuple):
     origin: Vec3
     distance: Floats
     facing: Floats  # the cosine between the ray and the outward normal
-    offset: Vec3  # clear of the surface, on the side that the ray came from
+    side: Vec3  # the normal on the side that the ray came from
+    offset: Vec3  # along that, clear of the surface
 
 
 @inline
@@ -93,8 +97,8 @@ def bounce(
 
     light = LightSample(came.direction, zero, came.direction * 0.0, zero)
     if stage.lights.summary.count:
-        u, v = pair(seed, phase, first_pair + _LIGHT)
-        light = sample_light(world, stage.lights, scratch.lights, eye, point + met.offset, u, v)
+        numbers, start = pair(seed, phase, first_pair + _LIGHT), point + met.offset
+        light = sample_light(world, stage.lights, scratch.lights, eye, start, met.side, numbers)
     u, v = pair(seed, phase, first_pair + _DIRECTION)
     fate, lobe = pair(seed, phase, first_pair + _FATE)
     found = stage.scatter(world, placed, met.hit, met.surface, light, Vec3(u, v, lobe))
@@ -122,13 +126,15 @@ def bounce(
 
     brought = weight * found.response * light.light * share_of(light.density, found.light_density)
     is_sought = scatters & (largest(brought) > 0)
-    aim = select(light.density == INF, AIMS_AT_LAMP, 0)
+    sought = state & select(found.light_density < _NARROW, ~IS_SHARP, -1)
+    sought |= select(light.density == INF, AIMS_AT_LAMP, 0)
     shadows, reach = scratch.shadows, select(is_sought, light.distance, 0.0)
     set_rays(shadows.wave, at, eye, point + met.offset, light.direction, reach)
     store(shadows.paths.reach, at, reach)
-    _carry(shadows, at, select(is_sought, brought, 0.0), zero, came.number, state | aim)
+    _carry(shadows, at, select(is_sought, brought, 0.0), zero, came.number, sought)
 
     weight *= found.weight
+    state &= select((found.density > 0) & (found.density < _NARROW), ~IS_SHARP, -1)
     chance = lesser(largest(weight) * (1 / _SURE_WEIGHT), 1.0)
     chance = select(state < _SURE_SEGMENTS * SEGMENT, 1.0, chance)
     is_alive = passes | (scatters & (fate < chance) & (largest(weight) > 0))
@@ -152,8 +158,8 @@ def _meeting(
     surface = surface_at(world, eye, placed, hit)
     facing = dot(came.direction, surface.true_normal)
     margin = 2 * ROUNDING * (distance + largest(abs(point))) + placed.slop
-    offset = surface.true_normal * with_sign(margin, -facing)
-    return Meeting(hit, surface, origin, distance, facing, offset)
+    side = surface.true_normal * with_sign(1.0, -facing)
+    return Meeting(hit, surface, origin, distance, facing, side, side * margin)
 
 
 @inline

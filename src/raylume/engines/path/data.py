@@ -15,10 +15,13 @@ BATCH = 2
 PATHS = TILE * TILE * BATCH
 ROOM = PATHS + 16
 
-IS_DIRECT, IS_UNGUIDED, HAS_LEFT_TERRAIN, IS_CAUGHT, AIMS_AT_LAMP = 1, 2, 4, 8, 16
-"""A path's flags: it has not turned since the camera; it has met only mirrors and glass; it has
-bounced off a level or a map; it only measures a shadow. The last is a shadow ray's."""
-SEGMENT = 32
+IS_DIRECT = 1  # A path has not turned since the camera.
+IS_UNGUIDED = 2  # It has met only mirrors and glass.
+IS_SHARP = 4  # It has met only those and glossy surfaces.
+HAS_LEFT_TERRAIN = 8  # It has bounced off a level or a map.
+IS_CAUGHT = 16  # It only measures a shadow.
+AIMS_AT_LAMP = 32  # A shadow ray's.
+SEGMENT = 64
 """Above the flags, a path counts its segments."""
 
 TRIANGLE, BALL, LAMP, ENVIRONMENT = range(4)
@@ -37,9 +40,23 @@ class Emitter(Record):
     second_edge: Vec3
 
 
+class Cluster(Record):
+    """A node of the light tree: four clusters, each as its lights' mean by power."""
+
+    power: Annotated[Array, np.float32, 4]
+    middle: Annotated[Array, np.float32, 3, 4]
+    spread: Annotated[Array, np.float32, 4]  # squared
+    way: Annotated[Array, np.float32, 3, 4]  # that they face; 0 for one that shines all round
+    unaimed: Annotated[Array, np.float32, 4]  # stands for the cosine where they face many ways
+
+
 class Lighting(Record):
     anchor: Vec3d
     count: i64  # of emitters
+    first_local: i64  # from this one on they fade with distance
+    levels: i64  # of the light tree; 0 if there is none
+    first_leaf: i64  # its first cluster that is a single emitter
+    gain: f64  # about how much likelier the tree makes the emitters that matter
     per_power: f64  # a glowing surface's chance, for each unit of its area times its luminance
     environment_power: f64
     environment_chance: f64
@@ -51,6 +68,8 @@ class Lights(NamedTuple):
     summary: Any
     emitters: Array
     ends: Array  # float32: the running sum of their chances
+    nodes: Array  # Cluster
+    order: Array  # int64: the emitter at each leaf
     is_listed: Array  # uint8, by body: its glow is among the emitters
     cell_chances: Array  # float32 (rows, columns), of the environment's picture
     cell_ends: Array  # their running sum, flat
@@ -80,6 +99,7 @@ class Paths(Record):
 class Starts(Record):
     """For each path of a batch, in the order that they left the camera."""
 
+    dazzle: f32  # a highlight's light past this is kept from the denoiser, which would smear it
     light: Annotated[Array, np.float32, ROOM, 4]
     pixel: Annotated[Array, np.int32, ROOM]  # its row of the tallies
     seed: Annotated[Array, np.int32, ROOM]

@@ -1,6 +1,7 @@
 """The list of all that gives light, each with a chance that goes with its power."""
 
 from raylume.engines.path.data import BALL, ENVIRONMENT, LAMP, TRIANGLE, Lights
+from raylume.engines.path.light_tree import build_light_tree
 from raylume.film.tallies import luminance
 from raylume.shading.lighting import faded
 from raylume.shading.physical import details_of
@@ -26,17 +27,13 @@ def list_emitters(world: World, lights: Lights, anchor: Vec3, scene_size: float)
     summary, reach = lights.summary, maximum(scene_size / 2, 1e-15)
     summary.anchor, summary.count = anchor, 0
     per_power = 0.5 / (PI * reach * reach)
-    for number in range(len(world.lights)):
-        lamp = world.lights[number]
-        is_off = lamp.is_hidden | lamp.is_stand_in & world.air.has_environment
-        share = 1.0 if lamp.is_sun else faded(lamp, 1.0, reach)
-        if _add(
-            lights,
-            LAMP,
-            0.0 if is_off or not lamp.is_path_traced else luminance(lamp.color) * share,
-        ):
-            lights.emitters[summary.count - 1].lamp = number
     _add(lights, ENVIRONMENT, summary.environment_power)
+    for are_local in (False, True):
+        summary.first_local = summary.count
+        for number in range(len(world.lights)):
+            lamp = world.lights[number]
+            if are_local == (lamp.falloff > 0 and not lamp.is_sun | lamp.follows_camera):
+                _add_lamp(world, lights, number, reach)
     for number in range(len(world.bodies)):
         lights.is_listed[number] = _add_body(world, lights, world.bodies[number], per_power)
 
@@ -49,6 +46,7 @@ def list_emitters(world: World, lights: Lights, anchor: Vec3, scene_size: float)
         lights.ends[number] = running / total
     summary.per_power = per_power / total
     summary.environment_chance = summary.environment_power / total
+    build_light_tree(lights, world.lights)
 
 
 @inline
@@ -57,8 +55,19 @@ def _add(lights: Lights, kind: int, power: float) -> bool:
         return False
     emitter = lights.emitters[lights.summary.count]
     emitter.kind, emitter.chance, emitter.lamp = kind, power, 0
+    emitter.first_edge = emitter.second_edge = Vec3(0, 0, 0)
     lights.summary.count += 1
     return True
+
+
+@inline
+def _add_lamp(world: World, lights: Lights, number: int, reach: float) -> None:
+    lamp = world.lights[number]
+    is_off = lamp.is_hidden | lamp.is_stand_in & world.air.has_environment
+    share = 1.0 if lamp.is_sun else faded(lamp, 1.0, reach)
+    if lamp.is_path_traced and not is_off and _add(lights, LAMP, luminance(lamp.color) * share):
+        emitter = lights.emitters[lights.summary.count - 1]
+        emitter.lamp, emitter.corner = number, lamp.place - lights.summary.anchor
 
 
 @inline

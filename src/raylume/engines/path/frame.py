@@ -9,6 +9,7 @@ from raylume.engines.path.data import (
     BATCH,
     BLOCK,
     IS_DIRECT,
+    IS_SHARP,
     IS_UNGUIDED,
     TILE,
     WIDTH,
@@ -17,7 +18,7 @@ from raylume.engines.path.data import (
     Scratch,
 )
 from raylume.engines.path.emitters import list_emitters
-from raylume.engines.path.sequences import hashed, on_circle, pair, phase_of
+from raylume.engines.path.sequences import on_circle, pair, start_of
 from raylume.film.tallies import add_path, clear_tallies, develop_row, is_settled
 from raylume.query.casting import FARTHEST, find, set_rays
 from raylume.query.forest import update_top
@@ -54,6 +55,8 @@ _MOST_STEPS = 96
 _MOST_CLEAR_BLOCKERS = 16
 _CHECK_EVERY = 16
 """With adaptive sampling, a block may stop after a multiple of so many samples."""
+_DAZZLE = 2.0
+"""Times white."""
 _SQUARE = BLOCK * BLOCK
 
 
@@ -79,6 +82,7 @@ def relist(stage: PathTracer) -> None:
 def prepare(stage: PathTracer, view: View, scratch: Scratch) -> int:
     place(stage.world, view, scratch.placed)
     place_lights(stage.world, view, scratch.lights)
+    scratch.starts.dazzle = _DAZZLE / stage.world.air.exposure
     for front in (scratch.first, scratch.second, scratch.shadows):
         front.wave.view.time = view.time
     return 0
@@ -151,10 +155,7 @@ def _launch(
     """Start one sample of each pixel of a block, whose tallies are at (a first row, a pitch)."""
     x, y = ramp(_SQUARE) & (BLOCK - 1), ramp(_SQUARE) >> 2
     is_inside, starts, paths = (x < block[0]) & (y < block[1]), scratch.starts, scratch.first.paths
-    seed = hashed(
-        hashed((y + corner[1]) * 65536 + x + corner[0]) + hashed(splat(view.seed, _SQUARE))
-    )
-    phase = splat(phase_of(sample), _SQUARE)
+    seed, phase = start_of(view.seed, x + corner[0], y + corner[1], sample, view.all_samples)
     right, down = pair(seed, phase, 0)
     column, row = right + (x + corner[0]), down + (y + corner[1])
     if len(canvas.bends):
@@ -179,7 +180,7 @@ def _launch(
     store_columns(paths.weight, at, splat(Vec3(1, 1, 1), _SQUARE))
     store(paths.density, at, splat(0.0, _SQUARE))
     store(paths.number, at, ramp(_SQUARE) + at)
-    store(paths.state, at, splat(IS_DIRECT | IS_UNGUIDED, _SQUARE))
+    store(paths.state, at, splat(IS_DIRECT | IS_UNGUIDED | IS_SHARP, _SQUARE))
     store(starts.pixel, at, select(is_inside, y * place[1] + x + place[0], NONE))
     store(starts.seed, at, seed)
     store(starts.phase, at, phase)

@@ -4,6 +4,7 @@ from typing import Any
 
 from raylume.engines.path.data import BALL, ENVIRONMENT, LAMP, TRIANGLE, WIDTH, Lights, LightSample
 from raylume.engines.path.emitters import even_glow
+from raylume.engines.path.light_tree import pick_nearby
 from raylume.engines.path.sequences import within_cone
 from raylume.film.tallies import luminance
 from raylume.shading.lighting import FAR, arriving, as_light, sky_light, toward_light
@@ -25,11 +26,13 @@ from raylume.simd import (
     inline,
     length,
     lesser,
+    load,
     routine,
     select,
     sin,
     splat,
     sqrt,
+    total,
     truncate,
     unit,
 )
@@ -44,16 +47,16 @@ _SHORT = 1 - 2e-4
 
 @inline
 def sample_light(
-    world: World, lights: Lights, lamps: Array, eye: Vec3, point: Vec3, u: Floats, v: Floats
+    world: World, lights: Lights, lamps: Array, eye: Vec3, point: Vec3, normal: Vec3, numbers: Pair
 ) -> LightSample:
     """Two numbers spread evenly over all the lights together. There must be some emitter."""
-    place = _search(lights.ends[: lights.summary.count], u)
-    emitter = lights.emitters[place]
-    numbers = v, _left_of(u, lights.ends[place], emitter.chance)
+    about_anchor = point - (lights.summary.anchor - eye)
+    place, left, correction = _pick(lights, about_anchor, normal, numbers[0])
+    emitter, numbers = lights.emitters[place], (numbers[1], left)
     kind, zero = emitter.kind, splat(0.0, WIDTH)
     sample = LightSample(point, zero, splat(Vec3(0, 0, 0), WIDTH), zero)
     if any_of(kind <= BALL):
-        corner = emitter.corner + (lights.summary.anchor - eye) - point
+        corner = emitter.corner - about_anchor
         if any_of(kind == TRIANGLE):
             sample = select(
                 kind == TRIANGLE, _on_triangle(lights, emitter, corner, numbers), sample
@@ -64,7 +67,27 @@ def sample_light(
         sample = select(kind == LAMP, _on_lamps(lamps, emitter, point, numbers), sample)
     if any_of(kind == ENVIRONMENT):
         sample = select(kind == ENVIRONMENT, _in_environment(world, lights, numbers), sample)
-    return sample
+    density = sample.density * select(kind <= BALL, lights.summary.gain, 1.0)
+    return LightSample(sample.direction, sample.distance, sample.light * correction, density)
+
+
+@inline
+def _pick(lights: Lights, point: Vec3, normal: Vec3, number: Floats) -> tuple[Ints, Floats, Floats]:
+    """An emitter, a fresh number, and its chance by power over the chance that it really had."""
+    summary = lights.summary
+    place = _search(
+        lights.ends[: summary.first_local + 1 if summary.levels else summary.count], number
+    )
+    left = _left_of(number, lights.ends[place], lights.emitters[place].chance)
+    picked, is_local = (place, left, splat(1.0, WIDTH)), place == summary.first_local
+    if not summary.levels or not any_of(is_local):
+        return picked
+    share = splat(total(load(lights.nodes[0].power, 0, 4)), WIDTH)
+    place, chance, left = pick_nearby(
+        lights, point, normal, _left_of(number, splat(1.0, WIDTH), share)
+    )
+    correction = lights.emitters[place].chance / greater(chance * share, 1e-30)
+    return select(is_local, (place, left, correction), picked)
 
 
 @inline
@@ -196,15 +219,20 @@ def glow_density(
     distance: Floats,
     facing: Floats,
 ) -> Floats:
-    """How likely `sample_light` was to aim along rays that have met a slot."""
+    """The density that `sample_light` gives to rays that have met a slot.
+
+    It only shares the light between the two ways to find it, so it need not follow the tree.
+    """
     if not lights.is_listed[world.slots[slot].body]:
         return splat(0.0, WIDTH)
     glow = even_glow(world, slot)
     if placed.kind != SPHERE:
-        return _by_angle(lights, splat(glow, WIDTH), distance, facing)
+        return _by_angle(lights, splat(glow, WIDTH), distance, facing) * lights.summary.gain
     away, radius = length(placed.center - origin), placed.radius
     chance = luminance(glow) * 4 * PI * radius * radius * lights.summary.per_power
-    return select(away > radius, chance / (TAU * _cap_height(radius, away)), 0.0)
+    return select(
+        away > radius, chance * lights.summary.gain / (TAU * _cap_height(radius, away)), 0.0
+    )
 
 
 @inline

@@ -1,21 +1,42 @@
 """Numbers that fill the unit square evenly, however many are taken, and directions made of them.
 
-Each pair of dimensions is a lattice, visited in an order that is shuffled for each pixel and pair.
+Each pair of dimensions is a lattice, visited in an order that is shuffled for each seed and pair.
 """
 
-from raylume.simd import TAU, Floats, Ints, Vec3, cos, greater, inline, sin, sqrt, with_sign
+from raylume.simd import (
+    TAU,
+    Floats,
+    Ints,
+    Vec3,
+    cos,
+    greater,
+    inline,
+    maximum,
+    sin,
+    sqrt,
+    with_sign,
+)
 
 _GENERATOR = 1555
 """Of all odd numbers below 4,096, its lattices of 8 to 4,096 points are the most evenly spread."""
+_LONGEST_RUN = 12
+"""In bits."""
 
 
 @inline
-def phase_of(sample: int) -> int:
-    """A sample's number with its 32 bits reversed."""
-    phase = 0
-    for bit in range(32):
-        phase |= (sample >> bit & 1) << 31 - bit
-    return phase
+def start_of(seed: int, column: Ints, row: Ints, sample: int, samples: int) -> tuple[Ints, Ints]:
+    """Some pixels' seeds, and their samples' places in the sequence with the 32 bits reversed.
+
+    If the number of samples is known, neighbours take runs of one sequence in turn. Their errors
+    then cancel when the eye or the denoiser blurs them (Ahmed and Wonka, 2020).
+    """
+    phase, bit = column * 0, 0
+    while 1 << bit < maximum(samples, sample + 1):
+        phase, bit = phase | (sample >> bit & 1) << 31 - bit, bit + 1
+    while samples and bit + 2 <= _LONGEST_RUN:
+        phase |= ((column ^ row) & 1) << 31 - bit | (row & 1) << 30 - bit
+        column, row, bit = column >> 1, row >> 1, bit + 2
+    return hashed(hashed(row * 65536 + column) + hashed(column * 0 + seed)), phase
 
 
 @inline

@@ -9,6 +9,7 @@ from raylume.engines.path.data import (
     PATHS,
     ROOM,
     TILE,
+    Cluster,
     Emitter,
     Front,
     Lighting,
@@ -18,6 +19,7 @@ from raylume.engines.path.data import (
     Scratch,
     Starts,
 )
+from raylume.engines.path.light_tree import node_count
 from raylume.engines.path.scattering import scatter_in_detail, scatter_plainly
 from raylume.engines.stage import Stage
 from raylume.film.tallies import LUMINANCE
@@ -83,6 +85,8 @@ class PathStage(Stage):
             summary=summary,
             emitters=Emitter.zeros(room),
             ends=np.zeros(room, np.float32),
+            nodes=Cluster.zeros(node_count(room)),
+            order=np.zeros(room, np.int64),
             is_listed=np.zeros(len(world.bodies), np.uint8),
             cell_chances=chances,
             cell_ends=np.cumsum(chances, dtype=float).astype(np.float32),
