@@ -14,6 +14,7 @@ import path  # noqa: F401
 import rasteriser  # noqa: F401
 import rays  # noqa: F401
 import shading  # noqa: F401
+import simulators  # noqa: F401
 import tracer  # noqa: F401
 import walkers  # noqa: F401
 from harness import WORKLOADS, Bench, Missing

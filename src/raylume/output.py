@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -9,7 +10,7 @@ import stat
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -47,14 +48,26 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             _remove(draft)
 
 
+def is_draft(path: Path) -> bool:
+    """Whether it is a file that `replacing` made, as one that a killed process leaves."""
+    return re.fullmatch(r"\.[0-9a-f]{12}\.part(\..*)?", path.name) is not None
+
+
+def _copy(spool: IO[bytes], draft: Path) -> None:
+    with draft.open("wb") as file:
+        shutil.copyfileobj(spool, file)
+
+
 @contextmanager
-def spooling(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+def spooling(
+    path: str | os.PathLike[str], copy: Callable[[IO[bytes], Path], None] = _copy
+) -> Iterator[IO[bytes]]:
     """As `replacing`, for long work: the file has no name, so not even a kill leaves it behind."""
     with writing(path), tempfile.TemporaryFile(dir=_destination(path).parent) as spool:
         yield spool
         spool.seek(0)
-        with replacing(path) as draft, draft.open("wb") as file:
-            shutil.copyfileobj(spool, file)
+        with replacing(path) as draft:
+            copy(spool, draft)
 
 
 @contextmanager

@@ -28,6 +28,8 @@ class _Load:
 
 _load: ContextVar[_Load | None] = ContextVar("load", default=None)
 _outside: ContextVar[list[Path] | None] = ContextVar("outside", default=None)
+FileState = tuple[int, ...]
+_reads: ContextVar[dict[Path, FileState] | None] = ContextVar("reads", default=None)
 
 
 @contextmanager
@@ -51,6 +53,30 @@ def noting_outside_files() -> Iterator[list[Path]]:
         yield files
     finally:
         _outside.reset(token)
+
+
+@contextmanager
+def noting_reads() -> Iterator[dict[Path, FileState]]:
+    """Yield a dict that gains each file that is read or sought in vain, as it was just before."""
+    token = _reads.set(states := dict[Path, FileState]())
+    try:
+        yield states
+    finally:
+        _reads.reset(token)
+
+
+def state_of(path: Path) -> FileState:
+    """A file's size and times, which any change to it alters; or nothing, if it is not there."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _note_state(path: Path) -> None:
+    if (states := _reads.get()) is not None:
+        states.setdefault(path, state_of(path))
 
 
 def once(read: Callable[..., T], path: Path, *arguments: Hashable) -> T:
@@ -107,6 +133,7 @@ def read_bytes(
     """A file's content, or its `first` bytes from `start` on."""
     if not is_allowed(path):
         raise RaylumeError(f"{path} leads outside the folder that --root or root= names")
+    _note_state(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # A pipe or a device might never end.
@@ -150,4 +177,6 @@ def find_beside(file: Path, reference: str) -> Path:
     """As `beside`, but exporters often write a path of their own machine for a file nearby."""
     name = reference.replace("\\", "/").rpartition("/")[2]
     paths = [beside(file, guess) for guess in (reference, name, f"textures/{name}")]
+    for path in filter(is_allowed, paths):
+        _note_state(path)
     return next((p for p in paths if is_allowed(p) and os.path.isfile(p)), paths[0])  # noqa: PTH113

@@ -39,6 +39,8 @@ def test_info_and_examples():
         ("render example:dungeon -o a.png --size big", "1280x720"),
         ("render example:dungeon -o a.png --eye 1,2", "--eye"),
         ("render example:dungeon -o a.doc", ".png"),
+        ("render example:dungeon -o a.png --views 3", "need a folder"),
+        ("render example:dungeon -o out/ --views 3 --elevation 99", "elevation"),
         ("export pong -o a.html --root .", "cannot confine a game"),
         ("view example:dungeon", "raylume export"),
     ],

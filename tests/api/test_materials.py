@@ -41,3 +41,31 @@ def test_a_sampler_scales_then_turns_then_moves():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(rl.RaylumeError):
         rl.Material(**settings)
+
+
+@pytest.mark.parametrize("amount", [0.5, 1, 1.5, 2, 4.0, np.int64(3)])
+def test_one_number_is_an_amount_of_ambient_light(amount, write):
+    ball = rl.Sphere((0, 0, 0), 1, (0.1, 0.1, 0.1))
+    frame = rl.render(rl.Scene([ball], [], ambient=amount), size=(9, 9), outputs="linear")
+    np.testing.assert_allclose(frame.linear[4, 4], 0.1 * amount, rtol=1e-3)
+    stored = f"ambient = {amount}\n[[objects]]\ntype = 'sphere'\ncenter = [0, 0, 0]\nradius = 1"
+    assert rl.load(write("scene.toml", stored)).ambient.rgb == (amount,) * 3
+
+
+@pytest.mark.parametrize("example", ["dungeon", "keep"])
+def test_more_ambient_light_brightens_a_level_or_a_map(example):
+    scene, means = rl.load(f"example:{example}"), []
+    for scene.ambient in 1, 2, 16:
+        means.append(rl.render(scene, size=(32, 24)).rgb.mean())
+    assert 1.2 * means[0] < means[1] <= means[2]
+
+
+def test_levels_of_light_stay_levels():
+    assert rl.Scene([], ambient=40).ambient == rl.Scene([], ambient=(40, 40, 40)).ambient
+    for make in (
+        lambda: rl.Scene([], ambient=(2, 2, 2)).ambient,
+        lambda: rl.Material(emission=(2.0, 2.0, 2.0)).emission,
+        lambda: rl.Sun((0, 0, 1), (2, 2, 2)).color,
+    ):
+        with pytest.warns(rl.RaylumeWarning, match="nearly black"):
+            assert make().levels == (2, 2, 2)

@@ -125,6 +125,16 @@ def test_every_format_holds_the_frames(example, suffix, tmp_path):
     assert np.abs(np.array(found, int) - frames_in(tmp_path / "frames")).mean() < 12
 
 
+def test_an_mp4_has_its_index_at_the_front(tmp_path):
+    rl.animate(rl.load("example:dungeon"), tmp_path / "a.mp4", size=SIZE, frames=12, fps=24)
+    content = (tmp_path / "a.mp4").read_bytes()
+    assert content.index(b"moov") < content.index(b"mdat")
+    with av.open(tmp_path / "a.mp4") as video:
+        assert video.streams.video[0].codec_context.colorspace == 6
+        assert [frame.time for frame in video.decode()] == pytest.approx(np.arange(12) / 24)
+        assert video.duration == 500_000
+
+
 def interrupt(done, _):
     if done > 0.4:
         raise KeyboardInterrupt

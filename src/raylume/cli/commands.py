@@ -1,7 +1,5 @@
 """The commands."""
 
-from functools import partial
-from itertools import chain, count
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -13,32 +11,29 @@ from raylume.cli.options import (
     Adaptive,
     Aiming,
     Engine,
+    Files,
     Fps,
     Frames,
     GameName,
     Move,
-    Noisy,
     Opening,
     Output,
+    OutputOrFolder,
     Preview,
+    Recording,
     Samples,
+    Sampling,
     Scheduler,
-    Seconds,
     Seed,
     Showing,
     Size,
     Threads,
-    Time,
     with_groups,
 )
 from raylume.cli.progress import watching
 from raylume.errors import RaylumeError, printable, warn
 from raylume.formats.examples import EXAMPLES, example_path
 from raylume.reading import noting_outside_files
-from raylume.rendering.one_bit import is_raw
-from raylume.scenes.keys import Keyframes
-from raylume.scenes.picture_files import image_format
-from raylume.scenes.radiance_files import is_exr
 
 app = typer.Typer(
     help="Real-time 3D on the CPU alone.",
@@ -69,63 +64,23 @@ def _before_any_command(
 @app.command()
 @with_groups
 def render(
+    file: Files,
     opening: Opening,
-    output: Output,
+    output: OutputOrFolder,
     aiming: Aiming,
+    recording: Recording,
+    sampling: Sampling,
     showing: Showing,
     size: Size = None,
-    time: Time = 0.0,
-    samples: Samples = None,
-    adaptive: Adaptive = False,
-    engine: Engine = None,
     threads: Threads = None,
-    seconds: Seconds = None,
-    noisy: Noisy = False,
-    seed: Seed = None,
     scheduler: Scheduler = None,
     preview: Preview = False,
 ) -> None:
-    """Draw a picture."""
-    if not (is_exr(output) or (showing.playdate and is_raw(output))):
-        image_format(output)
-    scene = opening.scene(engine)
-    if scene.keys:  # The options that aim the camera start from where the keys have it.
-        scene.camera = Keyframes(scene.keys, scene.camera, scene.up)(time)
-    shape = showing.picture_size(scene, size)
-    outputs: Any = ("color", "linear") if is_exr(output) else ("color",)
-    frame = rl.Frame(shape[::-1], outputs)
-    settings: dict[str, Any] = {
-        "time": time,
-        **opening.sampling(scene, engine, samples, adaptive),
-        "engine": engine,
-        "threads": threads,
-        "seconds": seconds,
-        "denoise": engine == "path" and not noisy,
-        "seed": seed or 0,
-        "client": scheduler,
-    }
+    """Draw a picture or, into a folder, a dataset: views of many models, with their cameras."""
+    from raylume.cli import rendering
 
-    def save(path: Path) -> None:
-        (frame if showing.pattern is None else rl.one_bit(frame, showing.pattern)).save(path)
-
-    for label, camera in aiming.cameras(scene).items():
-        path = Path(output).with_stem(Path(output).stem + label)
-        frame.rgba.fill(0)
-        try:
-            with watching("rendering", shape if preview else None) as report:
-                progress = partial(report, rgba=frame.rgba)
-                rl.render(scene, camera, size=shape, out=frame, progress=progress, **settings)
-        except KeyboardInterrupt:
-            if engine == "path" and frame.rgba.any():
-                save(kept := _unused_name(path))
-                warn(f"stopped early; the picture so far is in {kept}")
-            raise
-        save(path)
-
-
-def _unused_name(path: Path) -> Path:
-    others = (path.with_stem(f"{path.stem}-unfinished-{number}") for number in count(1))
-    return next(name for name in chain([path], others) if not name.exists())
+    request = rendering.Request(opening, aiming, recording, sampling, size)
+    rendering.run(request, file, output, showing, threads, scheduler, preview)
 
 
 @app.command()

@@ -18,7 +18,9 @@ from raylume.formats.examples import EXAMPLES
 from raylume.formats.kinds import reader_of
 from raylume.rendering.one_bit import PLAYDATE_SIZE
 from raylume.scenes.camera import Camera, plain_lens
+from raylume.scenes.data_files import FORMATS
 from raylume.scenes.environment import STUDIO
+from raylume.scenes.frame import checked_outputs
 from raylume.scenes.materials import Material, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
@@ -48,6 +50,17 @@ def _games() -> list[str]:
 File = Annotated[
     str,
     typer.Argument(help="A level, scene, model or map, or example:NAME.", autocompletion=_examples),
+]
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        help="A level, scene, model or map, or example:NAME. For a dataset, any number of them, "
+        "folders of models, or patterns.",
+        autocompletion=_examples,
+    ),
+]
+OutputOrFolder = Annotated[
+    str, option("The file to write, or a dataset's folder.", "PATH", "--output", "-o")
 ]
 Output = Annotated[str, option("The file to write.", "FILE", "--output", "-o")]
 Size = Annotated[str | None, option("In pixels; by default the scene's own, or 1280x720.", "WxH")]
@@ -120,6 +133,21 @@ Engine = Annotated[
         offers="cast trace raster path",
     ),
 ]
+Views = Annotated[
+    int | None, typer.Option(help="So many views round each model.", metavar="N", min=1)
+]
+Elevation = Annotated[str | None, option("Of the views: 20, or several in turn.", "DEGREES,...")]
+Outputs = Annotated[
+    str, option("Some of color, depth, normals, ids, albedo, uv and linear.", "NAME,...")
+]
+Format = Annotated[
+    str | None, option("For all but color: png, npy or exr.", "KIND", offers="png npy exr")
+]
+DepthScale = Annotated[
+    float | None,
+    option("A depth PNG's levels to a unit: 1000 or, in a dataset, what suits each model.", "N"),
+]
+Far = Annotated[float | None, option("Draw nothing beyond this depth.", "N")]
 Threads = Annotated[int | None, option("By default, one for each core.", "N")]
 
 
@@ -253,6 +281,51 @@ class Aiming:
 
 
 @dataclass
+class Recording:
+    """The options that say which pictures `render` writes."""
+
+    views: Views = None
+    elevation: Elevation = None
+    outputs: Outputs = "color"
+    format: Format = None
+    depth_scale: DepthScale = None
+    far: Far = None
+
+    def __post_init__(self) -> None:
+        names = self.names()
+        if self.format is not None:
+            self.format = checks.one_of(self.format.lower().lstrip("."), "--format", FORMATS)
+        if self.elevation is not None and self.views is None:
+            raise RaylumeError("--elevation needs --views")
+        if self.depth_scale is not None:
+            checks.positive(self.depth_scale, "--depth-scale")
+            if "depth" not in names or self.format not in (None, "png"):
+                raise RaylumeError("--depth-scale is for depth that is written as a PNG")
+
+    def names(self) -> Any:
+        return checked_outputs(list(dict.fromkeys(self.outputs.replace(",", " ").split())))
+
+    def elevations(self) -> tuple[float, ...] | None:
+        if self.elevation is None:
+            return None
+        words = self.elevation.split(",")
+        return checks.numbers(words, "--elevation", len(words))
+
+
+@dataclass
+class Sampling:
+    """The options that say how `render` draws."""
+
+    time: Time = 0.0
+    samples: Samples = None
+    adaptive: Adaptive = False
+    engine: Engine = None
+    seconds: Seconds = None
+    noisy: Noisy = False
+    seed: Seed = None
+
+
+@dataclass
 class Showing:
     """The options for one-bit screens."""
 
@@ -282,7 +355,10 @@ def _viewpoints(scene: Any) -> dict[str, Camera]:
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer a parameter whose type is one of the classes above as that class's fields."""
+    """Show Typer a parameter whose type is one of the classes above as that class's fields.
+
+    A parameter of the command's own takes the place of a field of its name.
+    """
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
@@ -291,12 +367,13 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def flat(**values: Any) -> None:
         grouped = {
-            name: kind(*(values.pop(f.name) for f in fields(kind))) for name, kind in groups.items()
+            name: kind(*(values[f.name] for f in fields(kind))) for name, kind in groups.items()
         }
-        command(**grouped, **values)
+        command(**grouped, **{name: values[name] for name in own if name not in groups})
 
     ungrouped = [p for name, p in own.items() if name not in groups]
     members = [p for kind in groups.values() for p in inspect.signature(kind).parameters.values()]
+    members = [p for p in members if p.name not in own]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in ungrouped + members]
     flat.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     flat.__annotations__ = {p.name: p.annotation for p in parameters}

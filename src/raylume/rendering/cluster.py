@@ -5,7 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from raylume.errors import RaylumeError, extra
@@ -27,10 +27,9 @@ def _call(work: Callable[[int], Any], number: int) -> Any:
     return work(number)
 
 
-def on_cluster(
-    work: Callable[[int], Any], numbers: list[int], client: Any
-) -> Generator[Any, None, None]:
-    """`work(number)` for each number in turn. `client` may be a scheduler's address."""
+@contextmanager
+def connected(client: Any) -> Iterator[Any]:
+    """A client that has a worker. An address is connected to for as long as the block lasts."""
     distributed = extra("distributed", "cluster")
     with ExitStack() as stack:
         try:
@@ -44,6 +43,15 @@ def on_cluster(
                 f"no cluster to draw on: {error}. Start one with `dask scheduler` and "
                 "`dask worker ADDRESS`, and give an address such as tcp://HOST:8786"
             ) from error
+        yield client
+
+
+def on_cluster(
+    work: Callable[[int], Any], numbers: list[int], client: Any
+) -> Generator[Any, None, None]:
+    """`work(number)` for each number in turn. `client` may be a scheduler's address."""
+    distributed = extra("distributed", "cluster")
+    with connected(client) as client:
         # As a task, unlike scattered data, the scene outlives any worker that holds it.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")

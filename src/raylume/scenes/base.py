@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from raylume import checks, limits
@@ -18,7 +17,7 @@ from raylume.scenes.keys import Key
 from raylume.scenes.lights import Light
 from raylume.scenes.materials import Fog
 from raylume.scenes.sprites import Sprite
-from raylume.scenes.textures import Color, as_color
+from raylume.scenes.textures import as_amount_of_light
 from raylume.scenes.things import Group, Part, Thing, named, set_transforms
 
 P = TypeVar("P", bound=Part)
@@ -32,10 +31,6 @@ class Entry(NamedTuple):
     id: int  # as `frame.ids` shows it
     parent: Group | None
     is_id_shared: bool  # with the rest of a group that has one for all
-
-
-def _checked_ambient(value: Any, name: str) -> Color:
-    return as_color([value] * 3 if isinstance(value, int | float | np.number) else value, name)
 
 
 class _OwnCamera(Setting[Camera]):
@@ -55,7 +50,7 @@ class BaseScene(Editable):
     """`raylume.render`, which is handed down too."""
     camera = _OwnCamera(partial(checks.instance, kind=Camera), None)
     keys = Setting(partial(checks.instances, kind=Key), None)
-    ambient = Setting(_checked_ambient)
+    ambient = Setting(as_amount_of_light)
     fog = Setting(optional(partial(checks.instance, kind=Fog)))
     environment = Setting(optional(as_environment))
 

@@ -27,6 +27,11 @@ def formats_for(output: str) -> tuple[str, ...]:
     return FORMATS[1:] if output in ("linear", "uv") else FORMATS
 
 
+def format_for(output: str, wanted: str) -> str:
+    """The kind of file for one of several outputs. Colour is always a PNG."""
+    return "png" if output == "color" else wanted if wanted in formats_for(output) else "exr"
+
+
 def content_of(values: np.ndarray, output: str, kind: str, depth_scale: float) -> bytes:
     """The bytes of a file of one picture's output."""
     checks.one_of(kind, f"the kind of file for {output}", formats_for(output))

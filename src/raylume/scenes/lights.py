@@ -9,7 +9,7 @@ from raylume import checks
 from raylume.checks import Point
 from raylume.scenes.editable import TRANSFORM, Setting, flag, optional
 from raylume.scenes.keywords import LampSettings
-from raylume.scenes.textures import as_color
+from raylume.scenes.textures import as_light
 from raylume.scenes.things import Part
 
 
@@ -17,7 +17,7 @@ class Light(Part):
     """With `follows_camera`, its place is in the camera's axes: x right, y up, z backward."""
 
     __slots__ = ()
-    color = Setting(as_color)
+    color = Setting(as_light)
     intensity = Setting(partial(checks.number, low=0, high=1e9))
     size = Setting(partial(checks.number, low=0))
     shadows = Setting(flag)

@@ -8,7 +8,7 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.errors import RaylumeError
-from raylume.scenes.textures import Texture, as_color, as_texture, is_color
+from raylume.scenes.textures import Texture, as_color, as_light, as_texture, is_color
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 Alpha = Literal["cutout", "blend", "ignore", "fullbright"]
@@ -191,7 +191,7 @@ class Material:
         for name, (low, high) in _RANGES.items():
             settings[name] = checks.number(settings[name], name, low, high)
         for name in _COLORS:
-            settings[name] = as_color(settings[name], name)
+            settings[name] = (as_light if name == "emission" else as_color)(settings[name], name)
         for name in _FLAGS:
             settings[name] = bool(settings[name])
         for name in MAPS:

@@ -24,10 +24,11 @@ from raylume.reading import once, read_bytes
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM", "PCX", "DDS", "TGA")
 _OVERSHOOT = 0.25
 """How far past its range a filter such as Lanczos may push a float, as a share of that range."""
+BRIGHTEST_AMOUNT = 16
 
 
 class Color(NamedTuple):
-    """Channels from 0 to 1. `is_light` tells amounts of light from levels on a screen."""
+    """`is_light` tells amounts of light from levels on a screen, which run from 0 to 1 here."""
 
     rgb: tuple[float, float, float]
     is_light: bool
@@ -55,6 +56,27 @@ def as_color(value: Any, name: str = "a colour") -> Color:
     if max(red, green, blue) < 2 and not all(isinstance(c, Integral) for c in value):
         raise checks.refusal(name, "fractions up to 1, or levels up to 255", value)
     return Color((red / 255, green / 255, blue / 255), is_light=False)
+
+
+def as_light(value: Any, name: str) -> Color:
+    """The colour of something that shines, where small levels were likely meant as amounts."""
+    color = as_color(value, name)
+    if _is_channels(value) and not color.is_light and max(color.levels) <= BRIGHTEST_AMOUNT:
+        warn(
+            f"{name} {tuple(map(float, value))} is in levels of 255, so nearly black. For more "
+            "light than 1, use `intensity`, `emission_strength` or one number for `ambient`"
+        )
+    return color
+
+
+def as_amount_of_light(value: Any, name: str) -> Color:
+    """One number is so many times white. Past the brightest that makes sense, it is a level."""
+    if not isinstance(value, Real):
+        return as_light(value, name)
+    amount = checks.number(value, name, 0, 255)
+    if amount > BRIGHTEST_AMOUNT:
+        return as_color([amount] * 3, name)
+    return Color((amount, amount, amount), is_light=True)
 
 
 def _is_channels(value: Any) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -113,20 +113,34 @@ def _write_video(film: Film, path: Path, draw: Draw) -> None:
     width, height = film.settings["size"]
     # The H.264 that every player knows has even sides, so an odd one repeats its last pixels.
     right, below = (width % 2, height % 2) if codec == "libx264" else (0, 0)
-    with spooling(path) as file:
-        try:
-            with av.open(file, "w", path.suffix[1:].lower()) as video:
-                rate = Fraction(film.fps).limit_denominator(1001)
-                stream = video.add_stream(codec, rate, options)
-                encoder = stream.codec_context
-                encoder.width, encoder.height = width + right, height + below
-                encoder.pix_fmt, encoder.colorspace = "yuv420p", _BT_601
-                for picture in draw(list(range(film.count))):
-                    if right or below:
-                        picture = np.pad(picture, ((0, below), (0, right), (0, 0)), "edge")
-                    video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgba")))
-                video.mux(stream.encode())
-        except av.FFmpegError as error:
-            raise RaylumeError(
-                f"{path}: cannot encode: {error}. Check the free space, or try a smaller size"
-            ) from error
+    spool = spooling(path, _copy_with_index_first) if codec == "libx264" else spooling(path)
+    try:
+        with spool as file, av.open(file, "w", path.suffix[1:].lower()) as video:
+            rate = Fraction(film.fps).limit_denominator(1001)
+            stream = video.add_stream(codec, rate, options)
+            encoder = stream.codec_context
+            encoder.width, encoder.height = width + right, height + below
+            encoder.pix_fmt, encoder.colorspace = "yuv420p", _BT_601
+            for picture in draw(list(range(film.count))):
+                if right or below:
+                    picture = np.pad(picture, ((0, below), (0, right), (0, 0)), "edge")
+                video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgba")))
+            video.mux(stream.encode())
+    except av.FFmpegError as error:
+        raise RaylumeError(
+            f"{path}: cannot encode: {error}. Check the free space, or try a smaller size"
+        ) from error
+
+
+def _copy_with_index_first(spool: IO[bytes], draft: Path) -> None:
+    """So that a browser can play it as it arrives. FFmpeg moves the index only in a named file."""
+    av, options = extra("av", "video"), {"movflags": "+faststart"}
+    with (
+        av.open(spool, "r", "mp4") as source,
+        av.open(f"file:{draft}", "w", "mp4", options) as copy,
+    ):
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for packet in source.demux():
+            if packet.size:  # The last is empty.
+                packet.stream = stream
+                copy.mux(packet)
