@@ -62,6 +62,14 @@ def reflection(direction: Vec3, normal: Vec3) -> Vec3:
 
 
 @inline
+def refraction(direction: Vec3, normal: Vec3, ratio: Floats) -> tuple[Vec3, Floats, Floats]:
+    """Snell's direction, and the cosines before and beyond. The last is 0 if no light passes."""
+    cosine = greater(-dot(direction, normal), 1e-6)
+    beyond = sqrt(greater(1 - ratio * ratio * (1 - cosine * cosine), 0.0))
+    return unit(direction * ratio + normal * (ratio * cosine - beyond)), cosine, beyond
+
+
+@inline
 def facing_normal(surface: Surface, direction: Vec3) -> Vec3:
     """The shading normal, on the side that a ray comes from."""
     return surface.normal * with_sign(1.0, -dot(direction, surface.true_normal))

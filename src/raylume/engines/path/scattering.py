@@ -3,7 +3,7 @@
 from raylume.engines.path.data import WIDTH, LightSample, Scattering
 from raylume.engines.path.sequences import axes_about, by_cosine, on_circle
 from raylume.film.tallies import luminance
-from raylume.shading.lighting import as_light, facing_normal, glint, reflection
+from raylume.shading.lighting import as_light, facing_normal, glint, reflection, refraction
 from raylume.shading.lobes import Gloss, Lobes, lobes_of, scattered
 from raylume.shading.microfacets import ggx_distribution, ggx_reach
 from raylume.shading.physical import physical_surface
@@ -184,9 +184,7 @@ def _visible_facet(normal: Vec3, alpha: Floats, to_eye: Vec3, u: Floats, v: Floa
 @routine
 def _refracted(direction: Vec3, normal: Vec3, ratio: Floats) -> tuple[Vec3, Floats]:
     """Snell's direction, and the share that is reflected instead, by Fresnel's own equations."""
-    cosine = greater(-dot(direction, normal), 1e-6)
-    beyond = sqrt(greater(1 - ratio * ratio * (1 - cosine * cosine), 0.0))
+    onward, cosine, beyond = refraction(direction, normal, ratio)
     across = (ratio * cosine - beyond) / (ratio * cosine + beyond)
     along = (cosine - ratio * beyond) / (cosine + ratio * beyond)
-    onward = unit(direction * ratio + normal * (ratio * cosine - beyond))
     return onward, (across * across + along * along) * 0.5

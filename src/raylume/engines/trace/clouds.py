@@ -7,6 +7,7 @@ import numpy as np
 from raylume.engines.trace.data import WIDTH, Probe, Scratch, Tracer
 from raylume.engines.trace.triangles import keep_hits
 from raylume.query.data import STACK_SIZE, Leaf, Ray
+from raylume.query.fitting import four_vectors
 from raylume.query.shapes import closest_pass
 from raylume.query.walking import DONE, Beam, beam_of_all, beam_of_one, lane_of, next_leaf
 from raylume.shading.surface import is_see_through
@@ -25,12 +26,14 @@ from raylume.simd import (
     inline,
     lane_bits,
     largest,
+    least,
     length,
     local,
     lowest_bit,
     routine,
     select,
     splat,
+    sqrt,
     unit,
 )
 from raylume.world.attributes import material_of
@@ -42,6 +45,7 @@ from raylume.world.view import View
 _REACH = 1.01
 """No corner of a point that is drawn at its least size is more pixels than this from its centre."""
 _BEAM_BUDGET = 1000
+_NUDGE, _NUDGES = 4 * ROUNDING, 127
 
 
 class Spot(NamedTuple):
@@ -52,6 +56,14 @@ class Spot(NamedTuple):
     u: Floats
     v: Floats
     radius: Floats
+
+
+class Tube(NamedTuple):
+    """Some rays stay within `width + spread * t` of the point `t` along one of them."""
+
+    axis: Ray
+    width: float
+    spread: float
 
 
 @inline
@@ -82,12 +94,24 @@ def meet_cloud(
     squashed = placed.thickness * rate - stage.world.meshes.models[placed.model].thickness
     width, spread = width * rate + greater(squashed, 0.0) * 0.71, spread * rate
     beam, is_narrow = beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lanes)), width, spread)
-    if is_narrow and _walk(stage, scratch, placed, probe, beam, _BEAM_BUDGET, is_shadow):
-        return
+    if is_narrow:
+        tube = _tube_round(probe, lane_of(probe, lowest_bit(lanes)))
+        if _walk(stage, scratch, placed, probe, beam, tube, _BEAM_BUDGET, is_shadow):
+            return
     while lanes:
         beam = beam_of_one(lane_of(rays, lowest_bit(lanes)), width, spread)
-        _walk(stage, scratch, placed, probe, beam, len(stage.forest.leaves) + 1, is_shadow)
+        tube = Tube(lane_of(probe, lowest_bit(lanes)), 0.0, 0.0)
+        _walk(stage, scratch, placed, probe, beam, tube, len(stage.forest.leaves) + 1, is_shadow)
         lanes &= lanes - 1
+
+
+@inline
+def _tube_round(probe: Probe, axis: Ray) -> Tube:
+    is_live, lean = probe.distance > 0, probe.direction - axis.direction
+    offset = probe.origin - axis.origin
+    offset -= probe.direction * dot(offset, axis.direction)
+    width = sqrt(greatest(select(is_live, dot(offset, offset), 0.0)))
+    return Tube(axis, width, sqrt(greatest(select(is_live, dot(lean, lean), 0.0))))
 
 
 @routine
@@ -97,10 +121,11 @@ def _walk(
     placed: Placed,
     probe: Probe,
     beam: Beam,
+    tube: Tube,
     budget: int,
     is_shadow: bool,
 ) -> bool:
-    """Try the whole packet on all that a beam takes in. False if that is over `budget` leaves."""
+    """Try the whole packet on all that is near a beam. False if that is over `budget` leaves."""
     forest, stack = stage.forest, local(np.int64, STACK_SIZE)
     tree = forest.trees[placed.model]
     stack[0], top = 0, 1
@@ -110,10 +135,41 @@ def _walk(
         if number == DONE:
             return True
         leaf = forest.leaves[tree.leaves + number]
-        for place in range(4):
-            if leaf.corners[0, 0, place] < INF:
-                _meet_one(stage, scratch.view, placed, probe, leaf, place, is_shadow)
+        places = _places_near(stage, scratch.view, placed, probe, tube, leaf)
+        while places:
+            _meet_one(stage, scratch.view, placed, probe, leaf, lowest_bit(places), is_shadow)
+            places &= places - 1
     return False
+
+
+@inline
+def _places_near(
+    stage: Tracer, view: View, placed: Placed, probe: Probe, tube: Tube, leaf: Leaf
+) -> int:
+    """A bit for each of a leaf's four that some ray may meet. It is one test in place of four."""
+    start = _about_eye(stage, placed, four_vectors(leaf.corners.flat, 0))
+    end = _about_eye(stage, placed, four_vectors(leaf.corners.flat, 12))
+    origin, direction = tube.axis
+    gap = closest_pass(start, end - start, origin, direction)[2]
+    furthest = sqrt(greater(dot(start, start), dot(end, end)))
+    is_round = material_of(stage.world, placed.first_slot).texture == NONE
+    radius = placed.thickness * (0.501 if is_round else 0.71)
+    slop = ROUNDING * (furthest + length(origin) + placed.radius)
+    reach = greater(radius, pixel_width(view, furthest) * _REACH) + tube.width + slop
+    longest = greater(dot(start - origin, start - origin), dot(end - origin, end - origin))
+    reach += (sqrt(longest) + reach) * (tube.spread / greater(1 - tube.spread, 1e-9))
+    is_near = dot(gap, gap) <= reach * reach
+    if (
+        any_of(is_near) and probe.is_direct and placed.kind == POINTS
+    ):  # They lie flat, at one depth.
+        is_live, first = probe.distance > 0, dot(probe.origin, view.forward)
+        last = first + dot(probe.direction, view.forward) * probe.distance
+        depth = dot(start, view.forward)
+        is_near &= depth + slop > least(select(is_live, first, INF))
+        is_near &= depth - slop - _NUDGES * _NUDGE * furthest < greatest(
+            select(is_live, last, -INF)
+        )
+    return lane_bits(is_near & (furthest < INF))
 
 
 @inline
@@ -121,17 +177,17 @@ def _meet_one(
     stage: Tracer, view: View, placed: Placed, probe: Probe, leaf: Leaf, place: int, is_shadow: bool
 ) -> None:
     material, face = material_of(stage.world, placed.first_slot), leaf.faces[place]
-    start = _corner(stage, placed, leaf, 0, place)
+    start = _about_eye(stage, placed, column_of(leaf.corners[0], place))
     if placed.kind == POINTS:
         spot, edge = _meet_point(stage, view, placed, probe, material, start), Vec3(0, 0, 0)
     else:
-        edge = _corner(stage, placed, leaf, 1, place) - start
+        edge = _about_eye(stage, placed, column_of(leaf.corners[1], place)) - start
         spot = _meet_line(view, placed, probe, start, edge)
     distance = spot.distance
     if is_see_through(material):
         # A ray that has gone through one starts a little beyond it, and would skip any at the
         # same depth. So each is brought forward by its own small amount.
-        distance -= (face & 127) * 4 * ROUNDING * length(start)
+        distance -= (face & _NUDGES) * _NUDGE * length(start)
     is_hit = spot.is_hit & (distance > 0) & (distance < probe.distance)
     if not any_of(is_hit):
         return
@@ -145,10 +201,9 @@ def _meet_one(
 
 
 @inline
-def _corner(stage: Tracer, placed: Placed, leaf: Leaf, corner: int, place: int) -> Vec3:
-    """About the eye."""
+def _about_eye(stage: Tracer, placed: Placed, corner: Vec3) -> Vec3:
     body = stage.world.bodies[stage.world.slots[placed.first_slot].body]
-    own = column_of(leaf.corners[corner], place) - placed.own_eye
+    own = corner - placed.own_eye
     return body.axis_x * own.x + body.axis_y * own.y + body.axis_z * own.z
 
 

@@ -63,6 +63,7 @@ class Rays(Record):
     u: Annotated[Array, np.float32, WIDTH]
     v: Annotated[Array, np.float32, WIDTH]
     coarse_within: f32
+    darkest: f32  # of the shadows that the mesh can cast
 
 
 class Probe(Record):

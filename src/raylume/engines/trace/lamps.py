@@ -1,8 +1,8 @@
 """The lamps' light on the surfaces that a packet has met, where no shadow ray is stopped."""
 
-from raylume.engines.trace.data import SURVEYED_LAMPS, TOO_MANY, WIDTH, Lit, Scratch, Tracer
+from raylume.engines.trace.data import FAINT, SURVEYED_LAMPS, TOO_MANY, WIDTH, Lit, Scratch, Tracer
 from raylume.engines.trace.intersect import meet_listed, meet_scene
-from raylume.shading.lighting import Reflectance, own_light, reflected_light, toward_light
+from raylume.shading.lighting import Reflectance, glint, own_light, reflected_light, toward_light
 from raylume.simd import (
     Floats,
     Mask,
@@ -19,6 +19,8 @@ from raylume.simd import (
 from raylume.world.data import NONE, LightRecord, MaterialRecord
 from raylume.world.placing import place_lights
 from raylume.world.view import View
+
+_FAINTEST_GLINT = FAINT / 8
 
 
 @inline
@@ -104,6 +106,15 @@ def lit_share(
     return 1 - (1 - shadow.light) * strength
 
 
+@inline
+def _shows_lamp(lit: Lit, mirrored: Vec3, to_lamp: Vec3) -> Mask:
+    """Clear glass and perfect mirrors need no shadow ray, except near a highlight."""
+    shows = largest(lit.color) > 0
+    if any_of(~shows & (lit.highlight > 0)):
+        shows |= lit.highlight * glint(mirrored, to_lamp, lit.shininess) > _FAINTEST_GLINT
+    return shows
+
+
 @routine
 def add_lamps(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> None:
     """The path already points along the mirror direction. Unlit surfaces take only shadows."""
@@ -116,7 +127,7 @@ def add_lamps(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> None:
         if not any_of(matters):
             continue
         surveyed = number if is_surveyed and number < SURVEYED_LAMPS else NONE
-        reach = select(matters, distance, 0.0)
+        reach = select(matters & _shows_lamp(lit, probe.direction, to_lamp), distance, 0.0)
         share = lit_share(stage, scratch, lamp, lit.point, to_lamp, reach, surveyed)
         unshadowed = lesser(unshadowed, share)
         is_hit, diffuse = probe.slot >= 0, select(lit.is_unlit != 0, 0.0, lit.color)

@@ -2,8 +2,9 @@
 
 from raylume.engines.trace.air import take_back_fog
 from raylume.engines.trace.data import Path, Scratch, Tracer
+from raylume.shading.lighting import refraction
 from raylume.shading.microfacets import fresnel, head_on_reflectance
-from raylume.simd import Floats, Mask, Vec3, dot, greater, inline, lesser, select, sqrt, unit
+from raylume.simd import Floats, Mask, Vec3, inline, lesser, select
 
 
 @inline
@@ -40,8 +41,6 @@ def start_inward(
 @inline
 def refracted(direction: Vec3, normal: Vec3, ratio: Floats) -> tuple[Vec3, Floats]:
     """Snell's direction, and the share that is reflected instead, by Schlick's approximation."""
-    cosine = greater(-dot(direction, normal), 0.0)
-    beyond = sqrt(greater(1 - ratio * ratio * (1 - cosine * cosine), 0.0))
+    onward, cosine, beyond = refraction(direction, normal, ratio)
     reflected = fresnel(head_on_reflectance(ratio), 1.0, lesser(cosine, beyond))
-    onward = unit(direction * ratio + normal * (ratio * cosine - beyond))
     return select(ratio == 1, (direction, 0.0), (onward, reflected))

@@ -63,10 +63,11 @@ _LEAVES_A_RAY = 3
 @routine
 def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow: bool) -> None:
     """Only the rays whose bit is set in `lanes` need be traced."""
-    lanes &= lane_bits(probe.distance > 0)
+    rays = local(Rays, 1)[0]
+    rays.darkest = _darkest_shadow(stage, placed) if is_shadow else 0.0
+    lanes &= lane_bits(_ranges(rays, probe) > 0)
     if not lanes:
         return
-    rays = local(Rays, 1)[0]
     rays.coarse_within = coarse_within(placed, probe)
     store_columns(rays.origin, 0, own_point(placed, probe.origin))
     store_columns(rays.direction, 0, to_own_axes(placed, probe.direction))
@@ -78,6 +79,24 @@ def meet_mesh(stage: Tracer, placed: Placed, probe: Probe, lanes: int, is_shadow
         is_done = _meet_together(stage, placed, rays, probe, lanes, is_shadow, False)
     if not is_done:
         _meet_apart(stage, placed, rays, probe, lanes, is_shadow)
+
+
+@inline
+def _darkest_shadow(stage: Tracer, mesh: Placed) -> float:
+    """No part of it lets less light through than this."""
+    if stage.world.meshes.models[mesh.model].face_materials != NONE:
+        return 0.0
+    return material_of(stage.world, mesh.first_slot).lets_through
+
+
+@inline
+def _ranges(rays: Rays, probe: Probe) -> Floats:
+    """They are 0 for shadow rays that this mesh cannot make any darker."""
+    return (
+        select(probe.light > rays.darkest, probe.distance, 0.0)
+        if rays.darkest > 0
+        else probe.distance
+    )
 
 
 @inline
@@ -109,14 +128,14 @@ def _meet_together(
     is_vast: bool,
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
-    is_live, tree = probe.distance > 0, stage.forest.trees[placed.model]
+    is_live, tree = _ranges(rays, probe) > 0, stage.forest.trees[placed.model]
     leader = _one(rays, lowest_bit(lanes))
     # Unless the mesh is vast, padding the beam for its whole size serves for every triangle's box.
     beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 0.0 if is_vast else PADDING, 0.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
-    stack[0], limit, nodes = 0, greatest(probe.distance), stage.forest.nodes[tree.nodes :]
+    stack[0], limit, nodes = 0, greatest(_ranges(rays, probe)), stage.forest.nodes[tree.nodes :]
     number, top = next_leaf(nodes, beam, stack, 1, limit)
     if number == DONE:
         return True
@@ -137,7 +156,7 @@ def _meet_together(
                     distance = exact_distance(placed, leaf, place, probe.origin, probe.direction)
                 crossing = distance, u, v, is_front
                 take_triangle(stage, placed, leaf, place, probe, is_inside, crossing, is_shadow)
-        limit = greatest(probe.distance)
+        limit = greatest(_ranges(rays, probe))
         number, top = next_leaf(nodes, beam, stack, top if limit else 0, limit)
         if number == DONE:
             return True
@@ -235,7 +254,7 @@ def _meet_alone(
     stack = local(np.int64, STACK_SIZE)
     beam, shear = beam_of_one(ray, 0.0, 0.0), shear_of(ray, ray.direction)
     stack[0], top, limit, light = 0, 1, rays.distance[lane], 1.0
-    while light > 0:
+    while light > rays.darkest:
         number, top = next_leaf(stage.forest.nodes[tree.nodes :], beam, stack, top, limit)
         if number == DONE:
             return
