@@ -204,12 +204,11 @@ def test_a_state_starts_as_its_defaults():
         boss: Monster
         pack: Annotated[Array, Monster, 2]
 
-    class Misspelt(Hunt):
-        ball = (0, 6)
-
     game = find_game(TUTORIAL)
     state = Rules.of(replace(game, state=Hunt)).blank
     assert (state["lives"], state["speed"], state["ball"].tolist()) == (3, 0, [0, 6, 0.5])
     assert (state["boss"]["health"], state["pack"]["health"].tolist()) == (5, [5, 5])
     with pytest.raises(RaylumeError, match=r"Misspelt\.ball"):
-        Rules.of(replace(game, state=Misspelt))
+
+        class Misspelt(Hunt):
+            ball = (0, 6)

@@ -2,28 +2,34 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple, get_args, get_type_hints
-
-import numpy as np
+from types import FunctionType
+from typing import Any, NamedTuple
 
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.games.controls import Controls
 from raylume.games.hud import MOST_IMAGES
-from raylume.games.pacing import STEP
 from raylume.games.scene.packing import with_spares
 from raylume.games.scene.rules import rules_in_scene
 from raylume.games.sound import as_sound
 from raylume.rendering.engines import Engine
 from raylume.scenes.grid import GridLevel
 from raylume.scenes.things import Part
-from raylume.simd import Array, Record, f64, i64, inline
+from raylume.simd import Record, f64, i64, inline
 from raylume.simd.language import Function
+from raylume.simd.mistakes import Site
 from raylume.world.lending import checked_scene
 
 PLAYING, WON, LOST = range(3)
 MOST_OPTIONS = 4
 _TOUCH_HELP = "left thumb moves.  right thumb looks"
+_PARAMETERS = {
+    "step": ("state, controls, dt", "state, scene, controls, dt"),
+    "reset": ("state", "state, scene"),
+    "pose": ("state, world, camera", "state, scene, camera"),
+    "hud": ("state, screen", "state, scene, screen"),
+}
+"""Those of each function, in a game that does not take its scene and in one that does."""
 
 
 class GameState(Record):
@@ -41,7 +47,7 @@ class GameState(Record):
 
 @dataclass(frozen=True)
 class Game:
-    """A scene, a state and the `@inline` functions that work on them.
+    """A scene, a state and the functions that work on them.
 
     `reset(state)` starts a game, `step(state, controls, dt)` advances it, `pose(state, world,
     camera)` puts the scene and the camera where the state says, and `hud(state, screen)` draws
@@ -84,9 +90,10 @@ class Game:
     def __post_init__(self) -> None:
         if not (isinstance(self.state, type) and issubclass(self.state, GameState)):
             raise checks.refusal("a game's state", "a subclass of GameState", self.state)
-        for name in ("reset", "step", "pose", "hud"):
-            if not isinstance(getattr(self, name), Function):
-                raise checks.refusal(f"a game's {name}", "marked with @inline", getattr(self, name))
+        for name in _PARAMETERS:
+            vars(self)[name] = _as_function(name, getattr(self, name))
+        for name, parameters in _PARAMETERS.items():
+            _check_parameters(name, getattr(self, name), parameters[self.edits_scene])
         checks.whole(len(self.options), "the number of options", 1, MOST_OPTIONS)
         checks.whole(len(self.images), "the number of images", 0, MOST_IMAGES)
         checks.whole(len(self.sounds), "the number of sounds", 0, 31)
@@ -107,7 +114,19 @@ class Game:
     @property
     def edits_scene(self) -> bool:
         """Whether its functions take the scene."""
-        return getattr(self.step, "source", self.step).__code__.co_argcount == 4
+        return self.step.source.__code__.co_argcount >= 4
+
+
+def _as_function(name: str, function: Any) -> Function:
+    if not isinstance(function, Function | FunctionType):
+        raise checks.refusal(f"a game's {name}", "a function", function)
+    return function if isinstance(function, Function) else Function(function, inlined=True)
+
+
+def _check_parameters(name: str, function: Function, parameters: str) -> None:
+    code = function.source.__code__
+    if code.co_argcount != len(parameters.split()):
+        raise Site.at(code).mistake(f"this game's {name} must take ({parameters})")
 
 
 class Activity(NamedTuple):
@@ -161,22 +180,6 @@ def random(state: GameState) -> float:
     return scrambled(state.seed, state.draws) * 2.0**-32
 
 
-def _set_defaults(records: np.ndarray, kind: type[Record]) -> None:
-    """The records within them, alone or in arrays, get their own defaults too."""
-    hints = get_type_hints(kind, include_extras=True)
-    for name in kind.dtype.names or ():
-        for inner in hints[name], *get_args(hints[name]):
-            if isinstance(inner, type) and issubclass(inner, Record):
-                _set_defaults(records[name], inner)
-        if hasattr(kind, name) and not hasattr(Record, name):
-            default = getattr(kind, name)
-            try:
-                records[name] = default
-            except (TypeError, ValueError, OverflowError):
-                what = f"the default of {kind.__name__}.{name}"
-                raise checks.refusal(what, "a value that the field can hold", default) from None
-
-
 @inline
 def _no_hud(setting: Any, state: GameState, screen: Any) -> None:
     pass
@@ -195,7 +198,6 @@ class Rules(NamedTuple):
     @classmethod
     def of(cls, game: Game, option: int = 0) -> "Rules":
         blank = game.state.of(option=option)
-        _set_defaults(blank, game.state)
         if game.edits_scene:
             return cls(*rules_in_scene(game, blank))
         own = _Own(game.reset, game.step, game.pose, game.hud)
@@ -227,17 +229,3 @@ def _own_pose(own: _Own, state: GameState, world: Any, camera: Any) -> None:
 @inline
 def _own_hud(own: _Own, state: GameState, screen: Any) -> None:
     own.hud(state, screen)
-
-
-@inline
-def restart(rules: Rules, states: Array, index: int, seed: int, option: int) -> None:
-    states[index] = rules.blank
-    state = states[index]
-    state.seed, state.option = seed, option
-    rules.reset(rules.setting, state)
-
-
-@inline
-def advance(rules: Rules, state: GameState, controls: Controls) -> None:
-    rules.step(rules.setting, state, controls, STEP)
-    state.time += STEP

@@ -18,7 +18,7 @@ from raylume.games.controls import (
     Controls,
 )
 from raylume.games.font import code_points
-from raylume.games.game import PLAYING, WON, Activity, Game, Rules, advance, restart
+from raylume.games.game import PLAYING, WON, Activity, Game, GameState
 from raylume.games.hud import (
     BLACK,
     CENTERED,
@@ -37,6 +37,7 @@ from raylume.games.hud import (
     write_number,
 )
 from raylume.games.lettering import ADVANCE, text_width
+from raylume.games.linked import LinkedRules, advance, draw_hud, pose, restart, state_at
 from raylume.scenes.camera import CameraRecord
 from raylume.simd import Array, Record, clamp, f64, floor_int, i64, inline, maximum
 
@@ -61,7 +62,7 @@ class Menu(Record):
 class Match(NamedTuple):
     menu: Any
     states: Array  # one
-    rules: Rules
+    rules: LinkedRules
     no_controls: Any
     devices: Any
     report: Any
@@ -74,12 +75,17 @@ class Match(NamedTuple):
 
 
 @inline
+def _state(match: Match) -> GameState:
+    return state_at(match.rules, match.states, 0)
+
+
+@inline
 def _start(match: Match, option: int, mode: int) -> None:
     menu, devices = match.menu, match.devices
     is_daily = option == match.daily and mode == GAME
     seed = int(devices.day) if is_daily else int(devices.seed) + menu.games
-    restart(match.rules, match.states, 0, seed, option)
-    match.states[0].is_demo = mode == TITLE
+    restart(match.rules, _state(match), seed, option)
+    _state(match).is_demo = mode == TITLE
     menu.games += mode == GAME
     menu.best_before = match.report.best
     _enter(menu, mode)
@@ -92,7 +98,7 @@ def _enter(menu: Menu, mode: int) -> None:
 
 @inline
 def _step(match: Match, controls: Controls, dt: float) -> None:
-    menu, state, report = match.menu, match.states[0], match.report
+    menu, state, report = match.menu, _state(match), match.report
     if menu.mode == TITLE and not state.is_demo:
         _start(match, 0, TITLE)
     menu.waited += dt
@@ -167,12 +173,12 @@ def _obey(match: Match) -> None:
     elif menu.mode != TITLE and menu.choice == 1:
         _start(match, 0, TITLE)
     else:
-        _start(match, menu.choice if menu.mode == TITLE else match.states[0].option, GAME)
+        _start(match, menu.choice if menu.mode == TITLE else _state(match).option, GAME)
 
 
 @inline
 def _pose(match: Match, world: Any, camera: CameraRecord) -> None:
-    match.rules.pose(match.rules.setting, match.states[0], world, camera)
+    pose(match.rules, _state(match), world, camera)
 
 
 @inline
@@ -185,9 +191,9 @@ def _line(match: Match, number: int) -> Array:
 
 @inline
 def _hud(match: Match, screen: Screen) -> None:
-    menu, state, middle = match.menu, match.states[0], screen.width / 2
+    menu, state, middle = match.menu, _state(match), screen.width / 2
     if menu.mode != TITLE:
-        match.rules.hud(match.rules.setting, state, screen)
+        draw_hud(match.rules, state, screen)
     if menu.mode == GAME:
         return
     fade(screen, 0, 0, screen.width, screen.height, BLACK, 0.66)  # Black in one bit.
@@ -222,15 +228,14 @@ def _draw_item(match: Match, screen: Screen, item: int, y: float) -> None:
         write(screen, "title" if item else going_on, middle, y, pen)
 
 
-def with_menus(game: Game, devices: Any, report: Any) -> Activity:
+def with_menus(game: Game, rules: LinkedRules, devices: Any, report: Any) -> Activity:
     texts = [code_points(text) for text in (game.title, *game.options, "quit")]
     lines = np.array([np.pad(text, (0, max(map(len, texts)) - len(text))) for text in texts])
     layouts = (STICK, STICK_AND_BUTTON) if game.has_stick else (POINTING, POINTING_AND_BUTTON)
-    rules = Rules.of(game)
     longest = max(map(len, game.options))
     match = Match(
         Menu.zeros(),
-        np.zeros(1, rules.blank.dtype),
+        rules.new_states(1),
         rules,
         Controls.zeros(),
         devices,

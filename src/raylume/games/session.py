@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ from raylume.film.dither import Exposure, dither, expose, thresholds
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_picture, develop, sums_for
 from raylume.games.controls import MENU, TOUCHES, Controls, Devices, read_controls
-from raylume.games.game import Game, Report, Viewer
+from raylume.games.game import Game, Report, Rules, Viewer
 from raylume.games.guide import Guide, draw_guide, step_guide
 from raylume.games.hud import clear_screen, own_up_if_full
 from raylume.games.hud_painting import new_hud, paint_over
+from raylume.games.linked import LinkedRules
 from raylume.games.menus import with_menus
 from raylume.games.pacing import (
     STEP,
@@ -161,8 +163,13 @@ class Session:
         )
         self.devices["width"], self.devices["height"], self.devices["pixel_ratio"] = *largest, 1
         self.is_seeded, self.report = seed is not None, Report.zeros()
+        images = self.game.images if self.game else ()
+        self.hud, self.hud_images = new_hud(images, is_one_bit=dithering is not None)
+        self.rules: LinkedRules | None = None
         if isinstance(subject, Game):
-            activity = with_menus(subject, self.devices, self.report)
+            screen = self.hud.value.screen
+            self.rules = LinkedRules.of(Rules.of(subject), subject.title, own.live.packed, screen)
+            activity = with_menus(subject, self.rules, self.devices, self.report)
         else:
             activity = subject.start(own.live)
         sharpens = activity.sharpens and not own.live.is_animated
@@ -178,8 +185,6 @@ class Session:
                 np.zeros((0, 0), np.uint8) if dithering is None else thresholds(dithering),
             )
         )
-        images = self.game.images if self.game else ()
-        self.hud, self.hud_images = new_hud(images, is_one_bit=dithering is not None)
         self.play = Packed(
             Play(
                 self.devices,
@@ -208,7 +213,8 @@ class Session:
 
     def advance(self) -> np.ndarray | None:
         """Go on by what `devices` holds. Returns the new picture, if any, as RGBA."""
-        tick(self.play)
+        with self.rules.naming_faults() if self.rules else nullcontext():
+            tick(self.play)
         width, height = int(self.report["width"]), int(self.report["height"])
         if not width:
             return None

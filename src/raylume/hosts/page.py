@@ -19,6 +19,7 @@ from raylume.hosts.web.sharing import UNDRAWN, find_drawn
 from raylume.output import replacing
 from raylume.reading import read_text
 from raylume.rendering.painter import draw_frame
+from raylume.simd.linking import UNKNOWN_CAUSE
 from raylume.simd.wasm import STACK_TOP, Program, to_wasm
 
 LARGEST_PAGE_PICTURE = 2560, 2560
@@ -38,6 +39,15 @@ def program_of(session: Session, layer: np.ndarray, runs: np.ndarray) -> Program
             "next_patch": (next_patch, [session.hud, layer]),
         }
     )
+
+
+def _fault_of(session: Session, program: Program) -> dict[str, Any] | None:
+    """What a page needs to say where a user's rules stopped. It names no folder of theirs."""
+    if session.rules is None:
+        return None
+    code = session.rules.code
+    places = [str(site._replace(file=Path(site.file).name)) for site in code.script.sites]
+    return {"at": program.address_of(code.fault) // 8, "sites": places, "cause": UNKNOWN_CAUSE}
 
 
 def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> None:
@@ -74,6 +84,7 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
         "largestLayer": LARGEST_LAYER,
         "pixels": program.address_of(pixels),
         "runs": program.address_of(runs),
+        "fault": _fault_of(session, program),
         "undrawn": UNDRAWN,
         "keys": KEYS,
         "pad": list(PAD_BUTTONS.values()),
@@ -87,7 +98,7 @@ def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> No
     }
     page = Template(read_text(_FOLDER / "page.html")).substitute(
         title=html.escape(title),
-        manifest=json.dumps(manifest),
+        manifest=json.dumps(manifest).replace("<", "\\u003c"),
         machine=read_text(_FOLDER / "machine.js"),
         helper=read_text(_FOLDER / "helper.js"),
         shell="\n".join(read_text(_FOLDER / name) for name in _SCRIPTS),

@@ -15,10 +15,13 @@ from raylume.simd.language import (
     address_of,
     any_of,
     average_bytes,
+    call_link,
     character_codes,
     character_size,
+    copy_record,
     deinterleaved,
     doubled,
+    fail,
     floor,
     from_bits,
     greater,
@@ -37,6 +40,7 @@ from raylume.simd.language import (
     prefetch,
     quarter,
     ramp,
+    record_in,
     routine,
     scale_bytes,
     select,
@@ -54,6 +58,7 @@ from raylume.simd.language import (
     width_of,
     with_sign,
 )
+from raylume.simd.linking import Linked
 from raylume.simd.maths import (
     INF,
     PI,
@@ -92,5 +97,5 @@ from raylume.simd.maths import (
     unit,
 )
 from raylume.simd.packing import Packed
-from raylume.simd.records import Record, Vec3d, f32, f64, i32, i64, packet_field
+from raylume.simd.records import Record, Vec3d, array, f32, f64, i32, i64, packet_field
 from raylume.simd.widths import packet_width

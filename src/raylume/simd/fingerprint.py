@@ -16,7 +16,7 @@ import numpy as np
 
 from raylume.simd import language
 from raylume.simd.handles import Handle, members_of
-from raylume.simd.language import Function, Vec3
+from raylume.simd.language import Function, Tunable, Vec3
 from raylume.simd.records import RecordClass
 from raylume.simd.widths import Width
 
@@ -92,6 +92,8 @@ class _Description:
                 return ["library", value.__name__, *[v for v in found if type(v) in _LITERALS]]
             case ModuleType():
                 return ["module", *[getattr(value, name, None) for name in names]]
+            case Tunable():
+                return ["tunable", value.slot, value.form]
             case Width():
                 return ["width", *value.values]
             case Enum():

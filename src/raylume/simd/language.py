@@ -55,6 +55,14 @@ class Function:
         return self.source(*args)
 
 
+@dataclass(frozen=True)
+class Tunable:
+    """Stands in a user's code for a number, which the code reads from a table as it runs."""
+
+    slot: int
+    form: Any  # "int", "float", "vec3", or a tuple of forms
+
+
 def inline(source: F) -> F:
     """Mark a helper for kernels. Its code is copied into each caller."""
     return cast(F, Function(source, inlined=True))
@@ -111,6 +119,22 @@ def character_codes(text: str) -> Array:
 
 def character_size(text: str) -> Any:
     """How many bytes each code point of a constant string takes: 1, 2 or 4."""
+
+
+def fail(text: str, number: int = 0) -> None:
+    """Stop with an error. In a user's game it names the line, and has the number for its #."""
+
+
+def call_link(link: Any, *args: Any) -> None:
+    """Call a `Link` with records, arrays, numbers and packed tuples."""
+
+
+def record_in(row: Array, like: Any) -> Any:
+    """The start of a row of bytes, as a record with the fields of another."""
+
+
+def copy_record(target: Any, source: Any) -> None:
+    """Set every field of one record from another of its kind."""
 
 
 def select(where: Mask, yes: Any, no: Any) -> Any:

@@ -96,7 +96,8 @@ def store_vectors(array: Array, at: int, count: int, vectors: Vec3) -> None:
 
 @inline
 def fill(array: Array, value: Any) -> None:
-    whole = len(array) & -8
+    value += 0  # True becomes 1.
+    whole = len(array) & -8 if array.itemsize <= 4 else 0  # Lanes have only 32 bits.
     for at in range(0, whole, 8):
         store(array, at, splat(value, 8))
     for at in range(whole, len(array)):

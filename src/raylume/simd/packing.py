@@ -1,6 +1,7 @@
 """Lay a kernel's argument out as 64-bit words, once, so that a call only passes an address."""
 
 import struct
+import threading
 from ctypes import addressof, create_string_buffer
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ class Layout(NamedTuple):
     | constant | none                        | a bool or a Function |
     | tuple    | those of each field in turn | the field names      |
     | packed   | address of other words      |                      |
+    | link     | address of code, of words   |                      |
     """
 
     form: str
@@ -35,10 +37,31 @@ class Layout(NamedTuple):
             case "tuple":
                 return sum(part.words for part in self.parts)
             case _:
-                return {"constant": 0, "vec3": 3}.get(self.form, 1)
+                return {"constant": 0, "link": 2, "vec3": 3}.get(self.form, 1)
+
+
+class AsBytes(np.ndarray):
+    """A row of records that kernels see as (N, size) bytes, so that its dtype is no new variant."""
+
+
+ANY_RECORD = Layout("record")
+"""Among a link's parts: a record of which the caller may know only the start."""
+
+
+class Link:
+    """A function of a `Linked`, with its first argument bound. Kernels give it to `call_link`."""
+
+    def __init__(self, owner: Any, name: str, bound: "Packed", parts: tuple[Layout, ...]) -> None:
+        self.owner, self.name, self.bound = owner, name, bound
+        self.layout = Layout("link", parts=parts)
+
+    @property
+    def address(self) -> int:
+        return int(self.owner.address_of(self.name))
 
 
 _variant_numbers: dict[Layout, int] = {}
+_laying_out = threading.Lock()
 
 
 class Packed:
@@ -48,15 +71,30 @@ class Packed:
     code behind a false one costs nothing.
     """
 
-    __slots__ = ("_memory", "address", "layout", "value", "variant", "words")
+    __slots__ = ("_memory", "address", "has_links", "layout", "value", "variant", "words")
 
     def __init__(self, value: Any) -> None:
         self.value = value
-        self.words: list[int | float | np.ndarray | Packed] = []
+        self.words: list[int | float | np.ndarray | Packed | Link] = []
+        self.has_links = False
         self.layout = self._add(value)
         self.variant = _variant_numbers.setdefault(self.layout, id(self.layout))
-        self._memory = create_string_buffer(self.to_bytes(_host_address))
+        if not self.has_links:
+            self._lay_out(self.to_bytes(_host_address))
+
+    def _lay_out(self, data: bytes) -> None:
+        self._memory = create_string_buffer(data)
         self.address = addressof(self._memory)
+
+    def __getattr__(self, name: str) -> Any:
+        """A link is compiled only once its address is needed, as a page has no use for that."""
+        if name != "address":
+            raise AttributeError(name)
+        data = self.to_bytes(_host_address)
+        with _laying_out:
+            if not hasattr(self, "_memory"):  # Another thread may be using its address.
+                self._lay_out(data)
+        return self.address
 
     def to_bytes(self, address_of: Any) -> bytes:
         """The words, with each array and nested block at `address_of(it)`."""
@@ -69,6 +107,9 @@ class Packed:
 
     def _add(self, value: Any) -> Layout:
         match value:
+            case AsBytes() if value.dtype.names and value.ndim == 1 and value.flags.c_contiguous:
+                self.words += [value, len(value), value.itemsize]
+                return Layout("array", (np.dtype(np.uint8), 2))
             case np.ndarray():
                 if not value.flags.c_contiguous:
                     raise TypeError("kernels take C-contiguous arrays")
@@ -87,11 +128,16 @@ class Packed:
                 return Layout("vec3")
             case Packed():
                 self.words.append(value)
+                self.has_links |= value.has_links
                 return Layout("packed", parts=(value.layout,))
+            case Link():
+                self.words += [value, value.bound]
+                self.has_links = True
+                return value.layout
             case tuple() if hasattr(value, "_fields"):
                 return Layout("tuple", value._fields, tuple([self._add(field) for field in value]))
         raise TypeError(f"kernels cannot take a {type(value).__name__}")
 
 
-def _host_address(block: np.ndarray | Packed) -> int:
-    return block.address if isinstance(block, Packed) else block.ctypes.data
+def _host_address(block: np.ndarray | Packed | Link) -> int:
+    return block.ctypes.data if isinstance(block, np.ndarray) else block.address

@@ -4,12 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from raylume import limits
 from raylume.simd.kernel import machine_code
 from raylume.simd.machine import WASM
-from raylume.simd.packing import Packed
+from raylume.simd.packing import Link, Packed
+from raylume.simd.wasm_linker import link
 
 STACK_TOP = 2 << 20
-"""The module's constants lie at address 0, and the stack grows down toward them from here."""
+"""The module's constants lie from address 0, and the stack grows down toward them from here."""
+_MOST_CONSTANTS = STACK_TOP // 2
 
 
 class Program(NamedTuple):
@@ -31,9 +34,13 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     addresses: dict[int, int] = {}
     segments: list[tuple[int, bytes]] = []
     end = STACK_TOP
+    links: list[Link] = []
 
-    def place(block: np.ndarray | Packed) -> int:
+    def place(block: np.ndarray | Packed | Link) -> int:
         nonlocal end
+        if isinstance(block, Link):  # Its address is its place in the module's table, from 1.
+            links.append(block)
+            return len(links)
         if id(block) not in addresses:
             data = block.to_bytes(place) if isinstance(block, Packed) else block.tobytes()
             addresses[id(block)] = end
@@ -48,4 +55,14 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     }
     entries = {name: (calls[name][0], [a.layout for a in args]) for name, args in packed.items()}
     arguments = {name: [place(arg) for arg in args] for name, args in packed.items()}
-    return Program(machine_code(entries, WASM, False), arguments, segments, end, addresses)
+    owners = dict.fromkeys(each.owner for each in links)
+    objects = [code for owner in owners for code in owner.objects(WASM)]
+    data = {name: array for owner in owners for name, array in owner.data().items()}
+    module = link(
+        [machine_code(entries, WASM, False), *objects],
+        exports=list(entries),
+        table=[each.name for each in links],
+        data={name: place(array) for name, array in data.items()},
+    )
+    limits.enforce(module.constants_end, _MOST_CONSTANTS, "bytes of constants in a page's code")
+    return Program(module.code, arguments, segments, end, addresses)

@@ -8,7 +8,8 @@ import numpy as np
 
 from raylume import checks, limits
 from raylume.games.controls import Controls
-from raylume.games.game import PLAYING, Rules, advance, restart, scrambled
+from raylume.games.game import PLAYING, scrambled
+from raylume.games.linked import LinkedRules, advance, pose, restart, state_at
 from raylume.hosts.gym.tasks import actions_of, set_up
 from raylume.rendering.engines import OwnWorld
 from raylume.rendering.painter import Painter, begin_picture
@@ -39,7 +40,7 @@ class Games(NamedTuple):
 class Lane(NamedTuple):
     """One thread's share. Posing changes a world, so each has its own."""
 
-    rules: Rules
+    rules: LinkedRules
     games: Games
     next_game: Array
     actions: Array
@@ -65,10 +66,10 @@ def _run(lane: Lane) -> None:
 @inline
 def _obey(lane: Lane, index: int) -> None:
     games, rules = lane.games, lane.rules
-    state, controls = games.states[index], lane.controls[0]
+    state, controls = state_at(rules, games.states, index), lane.controls[0]
     if games.orders[index] == RESET:
         seed = scrambled(games.seeds[index], games.episodes[index])
-        restart(rules, games.states, index, seed, rules.blank.option)
+        restart(rules, state, seed, rules.blank.option)
         games.episodes[index] += 1
     before = state.score
     if games.orders[index] >= 0:
@@ -84,7 +85,7 @@ def _obey(lane: Lane, index: int) -> None:
 @inline
 def _observe(lane: Lane, index: int) -> None:
     games, stage, worker, canvas = lane.games, lane.stage, lane.worker, lane.canvas
-    lane.rules.pose(lane.rules.setting, games.states[index], stage.world, worker.cameras[0])
+    pose(lane.rules, state_at(lane.rules, games.states, index), stage.world, worker.cameras[0])
     lane.animate(stage.world, worker.order.time)
     stage.update(stage)
     begin_picture(stage, worker, worker.cameras[0], 0)
@@ -121,17 +122,19 @@ class Herd:
         **options: Any,
     ) -> None:
         self._again = partial(Herd, count, game, size, depth, ids, frame_skip, threads, **options)
-        rules, scene, engine = set_up(game, **options)
+        own_rules, scene, engine = set_up(game, **options)
         count = checks.whole(count, "num_envs", 1, 1 << 20)
         width, height = checks.picture_size(size)
         self.frame_skip = checks.whole(frame_skip, "frame_skip", 1, 1000)
         pixels, self.actions = width * height, actions_of(game)
         limits.enforce(count * pixels, limits.PIXELS, "pixels")
+        first = OwnWorld(scene, engine)
+        self._rules = rules = LinkedRules.of(own_rules, game, first.live.packed)
         self.games = games = Games(
             orders=np.zeros(count, np.int64),
             seeds=secrets.randbits(31) + np.arange(count),
             episodes=np.zeros(count, np.int64),
-            states=np.zeros(count, rules.blank.dtype),
+            states=rules.new_states(count),
             rewards=np.zeros(count),
             ended=np.zeros(count, np.uint8),
             rgb=np.zeros((count, 3 * pixels), np.uint8),
@@ -151,7 +154,6 @@ class Herd:
             drawing = own.packed, canvas, painter.workers[0], own.live.animator
             return Packed(Lane(*shared, Controls.zeros(1), *drawing))
 
-        first = OwnWorld(scene, engine)
         helpers = (
             min(thread_count(threads), count, count * pixels // first.stage.pixels_per_thread) - 1
         )
@@ -165,12 +167,13 @@ class Herd:
 
     def run(self) -> None:
         self._next_game[0] = 0
-        if self._jobs:
-            _run.load(self._lane)
-            with helping(self._jobs, lambda: None):
+        with self._rules.naming_faults():
+            if self._jobs:
+                _run.load(self._lane)
+                with helping(self._jobs, lambda: None):
+                    _run(self._lane)
+            else:
                 _run(self._lane)
-        else:
-            _run(self._lane)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, (), self.games

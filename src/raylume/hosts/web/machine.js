@@ -13,8 +13,20 @@ async function instantiate(module, manifest) {
     floats: new Float64Array(memory.buffer),
     integers: new BigInt64Array(memory.buffer),
     pixels: new Int32Array(memory.buffer, manifest.pixels),
-    call: (name) => Number(exports[name](...manifest.calls[name])),
+    call(name) {
+      const result = Number(exports[name](...manifest.calls[name]));
+      if (result < 0) throw faultIn(memory.buffer, manifest.fault);
+      return result;
+    },
   };
+}
+
+// Why a game's rules stopped, from the fields of their `Fault`.
+function faultIn(buffer, fault) {
+  const [site, text, length, ...numbers] = fault ? new BigInt64Array(buffer, 8 * fault.at, 5) : [];
+  if (!site) return new Error("a check in the game failed");
+  const cause = new TextDecoder().decode(new Uint8Array(buffer, Number(text), Number(length))) || fault.cause;
+  return new Error(`${fault.sites[Number(site) - 1]}: ${cause.replace(/#/g, () => numbers.shift() ?? "#")}`);
 }
 
 // Milliseconds, on a clock that all threads agree on.

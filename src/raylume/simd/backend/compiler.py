@@ -6,7 +6,8 @@ Numba's own dispatcher would optimise and assemble every helper on its own, seve
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
 from typing import Any
 
 from llvmlite import ir
@@ -15,17 +16,21 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import typeof_impl
 
 from raylume.errors import RaylumeError
+from raylume.simd.backend.diagnosis import check_whole_fields, explained
 from raylume.simd.backend.fields import type_of_layout, unpack
 from raylume.simd.backend.inference import infer
 from raylume.simd.backend.lowering import Library, Translation, call, lower
-from raylume.simd.backend.machine_code import optimised
+from raylume.simd.backend.machine_code import object_file, optimised
 from raylume.simd.backend.reading import read
+from raylume.simd.backend.routines import CompiledRoutine, compiled_routine
 from raylume.simd.backend.rules import (
     I64,
     POINTER,
+    Checks,
     Meaning,
+    answers,
+    ask,
     function_type,
-    is_wasm,
     memories,
     settings,
     shared_between_targets,
@@ -33,13 +38,45 @@ from raylume.simd.backend.rules import (
 from raylume.simd.language import Function
 from raylume.simd.machine import Machine
 from raylume.simd.packing import Layout
+from raylume.simd.subset import is_library
+
+_machine: ContextVar[Machine] = ContextVar("machine")
 
 
 @shared_between_targets
-def _translate(function: Function, kinds: tuple[Any, ...], checked: bool) -> Translation:
+def _translate(function: Function, kinds: tuple[Any, ...], checks: Checks) -> Translation:
+    if checks == Checks.LINKED and not function.inlined and is_library(function.source):
+        machine = ask(_current_machine)
+        compile_as = partial(
+            copy_context().run, partial(_compile_routine, function, kinds, machine)
+        )
+        if routine := compiled_routine(function, kinds, machine, compile_as):
+            return routine
     with _plain_errors():
-        code = read(function)
-        return lower(code, infer(code, kinds), function.inlined, checked)
+        with explained(function):
+            code = read(function)
+        with explained(function, code, kinds):
+            typed = infer(code, kinds)
+            translation = lower(code, typed, function.inlined, bool(checks))
+        check_whole_fields(code, typed)
+        return translation
+
+
+def _current_machine(_: object) -> Machine:
+    return _machine.get()
+
+
+def _compile_routine(
+    function: Function, kinds: tuple[Any, ...], machine: Machine, symbol: str
+) -> tuple[Any, bytes]:
+    """The type of its result, and an object file in which it has this name."""
+    answers.set({})
+    settings.set((machine.target, Checks.REPORTED))
+    compiled = _compile(function, kinds)
+    own, new = f'@"{compiled.fndesc.mangled_name}"', f'@"{symbol}"'
+    texts = [text.replace(own, new) for text in _texts(compiled.library, set())]
+    module = optimised(texts, [symbol], machine)
+    return compiled.fndesc.restype, object_file(module, machine)
 
 
 def _compile(function: Function, kinds: tuple[Any, ...]) -> Translation:
@@ -81,9 +118,7 @@ def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, A
         builder.ret(builder.neg(builder.ptrtoint(status.excinfoptr, I64)))
     is_void = returned == types.none
     builder.ret(I64(0) if is_void else context.cast(builder, result, returned, types.int64))
-    head, opening, body = str(module).partition("\n{")
-    export = f' "wasm-export-name"="{name}"' if is_wasm() else ""
-    return head + export + opening + body, compiled.library
+    return str(module), compiled.library
 
 
 def _texts(library: Any, seen: set[Any]) -> Iterator[str]:
@@ -144,10 +179,32 @@ def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
     """One self-contained LLVM module that exports each function under its name."""
-    settings.set((machine.target, checked))
-    texts: list[str] = []
+    return _module_of(entries, machine, Checks(checked), set())
+
+
+def linked_objects(
+    entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool, is_users: bool
+) -> list[bytes]:
+    """An object file that exports each function. A user's is followed by those of its routines."""
     seen: set[Any] = set()
-    with global_compiler_lock, _numba_settings(checked), _no_collection(), _fresh_after_errors():
+    module = _module_of(entries, machine, Checks.LINKED if is_users else Checks(checked), seen)
+    routines = {found.name: found.code for found in seen if isinstance(found, CompiledRoutine)}
+    return [object_file(module, machine), *[routines[n] for n in sorted(routines)]]
+
+
+def _module_of(
+    entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checks: Checks, seen: set[Any]
+) -> Any:
+    """Each library that it needs is added to `seen`."""
+    settings.set((machine.target, checks))
+    _machine.set(machine)
+    texts: list[str] = []
+    with (
+        global_compiler_lock,
+        _numba_settings(bool(checks)),
+        _no_collection(),
+        _fresh_after_errors(),
+    ):
         for name, (function, layouts) in entries.items():
             text, library = _entry(name, function, layouts)
             texts += [text, *_texts(library, seen)]

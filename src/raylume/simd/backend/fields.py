@@ -57,8 +57,18 @@ class _PackedModel(models.PrimitiveModel):
         super().__init__(manager, kind, POINTER)
 
 
+class LinkType(types.Type):
+    """The address of a function, and that of its first argument."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        super().__init__(f"Link(#{_tuple_numbers.setdefault(layout, len(_tuple_numbers))})")
+
+
 def type_of_layout(layout: Layout) -> Any:
     match layout:
+        case Layout("link"):
+            return LinkType(layout)
         case Layout("array", (dtype, 0)):
             return value_type(dtype)
         case Layout("array", (dtype, ndim)):
@@ -93,6 +103,8 @@ def unpack(builder: Any, layout: Layout, address: Any) -> Any:
             return address
         case Layout("packed"):
             return unpack(builder, layout.parts[0], word(0, POINTER))
+        case Layout("link"):
+            return join(builder, [word(0, POINTER), word(1, POINTER)])
         case Layout("vec3"):
             return join(builder, [word(axis, ir.DoubleType()) for axis in range(3)])
     return word(0, I64 if layout.form == "int" else ir.DoubleType())

@@ -1,5 +1,7 @@
 """Numba's type inference, which here remembers each answer and makes no needless pass."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -90,13 +92,26 @@ class _Inferer(typeinfer.TypeInferer):
         return None
 
 
-def infer(code: Any, arguments: tuple[Any, ...]) -> Typing:
-    """The types in a function that `read` gave, for arguments of these types."""
+@contextmanager
+def _inferring(code: Any, arguments: tuple[Any, ...]) -> Iterator[_Inferer]:
     context, machine = typing_context(), registry.cpu_target.target_context.target
     inferer = _Inferer(context, code, None)
     with context.callstack.register(machine, inferer, code.func_id, arguments):
         for index, (name, kind) in enumerate(zip(code.arg_names, arguments, strict=True)):
             inferer.seed_argument(name, index, kind)
         inferer.build_constraint()
+        yield inferer
+
+
+def infer(code: Any, arguments: tuple[Any, ...]) -> Typing:
+    """The types in a function that `read` gave, for arguments of these types."""
+    with _inferring(code, arguments) as inferer:
         inferer.solve()
         return Typing(arguments, *inferer.unify())
+
+
+def types_so_far(code: Any, arguments: tuple[Any, ...]) -> dict[str, Any]:
+    """The types of as many variables as have one, in a function that may not compile."""
+    with _inferring(code, arguments) as inferer, suppress(RaylumeError, errors.NumbaError):
+        inferer.solve()
+    return {name: variable.type for name, variable in inferer.typevars.items()}

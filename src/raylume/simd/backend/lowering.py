@@ -27,6 +27,7 @@ from numba.core import ir as python_ir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.base import _wrap_missing_loc
 
+from raylume.simd.backend.faults import note_site
 from raylume.simd.backend.inference import Typing, typing_context
 
 _UNNAMED = "raylume.unnamed"
@@ -60,9 +61,13 @@ class Translation(NamedTuple):
 class _Builder(ir.IRBuilder):
     can_fail = False
     location: Any = None  # of the Python statement that is being lowered
+    sites: dict[int, int] | None = None  # the number of each line, in a user's function
 
     def ret(self, status: Any) -> Any:
-        self.can_fail |= not any(status is success for success in _SUCCESSES)
+        if not any(status is success for success in _SUCCESSES):
+            self.can_fail = True
+            if self.sites and self.location.line in self.sites:
+                note_site(self, self.sites[self.location.line])
         return super().ret(status)
 
     def extract_value(self, whole: Any, index: Any, name: str = "") -> Any:
@@ -119,6 +124,7 @@ class _Lowering(lowering.Lower):
         else:  # Inlining would turn these attributes into notes on every load and store.
             context.call_conv.decorate_function(self.function, fndesc.args, fndesc.argtypes)
         self.builder = _Builder(self.function.append_basic_block("entry"))
+        self.builder.sites = getattr(code.func_id.func, "sites", None)
         self.blkmap = {label: self.function.append_basic_block() for label in sorted(code.blocks)}
         self._values: dict[str, Any] = {}
         self._merged: dict[str, Any] = {}

@@ -62,7 +62,8 @@ def _aimed(module: Any, machine: Machine) -> Any:
 def _refuse_host_symbols(module: Any) -> None:
     """Neither a cached object nor a browser could supply them."""
     symbols = (*module.functions, *module.global_variables)
-    needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")]
+    supplied = "llvm.", "raylume."  # The second are those that `Linked` supplies.
+    needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith(supplied)]
     if needed:
         raise RaylumeError(f"a kernel allocates or calls outside itself: {', '.join(needed)}")
 

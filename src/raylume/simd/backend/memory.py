@@ -10,8 +10,10 @@ from numba.core import cgutils, imputils, types
 from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model, typeof_impl
 
+from raylume.simd.backend.faults import note_cause
 from raylume.simd.backend.rules import I32, I64, Meaning, call_llvm, rule
 from raylume.simd.backend.values import (
+    SCALARS,
     PacketType,
     Vec3Type,
     common_type,
@@ -21,7 +23,7 @@ from raylume.simd.backend.values import (
     join,
     split,
 )
-from raylume.simd.records import PACKET, RecordClass
+from raylume.simd.records import PACKET, RecordClass, is_plain, plain_parts
 
 _ADDRESS = types.voidptr
 
@@ -76,17 +78,18 @@ class MembersModel(models.StructModel):
         super().__init__(manager, kind, kind.members)
 
 
-_record_numbers: dict[np.dtype, int] = {}
+_record_numbers: dict[tuple[np.dtype, Any], int] = {}
 
 
 def _short(dtype: np.dtype) -> str:
     if dtype.names is None:
         return str(dtype)
-    return f"{dtype.names[0]}...#{_record_numbers.setdefault(dtype, len(_record_numbers))}"
+    number = _record_numbers.setdefault((dtype, plain_parts(dtype)), len(_record_numbers))
+    return f"{dtype.names[0]}...#{number}"
 
 
 def _is_vec3(dtype: np.dtype) -> bool:
-    return dtype.shape == (3,) and dtype.base.kind == "f"
+    return dtype.shape == (3,) and dtype.base.kind == "f" and not is_plain(dtype.base)
 
 
 def _offset_unit(dtype: np.dtype) -> int:
@@ -120,9 +123,13 @@ def pointer_to(builder: Any, address: Any, kind: Any) -> Any:
     return builder.bitcast(address, kind.as_pointer())
 
 
-@functools.cache
 def value_type(dtype: np.dtype, width: int | None = None) -> Any:
     """What reading this dtype gives, at one address or at one a lane."""
+    return _value_type(dtype, width, plain_parts(dtype))
+
+
+@functools.cache
+def _value_type(dtype: np.dtype, width: int | None, _: object) -> Any:
     if dtype.names == (PACKET,):
         packet = value_type(dtype[0].base, dtype[0].shape[-1])
         return None if width else Vec3Type(packet) if dtype[0].ndim > 1 else packet
@@ -181,7 +188,7 @@ def unsigned_lanes(builder: Any, packet: Any) -> list[Any]:
 def can_write(dtype: np.dtype, kind: Any) -> bool:
     target = value_type(dtype)
     if isinstance(target, RecordType) or element_of(kind) == "mask":
-        return kind == target or (target == types.int64 and isinstance(kind, types.Boolean))
+        return kind == target or (target in SCALARS.values() and isinstance(kind, types.Boolean))
     return common_type(kind, target) == target
 
 
@@ -198,6 +205,8 @@ def write(context: Any, builder: Any, dtype: np.dtype, address: Any, value: Any,
         return
     value = convert(context, builder, value, kind, value_type(dtype))
     base = dtype.base
+    if base.kind == "b":
+        value = builder.zext(cgutils.is_not_null(builder, value), I64)
     for axis, part in enumerate(split(builder, value) if _is_vec3(dtype) else [value]):
         place = pointer_to(
             builder, offset(builder, address, axis * base.itemsize), stored_type(base)
@@ -212,6 +221,8 @@ def check_index(context: Any, builder: Any, index: Any, limit: Any) -> None:
     if isinstance(index.type, ir.VectorType):
         index = builder.zext(call_llvm(builder, "vector.reduce.umax", I32, index), I64)
     with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, limit)):
+        cause = "an index is #, but it must be at least 0 and less than #"
+        note_cause(context, builder, cause, index, limit)
         message = f"index out of range in {builder.module.name}"
         context.call_conv.return_user_exc(builder, IndexError, (message,))
 
@@ -338,6 +349,9 @@ class _ArrayAttributes(templates.AttributeTemplate):
     def resolve_shape(self, array: ArrayType) -> Any:
         return types.UniTuple(types.int64, array.ndim)
 
+    def resolve_itemsize(self, array: ArrayType) -> Any:
+        return types.int64
+
     def resolve_flat(self, array: ArrayType) -> Any:
         return ArrayType(array.item, 1)
 
@@ -345,6 +359,8 @@ class _ArrayAttributes(templates.AttributeTemplate):
 @imputils.lower_getattr_generic(ArrayType)
 def _array_attribute(context: Any, builder: Any, array: ArrayType, value: Any, name: str) -> Any:
     address, *shape = cgutils.unpack_tuple(builder, value, 1 + array.ndim)
+    if name == "itemsize":
+        return I64(array.item.itemsize)
     if name == "shape":
         return cgutils.pack_array(builder, shape)
     return join(builder, [address, functools.reduce(builder.mul, shape)])

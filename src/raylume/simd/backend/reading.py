@@ -8,18 +8,34 @@ from numba.core.ir_utils import build_definitions
 from numba.extending import typeof_impl
 
 from raylume.simd.backend.rules import ask, shared_between_targets
+from raylume.simd.backend.sugar import Rewriter
 from raylume.simd.language import Function
 from raylume.simd.widths import Width
+
+
+class _ThriftlessInterpreter(interpreter.Interpreter):
+    def _remove_unused_temporaries(self) -> None:
+        """Numba would drop the one that `if x := f():` tests."""
+
+
+def _interpreted(source: Any) -> Any:
+    identity = bytecode.FunctionIdentity.from_function(source)
+    steps = bytecode.ByteCode(identity)
+    has_walrus = "COPY STORE_FAST" in " ".join(step.opname for step in steps)
+    kind = _ThriftlessInterpreter if has_walrus else interpreter.Interpreter
+    return kind(identity).interpret(steps)
 
 
 @shared_between_targets
 def read(function: Function) -> Any:
     """Later steps leave the result as it is, so it serves arguments of any types."""
-    identity = bytecode.FunctionIdentity.from_function(function.source)
-    code = interpreter.Interpreter(identity).interpret(bytecode.ByteCode(identity))
+    code = _interpreted(function.source)
     if code.is_generator:
         raise errors.UnsupportedError("a kernel cannot yield", loc=code.loc)
     _resolve_widths(code)
+    rewriter = Rewriter(code, read)
+    rewriter.rewrite()
+    code.color_parameters = rewriter.color_parameters
     code.blocks = transforms.canonicalize_cfg(code.blocks)
     _find_constant_operands(code)
     ssa.reconstruct_ssa(code)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar, copy_context
+from enum import IntEnum
 from typing import Any, TypeVar
 
 from llvmlite import ir
@@ -17,8 +18,18 @@ T = TypeVar("T")
 Meaning = tuple[Any, Callable[..., Any]] | None
 """The result's type and `emit(context, builder, *values)`; None if the types are not for us."""
 
-settings: ContextVar[tuple[Target, bool]] = ContextVar("settings")
-"""What is being compiled for, and whether in checked mode."""
+
+class Checks(IntEnum):
+    """How a function is compiled. Each way includes the one before it."""
+
+    NONE = 0
+    RAISED = 1  # A bad index raises IndexError.
+    REPORTED = 2  # Any failure fills in a `Fault`.
+    LINKED = 3  # The library's routines are compiled apart, as for a user's code.
+
+
+settings: ContextVar[tuple[Target, Checks]] = ContextVar("settings")
+"""What is being compiled for, and how."""
 
 Question = Callable[[Target], Any]
 answers: ContextVar[dict[Question, Any]] = ContextVar("answers")
