@@ -29,6 +29,7 @@ from raylume.scenes.things import Group
 
 if TYPE_CHECKING:
     from raylume.formats.quake.packed import pack
+    from raylume.hosts.baselines import for_sb3
     from raylume.hosts.film import animate
     from raylume.hosts.notebook import show
     from raylume.hosts.preparing import prepare
@@ -79,6 +80,7 @@ __all__ = [
     "animate",
     "cast_rays",
     "closest_points",
+    "for_sb3",
     "load",
     "occluded",
     "one_bit",
@@ -95,6 +97,7 @@ _LAZY = {
     "animate": "hosts.film",
     "cast_rays": "rendering.rays",
     "closest_points": "rendering.closest",
+    "for_sb3": "hosts.baselines",
     "occluded": "rendering.rays",
     "pack": "formats.quake.packed",
     "prepare": "hosts.preparing",

@@ -39,6 +39,12 @@ class LinkedRules(NamedTuple):
         linked: Linked = self.restart.owner
         return linked
 
+    def bound_to(self, rules: Rules) -> "LinkedRules":
+        """The same code, working on the memory of other rules like these, for another thread."""
+        bound = Packed(self.code.script.adopt(rules))
+        links = [Link(self.code, link.name, bound, link.layout.parts) for link in self[1:]]
+        return LinkedRules(self.blank, *links)
+
     def new_states(self, count: int) -> np.ndarray:
         """Python sees all of their fields. Kernels reach one through `state_at`."""
         return np.zeros(count, self.restart.bound.value.blank.dtype).view(AsBytes)

@@ -30,19 +30,24 @@ from raylume.games import (
     steer,
     sweep_cells,
 )
-from raylume.simd import TAU, Array, Vec3, Vec3d, inline, length
+from raylume.simd import TAU, Array, Vec3, Vec3d, f64, inline, length
 
+INFO = "position", "heading", "goal"
 _NEAR_ENOUGH = 0.6
 _PRIZE = 100
 _KEPT = "sky", "fog", "side_shade", "ceiling_height", "lights", "ambient", "light_levels"
 
 
 class InMaze(Dungeon):
+    position: Vec3d
+    heading: f64  # degrees from +x toward +y
     goal: Vec3d
 
 
 class InLevel(GameState):
     walker: Walker
+    position: Vec3d
+    heading: f64
     goal: Vec3d
 
 
@@ -68,6 +73,7 @@ def _walk(state: Any, sweep: Any, cells: Any, controls: Controls, dt: float) -> 
 @inline
 def _show_goal(state: Any, world: World) -> None:
     world.sprites[0].position = Vec3(state.goal.x, state.goal.y, 0)
+    state.position, state.heading = state.walker.position, state.walker.yaw * (360 / TAU) % 360
 
 
 @inline

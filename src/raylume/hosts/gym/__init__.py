@@ -2,7 +2,7 @@
 
 import gymnasium
 
-_STEP_LIMITS = {"Maze": 5000, "Pong": 5000, "Ski": 5000, "Navigate": 500}
+_STEP_LIMITS = {"Maze": 5000, "Pong": 5000, "Ski": 5000, "Navigate": 500, "Game": 5000}
 
 for _name, _limit in _STEP_LIMITS.items():
     gymnasium.register(
@@ -10,5 +10,5 @@ for _name, _limit in _STEP_LIMITS.items():
         entry_point="raylume.hosts.gym.environments:GameEnv",
         vector_entry_point="raylume.hosts.gym.environments:GameVectorEnv",
         max_episode_steps=_limit,
-        kwargs={"game": _name.lower()},
+        kwargs={} if _name == "Game" else {"game": _name.lower()},
     )

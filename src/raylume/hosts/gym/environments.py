@@ -11,10 +11,12 @@ from gymnasium.vector.utils import batch_space
 
 from raylume import checks
 from raylume.errors import RaylumeError
+from raylume.games.game import PLAYING
 from raylume.games.pacing import STEP
 from raylume.hosts.gym.herd import RESET, REST, Herd
 
 _RANGES: dict[str, Any] = {"rgb": (0, 255), "depth": (0, np.inf), "ids": (-1, 2**31 - 1)}
+_AS_PYTHONS = {"b": bool, "i": int, "u": int, "f": float}
 
 
 def _spaces(herd: Herd) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
@@ -22,15 +24,33 @@ def _spaces(herd: Herd) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         name: spaces.Box(_RANGES[name][0], _RANGES[name][1], array.shape[1:], array.dtype.type)
         for name, array in herd.pictures.items()
     }
-    return spaces.Dict(boxes) if len(boxes) > 1 else boxes["rgb"], spaces.Discrete(
-        len(herd.actions)
-    )
+    return spaces.Dict(boxes) if len(boxes) > 1 else boxes["rgb"], herd.actions.space()
 
 
 def _observation(herd: Herd, rows: Any, copy: bool = True) -> Any:
     if len(herd.pictures) == 1:
         return np.array(herd.pictures["rgb"][rows], copy=copy)
     return {name: np.array(array[rows], copy=copy) for name, array in herd.pictures.items()}
+
+
+def _info_of_one(herd: Herd) -> dict[str, Any]:
+    return {
+        name: field.item() if field.ndim == 1 else field[0].copy()
+        for name, field in herd.info.items()
+    }
+
+
+def _info_of_some(herd: Herd, mask: np.ndarray) -> dict[str, Any]:
+    """As Gymnasium gathers it: an array for each name, and a mask of the games that have it."""
+    info, left_out = {}, (~mask).nonzero()[0]
+    for name, field in herd.info.items():
+        info[name], info[f"_{name}"] = (
+            field.astype(_AS_PYTHONS[field.dtype.kind] if field.ndim == 1 else field.dtype),
+            mask.copy(),
+        )
+        if len(left_out):
+            info[name][left_out] = 0
+    return info
 
 
 def _metadata(herd: Herd, render_mode: str | None) -> dict[str, Any]:
@@ -48,13 +68,13 @@ def _checked_seed(seed: Any) -> int | None:
 
 def _seed_episode(herd: Herd, index: int, generator: np.random.Generator) -> None:
     """All of an episode's chance comes from its environment's `np_random`."""
-    herd.seed(index, generator.bit_generator.random_raw())
+    herd.games.seeds[index] = generator.bit_generator.random_raw() % 2**32
 
 
 class GameEnv(Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
 
-    def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(self, game: Any = None, render_mode: str | None = None, **options: Any) -> None:
         self.herd, self.render_mode = Herd(1, game, **options), render_mode
         self.metadata = _metadata(self.herd, render_mode)
         self.observation_space, self.action_space = _spaces(self.herd)
@@ -65,16 +85,17 @@ class GameEnv(Env[Any, Any]):
         _seed_episode(self.herd, 0, self.np_random)
         self.herd.games.orders[0], self._is_reset = RESET, True
         self.herd.run()
-        return _observation(self.herd, 0), {}
+        return _observation(self.herd, 0), _info_of_one(self.herd)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        herd, games = self.herd, self.herd.games
+        herd = self.herd
         if not self._is_reset:
             raise RaylumeError("call reset before step")
-        action = action[()] if isinstance(action, np.ndarray) else action
-        games.orders[0] = checks.whole(action, "the action", 0, len(herd.actions) - 1)
+        herd.games.orders[0], before = herd.actions.order(action), herd.earned.item()
         herd.run()
-        return _observation(herd, 0), games.rewards.item(), games.ended.item() != 0, False, {}
+        reward = (herd.earned.item() - before) / herd.growth_per_reward
+        is_over = herd.outcomes.item() != PLAYING
+        return _observation(herd, 0), reward, is_over, False, _info_of_one(herd)
 
     def render(self) -> Any:
         return self.herd.pictures["rgb"][0].copy() if self.render_mode else None
@@ -89,7 +110,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     def __init__(
         self,
         num_envs: int,
-        game: str,
+        game: Any = None,
         max_episode_steps: int | None = None,
         autoreset_mode: Any = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
@@ -107,6 +128,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             self._most_steps = checks.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
         self._generators: list[tuple[np.random.Generator, int] | None] = [None] * num_envs
         self._steps, self._is_over = np.zeros(num_envs, int), np.ones(num_envs, bool)
+        self._everyone = np.ones(num_envs, bool)
 
     def _generator(self, index: int) -> tuple[np.random.Generator, int]:
         """A game's generator and its seed, made when first needed."""
@@ -139,7 +161,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             if value is not None and mask[index]:
                 self._generators[index] = seeding.np_random(value)
         self._restart(mask)
-        return _observation(self.herd, ..., self._copy), {}
+        return _observation(self.herd, ..., self._copy), _info_of_some(self.herd, mask)
 
     def _seed_episodes(self, mask: np.ndarray) -> None:
         for index in mask.nonzero()[0].tolist():
@@ -153,26 +175,30 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         herd, games = self.herd, self.herd.games
-        actions = checks.index_array(actions, "actions", len(herd.actions) - 1)
-        if actions.shape != self._steps.shape:
-            raise checks.refusal("the shape of actions", str(self._steps.shape), actions.shape)
+        orders = herd.actions.orders(actions, self.num_envs)
         if self._mode != AutoresetMode.NEXT_STEP and self._is_over.any():
             raise RaylumeError(
                 "an episode is over: reset it first, with options={'reset_mask': ...}"
             )
         self._seed_episodes(self._is_over)
-        games.orders[:] = np.where(self._is_over, RESET, actions)
+        games.orders[:] = np.where(self._is_over, RESET, orders)
         self._steps = np.where(self._is_over, 0, self._steps + 1)
+        before = herd.earned.astype(float)
         herd.run()
-        rewards, ended = games.rewards.copy(), games.ended != 0
-        is_cut, info = self._steps >= self._most_steps, dict[str, Any]()
-        self._is_over = ended | is_cut
+        rewards = np.where(self._is_over, 0.0, (herd.earned - before) / herd.growth_per_reward)
+        ended, is_cut = herd.outcomes != PLAYING, self._steps >= self._most_steps
+        self._is_over, info = ended | is_cut, dict[str, Any]()
         if self._mode == AutoresetMode.SAME_STEP and self._is_over.any():
-            for index in np.flatnonzero(self._is_over).tolist():
-                final = {"final_obs": _observation(herd, index), "final_info": {}}
-                info = self._add_info(info, final, index)
+            info = self._final_info(self._is_over)
             self._restart(self._is_over.copy())
+        info |= _info_of_some(herd, self._everyone)
         return _observation(herd, ..., self._copy), rewards, ended, is_cut, info
+
+    def _final_info(self, mask: np.ndarray) -> dict[str, Any]:
+        info = {"final_info": _info_of_some(self.herd, mask), "_final_info": mask.copy()}
+        for index in mask.nonzero()[0].tolist():
+            info = self._add_info(info, {"final_obs": _observation(self.herd, index)}, index)
+        return info
 
     def render(self) -> Any:
         return tuple(self.herd.pictures["rgb"].copy()) if self.render_mode else None
