@@ -166,7 +166,7 @@ def _lay_walls(world: World, scratch: Scratch, pixels: Array, row: int, x: int, 
     if at < stop:
         put_texels(pixels, at, texels, strip_texels(walls, at, row))
     if slab.is_lit:
-        light_walls(scratch.light, pixels, row, x, stop)
+        light_walls(scratch, pixels, row, x, stop)
     if slab.keeps_depth:
         for at in range(x, stop, WIDTH):
             store(scratch.depth[row], at, load(walls.depth, at, WIDTH))

@@ -165,8 +165,11 @@ def lit_upright(light: SlabLight, texels: Ints, x: int, row: int) -> Ints:
 
 
 @routine
-def light_walls(light: SlabLight, pixels: Array, row: int, x: int, stop: int) -> None:
-    last = minimum(stop, len(pixels) - WIDTH + 1)
+def light_walls(scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
+    light, last = scratch.light, minimum(stop, len(pixels) - WIDTH + 1)
+    while x < last and not (scratch.sight.lamp_count or light.has_boost[x]):  # One knot serves.
+        store(pixels, x, lit(load(pixels, x, WIDTH), load(light.upright[0], x, WIDTH), False))
+        x += WIDTH
     while x < last:
         store(pixels, x, lit_upright(light, load(pixels, x, WIDTH), x, row))
         x += WIDTH
