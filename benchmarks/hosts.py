@@ -125,6 +125,21 @@ def doom_steps(folder, actions):
 
 
 @workload
+def own_task(bench):
+    """A user's grid task, with pickups and with its own light, beside the built-in one."""
+    import gymnasium as gym
+
+    game = Path(__file__).parents[1] / "examples/collect.py"
+    actions = np.random.default_rng(0).integers(3, size=(200, 64))
+    for side, frame_skip in (64, 1), (64, 4), (84, 4):
+        options = {"size": (side, side), "frame_skip": frame_skip, "threads": 1}
+        own = stepping(gym.make_vec("raylume/Game-v0", 64, game=game, **options), actions)
+        built_in = stepping(gym.make_vec("raylume/Navigate-v0", 64, **options), actions)
+        name = f"64 of collect.py {side}x{side}, frame_skip={frame_skip}"
+        bench.report(name, own, "Navigate", built_in, 1 / 1.5)
+
+
+@workload
 def gymnasium(bench):
     import gymnasium as gym
 

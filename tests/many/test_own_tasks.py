@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
+from support import python
 
 import raylume as rl
 from raylume.games import FIRE, WON, Game, GameState, random
@@ -231,3 +232,29 @@ def test_record_video_films_what_is_observed(count, tmp_path):
     firsts = np.array(seen)[:, 0] if count else np.array(seen)
     # MoviePy rounds the length down, and so may lose the last frame.
     assert abs(np.array(frames[:5], int) - firsts[:5]).mean(axis=(1, 2, 3)).max() < 4
+
+
+@pytest.mark.thorough
+def test_the_examples_textures_light_and_pickups_belong_to_each_environment():
+    def play(count, looks, seed, **options):
+        envs = gym.make_vec(
+            OWN, count, game=EXAMPLES / "collect.py", state={"look": looks}, **options
+        )
+        firsts = envs.reset(seed=seed)[0]
+        steps = [envs.step(np.full(count, number % 9 // 6)) for number in range(100)]
+        return firsts, steps[-1][0], sum(step[1] for step in steps), steps[-1][4]["gems"]
+
+    firsts, lasts, returns, gems = play(40, np.arange(40) % 2, 0, threads=2)
+    red, _, blue = firsts[:, -1].mean(axis=1).T
+    assert (red > blue)[::2].mean() > 0.9 and (red < blue)[1::2].mean() > 0.9
+    assert np.ptp(firsts[::2, 0].mean(axis=(1, 2))) > 15
+    assert gems.any() and (abs(returns) <= gems).all() and ((returns - gems) % 2 == 0).all()
+    for index in 7, 30:
+        np.testing.assert_array_equal(play(1, index % 2, index)[1][0], lasts[index])
+
+
+@pytest.mark.thorough
+def test_the_ppo_example_runs():
+    pytest.importorskip("stable_baselines3")
+    result = python(EXAMPLES / "train_ppo.py", "--steps", 1)
+    assert "after: a return" in result.stdout, result.stderr
