@@ -7,20 +7,19 @@ import numpy as np
 
 import raylume as rl
 from raylume.games import WON, Game, GameState, Pen, random, write_number
-from raylume.simd import Vec3, Vec3d, f64, i64, inline, length
+from raylume.simd import Vec3, length
 
 SIDE, SECONDS, REACH = 8, 12, 0.55
 LOOKS = "#a08868", "#7888a8", "#989898", "#806888"
 
 
 class Collect(GameState):
-    look: i64 = -1  # which of LOOKS; by default, a new one for each episode
-    gems: i64
-    position: Vec3d
-    heading: f64
+    look: int = -1  # which of LOOKS; by default, a new one for each episode
+    gems: int
+    position: Vec3
+    heading: float
 
 
-@inline
 def scatter(state, level, gem):
     """Put it anywhere that is out of the player's reach."""
     gem.position = level.player.feet
@@ -28,7 +27,6 @@ def scatter(state, level, gem):
         gem.position = Vec3(random(state), random(state), 0) * (SIDE - 3) + Vec3(1.5, 1.5, 0)
 
 
-@inline
 def reset(state, level):
     look = 1 + (state.look if state.look >= 0 else int(random(state) * len(LOOKS)))
     for y in range(SIDE):
@@ -42,7 +40,6 @@ def reset(state, level):
         scatter(state, level, gem)
 
 
-@inline
 def step(state, level, controls, dt):
     player = level.player
     player.step(player.steer(controls, dt), dt)
@@ -55,15 +52,13 @@ def step(state, level, controls, dt):
         state.outcome = WON
 
 
-@inline
 def pose(state, level, camera):
     level.player.look(camera)
     state.position, state.heading = level.player.position, level.player.yaw
 
 
-@inline
 def hud(state, level, screen):
-    write_number(screen, "score #", state.score, 8, 8, Pen(0xFFFFFF, 1.5, 0.0))
+    write_number(screen, "score #", state.score, 8, 8, Pen("white", 1.5, 0.0))
 
 
 def tiles(color):

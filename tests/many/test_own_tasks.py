@@ -14,7 +14,7 @@ from support import python
 import raylume as rl
 from raylume.games import FIRE, WON, Game, GameState, random
 from raylume.hosts.baselines import Adapter
-from raylume.simd import Vec3, Vec3d, f64, i64, inline
+from raylume.simd import Vec3, Vec3d, array, f64, i64, inline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 OWN, NAVIGATE = "raylume/Game-v0", "raylume/Navigate-v0"
@@ -27,6 +27,7 @@ class Push(GameState):
     work: f64
     shots: i64
     holds: i64
+    trail: array(int, 3)
 
 
 @inline
@@ -140,6 +141,18 @@ def test_axes_stop_at_their_ends_and_each_environment_has_its_own_start():
 def test_mistakes_are_named(options, cause):
     with pytest.raises(rl.RaylumeError, match=cause):
         gym.make_vec(OWN, 2, **{"game": PUSH, **options})
+
+
+def step_wrongly(state, controls, dt):
+    state.trail[state.shots] = 1
+    state.shots += 1
+
+
+def test_a_wrong_index_on_any_thread_names_its_line():
+    envs = gym.make_vec(OWN, 300, game=replace(PUSH, step=step_wrongly), threads=2)
+    envs.reset(seed=0)
+    with pytest.raises(rl.RaylumeError, match=r"(?s)test_own_tasks.py.*trail\[state.shots\]"):
+        envs.step(np.zeros(300, int))
 
 
 def test_navigates_info_leads_to_the_goal():
