@@ -126,6 +126,8 @@ def test_a_page_plays_to_game_over_as_the_native_game_does(name, page, tmp_path)
     page.keyboard.press("Enter")
     devices["pressed"] = controls.CONFIRM
     advance(40)
+    page.keyboard.down("ArrowUp")  # Pong and maze wait for the player.
+    devices["held"] = devices["pressed"] = controls.FORWARD
     while menu["mode"] != OVER:
         advance(200)
     best = page.evaluate(f"Number(localStorage.getItem('raylume best: {name}'))")

@@ -89,9 +89,9 @@ def test_a_row_takes_clicks_only_on_itself_and_the_click_does_not_fire(size):
 @pytest.mark.parametrize("size", [UPRIGHT, SIDEWAYS])
 def test_a_finger_looks_without_firing_and_the_drawn_button_fires(size):
     session, _, state = maze(size)
-    (width, height), bolts, yaw = size, int(state["bolts"]), float(state["walker"]["yaw"])
+    (width, height), bolts, yaw = size, int(state["bolts"]), float(state["heading"])
     drag(session, ((0.6 * width, height / 2), (0.8 * width, height / 2)))
-    assert state["walker"]["yaw"] < yaw - 0.3
+    assert 17 < (yaw - state["heading"]) % 360 < 180
     assert state["bolts"] == bolts
     plain = hud_over(session, 0)
     session.devices["is_touch"] = 1

@@ -101,6 +101,7 @@ class Controls(Record):
     pan_y: f64
     pointer_x: f64  # the mouse or the latest finger: right and up from the middle
     pointer_y: f64
+    aspect: f64  # the screen's width over its height; 0 if there is no screen
     held: i64
     pressed: i64
     touch_layout: i64  # a menu or a viewer sets this, and it stays
@@ -126,7 +127,7 @@ def read_controls(controls: Controls, devices: Devices) -> None:
     controls.turn = clamp(axis(held, TURN_RIGHT, TURN_LEFT) + _stick(devices.sticks[2]), -1, 1)
     controls.tilt = clamp(axis(held, TILT_UP, TILT_DOWN) - _stick(devices.sticks[3]), -1, 1)
     controls.look_x, controls.look_y = devices.mouse_x * MOUSE_TURN, -devices.mouse_y * MOUSE_TURN
-    controls.zoom = devices.wheel
+    controls.zoom, controls.aspect = devices.wheel, devices.width / devices.height
     side = minimum(devices.width, devices.height)
     controls.pan_x, controls.pan_y = devices.pan_x / side, -devices.pan_y / side
     controls.move_x, controls.move_y = clamp(controls.move_x, -1, 1), clamp(controls.move_y, -1, 1)

@@ -118,6 +118,7 @@ def _step(match: Match, controls: Controls, dt: float) -> None:
         _enter(menu, GAME)
     else:
         if menu.mode == TITLE:
+            match.no_controls.aspect = controls.aspect
             advance(match.rules, state, match.no_controls)
             state.is_demo = state.outcome == PLAYING
         if _is_chosen(match, controls):

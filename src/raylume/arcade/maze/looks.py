@@ -1,17 +1,22 @@
 """The game maze, and how it looks on the ray caster."""
 
-from raylume import Fog, Sprite
-from raylume.arcade.dungeon import SIDE, WALL_KINDS, art, blank_level, doorway_at, pose_dungeon
-from raylume.arcade.maze.rules import (
-    EXIT,
-    MONSTERS,
-    NOTHING,
-    PICKUPS,
-    RELOAD,
+from typing import Any
+
+import numpy as np
+
+from raylume import Door, Fog, GridLevel, Group, PointLight, SlidingWall, Sprite
+from raylume.arcade.dungeon import MOST_ROOMS, art
+from raylume.arcade.maze.rules import RELOAD, reset, step
+from raylume.arcade.maze.state import (
+    DOORS,
+    FIREBALLS,
+    FLOORS,
+    FOUND_KEY,
+    LEVEL_SIDE,
+    LOCKED,
+    NEW_FLOOR,
+    VAULTS,
     Maze,
-    Monster,
-    reset,
-    step,
 )
 from raylume.games import (
     BLACK,
@@ -20,62 +25,52 @@ from raylume.games import (
     GREY,
     LEFT_EDGE,
     RED,
-    RIGHT_EDGE,
     UNMAPPED,
     WHITE,
     CameraRecord,
     Game,
+    LiveScene,
     Pen,
     Screen,
-    World,
     box,
+    draw_image,
     draw_minimap,
     fade,
     jingle,
-    set_sprite_height,
     tone,
     write,
     write_number,
 )
-from raylume.simd import Vec3, cos, inline, maximum, sin
+from raylume.simd import cos, inline, length, maximum, sin
 
-_ATTACKING, _STUNNED, _DEAD = 2, 3, 4
-"""A monster's frames, after two of walking."""
-
-
-@inline
-def _pose(state: Maze, world: World, camera: CameraRecord) -> None:
-    pose_dungeon(state, world, camera)
-    for number in range(MONSTERS):
-        monster, sprite = state.monsters[number], world.sprites[number]
-        stride = int(state.time * 5 + number) & 1 if monster.is_awake else 0
-        sprite.frame = _pose_of(monster, stride)
-        sprite.position = monster.position - Vec3(0, 0, 0.5)
-        set_sprite_height(world, number, 0.9 * (monster.health >= 0))
-    for number in range(PICKUPS):
-        pickup, sprite = state.pickups[number], world.sprites[MONSTERS + number]
-        size, bob = 0.95, 0.0
-        if pickup.kind != EXIT:
-            size, bob = 0.4, 0.08 + 0.03 * sin(state.time * 3 + number)
-        sprite.position = pickup.position + Vec3(0, 0, bob - 0.5)
-        sprite.frame = maximum(pickup.kind - 1, 0)
-        set_sprite_height(world, MONSTERS + number, size * (pickup.kind != NOTHING))
+_POTION, _BOLTS, _KEY = range(3)
+"""The HUD's images."""
+_LIT_WITHIN = 10.0
 
 
 @inline
-def _pose_of(monster: Monster, stride: int) -> int:
-    if monster.health == 0:
-        return _DEAD
-    return _STUNNED if monster.stunned_for > 0 else _ATTACKING if monster.attack_in > 0 else stride
+def _pose(state: Maze, level: LiveScene, camera: CameraRecord) -> None:
+    level.player.look(camera)
+    camera.tan_x = 0.6 if 0 < state.aspect < 1 else 0.84
+    torch, time = level["torch"], state.time
+    torch.position = level.player.position
+    torch.intensity = 1.5 + 0.07 * sin(time * 11) + 0.05 * sin(time * 23)
+    for brazier in level.find("brazier"):
+        glow, nearness = brazier["glow"], _LIT_WITHIN - length(brazier.position - camera.eye)
+        glow.visible = nearness > 0
+        glow.intensity = min(nearness, 2.0) * (1 + 0.1 * sin(time * 9 + brazier.number))
+    level["key"].elevation = 0.15 + 0.05 * sin(time * 3)
 
 
 @inline
-def _map_color(state: Maze, x: int, y: int) -> int:
-    if not (0 <= x < SIDE and 0 <= y < SIDE and state.is_mapped[y, x]):
+def _map_color(game: Any, x: int, y: int) -> int:
+    state, level = game
+    if not (0 <= x < LEVEL_SIDE and 0 <= y < LEVEL_SIDE and state.is_mapped[y, x]):
         return UNMAPPED
-    if state.cells[y, x] > WALL_KINDS:
-        return GOLD if doorway_at(state, x, y) == state.exit_doorway else 0xA06028
-    return GREY if state.cells[y, x] else 0x303038
+    fixture = level.fixture_at(x, y)
+    if fixture.name == "door" or fixture.name == "gate":
+        return GOLD if fixture.name == "gate" else 0xA06028
+    return GREY if fixture or level.wall_at(x, y) else 0x303038
 
 
 @inline
@@ -96,33 +91,91 @@ def _draw_crossbow(state: Maze, screen: Screen) -> None:
 
 
 @inline
-def _hud(state: Maze, screen: Screen) -> None:
-    middle, bottom = screen.width / 2, screen.height - 16
+def _hud(state: Maze, level: LiveScene, screen: Screen) -> None:
+    middle, bottom, pen = screen.width / 2, screen.height - 16, Pen(WHITE, 1.0, LEFT_EDGE)
     _draw_crossbow(state, screen)
     if state.hurt_for > 0:
         fade(screen, 0, 0, screen.width, screen.height, RED, state.hurt_for * 1.3)
     fade(screen, middle - 1, screen.height / 2 - 1, 2, 2, WHITE, 0.8)
-    fade(screen, 5, bottom - 1, 72, 11, BLACK, 0.6)
-    box(screen, 6, bottom, state.health * 0.7, 9, RED)
-    write_number(screen, "#", state.health, 9, bottom + 1, Pen(WHITE, 1.0, LEFT_EDGE))
-    write_number(
-        screen, "bolts #", state.bolts, screen.width - 6, bottom + 1, Pen(WHITE, 1.0, RIGHT_EDGE)
-    )
-    write_number(screen, "floor #", state.floor, middle - 36, 5, Pen(WHITE, 1.0, CENTERED))
-    write_number(screen, "#", state.score, middle + 36, 5, Pen(GOLD, 1.0, CENTERED))
+    draw_image(screen, _POTION, 3, bottom - 1, 12, 12)
+    fade(screen, 16, bottom, 62, 11, BLACK, 0.6)
+    box(screen, 17, bottom + 1, state.health * 0.6, 9, RED)
+    write_number(screen, "#", state.health, 19, bottom + 2, pen)
+    draw_image(screen, _BOLTS, screen.width - 38, bottom - 2, 13, 13)
+    write_number(screen, "#", state.bolts, screen.width - 23, bottom + 2, pen)
     if state.has_key:
-        write(screen, "key", 6, bottom - 12, Pen(GOLD, 1.0, LEFT_EDGE))
-    if state.locked_for > 0:
-        write(screen, "find the gold key", middle, 70, Pen(GOLD, 1.34, CENTERED))
+        draw_image(screen, _KEY, screen.width - 62, bottom - 4, 18, 18)
+    write_number(screen, "#", state.score, middle, 5, Pen(GOLD, 1.5, CENTERED))
+    write_number(screen, "Floor #", state.floor, middle, 19, Pen(WHITE, 1.0, CENTERED))
     if not state.hides_map:
-        draw_minimap(screen, state.walker, _map_color, state)
+        draw_minimap(screen, level.player.record, _map_color, (state, level))
+    if state.time < state.notice_until and not state.outcome:
+        _draw_notice(state, screen)
+
+
+@inline
+def _draw_notice(state: Maze, screen: Screen) -> None:
+    x, y, pen = screen.width / 2, screen.height / 2 - 56, Pen(GOLD, 1.34, CENTERED)
+    if state.notice == NEW_FLOOR:
+        text = "The last floor" if state.floor == FLOORS else "Find the gold key"
+        write(screen, text, x, y, pen)
+    elif state.notice == LOCKED or state.notice == FOUND_KEY:
+        text = "This needs the gold key" if state.notice == LOCKED else "Now find the gold door"
+        write(screen, text, x, y, pen)
+    else:
+        write_number(screen, "Secret # of 6!", state.vaults_found, x, y, pen)
+
+
+def _monster(name: str, height: float, elevation: float = 0.0) -> Sprite:
+    frames = {"walk": (0, 1), "attack": (2,), "hurt": (3,), "die": (3, 4)}
+    poses = {pose: [art(f"{name}{n}") for n in numbers] for pose, numbers in frames.items()}
+    return Sprite(poses, (0, 0), height=height, elevation=elevation, fps=5, name=name)
+
+
+def _lamp(name: str, sprite: Sprite, color: str, height: float) -> Group:
+    glow = PointLight((0, 0, height), color, 2, falloff=1.2, range=4, name="glow")
+    return Group([sprite, glow], name=name)
+
+
+def _spares() -> dict[Any, int]:
+    def item(name: str, height: float = 0.35, picture: str = "") -> Sprite:
+        return Sprite(art(picture or name), (0, 0), height=height, name=name)
+
+    fire = Sprite([art(f"brazier{n}") for n in range(4)], (0, 0), height=0.75)
+    ball = Sprite([art(f"fireball{n}") for n in range(2)], (0, 0), height=0.35, elevation=-0.2)
+    return {
+        Door(art("door"), (0, 0), name="door"): DOORS,
+        Door(art("gold_door"), (0, 0), name="gate"): 1,
+        SlidingWall(art("cracked"), (0, 0), name="cracked wall"): VAULTS,
+        _monster("ghoul", 0.85): 12,
+        _monster("bat", 0.55, elevation=0.3): 8,
+        _monster("warlock", 0.9): 3,
+        _monster("ogre", 1.0): 1,
+        _lamp("fireball", ball, "#80ff60", 0): FIREBALLS,
+        _lamp("brazier", fire, "#ff9040", 0.6): MOST_ROOMS**2,
+        item("key", 0.4): 1,
+        item("portal", 0.95, "exit"): 1,
+        item("potion"): 8,
+        item("bolts"): 8,
+        item("treasure"): 14,
+    }
+
+
+def _level() -> GridLevel:
+    return GridLevel(
+        np.zeros((LEVEL_SIDE, LEVEL_SIDE), int),
+        dict(enumerate(map(art, ("stone", "moss", "brick", "banner")), 1)),
+        art("cobbles"),
+        art("beams"),
+        fog=Fog("#060408", 3, 16),
+        side_shade=0.85,
+        start=(3.5, 3.5),
+        lights=[PointLight((0, 0, 0.5), "#ffd8a0", falloff=1.8, shadows=False, name="torch")],
+        ambient=(0.2, 0.2, 0.28),
+    )
 
 
 def game() -> Game:
-    ghoul = Sprite([art(f"ghoul{frame}") for frame in range(5)], (0, 0), fps=0)
-    pictures = [art(name) for name in ("key", "exit", "potion", "bolts", "treasure")]
-    pickup = Sprite(pictures, (0, 0), fps=0)
-    sprites = [sprite.instance() for sprite in [ghoul] * MONSTERS + [pickup] * PICKUPS]
     sounds = (
         tone(900, 200, noise=0.5),
         tone(160, 70, noise=0.5, seconds=0.2),
@@ -131,18 +184,25 @@ def game() -> Game:
         tone(70, 110, noise=0.7, seconds=0.5, volume=0.25),
         jingle(392, 523, 659, 784),
         tone(80, 130, 60, noise=0.4, seconds=0.5),
+        jingle(784, 740, 622, 440, 415, 659, 831, 1047),
+        tone(200, 700, noise=0.6, seconds=0.3, volume=0.3),
     )
+    advice = "Find the key, then the portal.  Push on cracked walls"
     return Game(
         "maze",
-        blank_level(sprites, Fog("#0c0a10", 1, 14)),
+        _level(),
         Maze,
         reset,
         step,
         _pose,
         _hud,
-        help="WASD move.  mouse or arrows turn.  space shoots.  find the key, then the portal",
-        touch_help="left thumb moves.  right thumb turns.  the button shoots.  "
-        "find the key, then the portal",
+        help=f"WASD move.  Mouse or arrows turn.  Space shoots.  {advice}",
+        touch_help=f"Left thumb moves.  Right thumb turns.  The button shoots.  {advice}",
+        options=("new maze", "daily maze"),
+        daily=1,
+        images=tuple(map(art, ("potion", "bolts", "key"))),
         sounds=sounds,
+        info=("position", "heading", "goal"),
         captures_mouse=True,
+        spares=_spares(),
     )

@@ -1,5 +1,5 @@
 """Pong in the mirror room, on the ray tracer."""
 
-from raylume.arcade.pong.rules import game
+from raylume.arcade.pong.looks import game
 
 __all__ = ["game"]

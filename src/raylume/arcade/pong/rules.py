@@ -1,37 +1,11 @@
-"""The rules of pong, and how it looks."""
+"""The rules of pong. The player's paddle moves about z = 0, and the computer's at the far end."""
 
-from typing import Any
-
-from raylume import Material, Sphere, load
-from raylume.games import (
-    BLACK,
-    CENTERED,
-    GOLD,
-    LOST,
-    POINTER,
-    RED,
-    WHITE,
-    WON,
-    CameraRecord,
-    Controls,
-    Game,
-    GameState,
-    Pen,
-    Screen,
-    box,
-    fade,
-    jingle,
-    random,
-    tone,
-    write,
-    write_number,
-)
+from raylume.games import FIRE, LOST, POINTER, WON, Controls, GameState, LiveScene, random
 from raylume.simd import (
     Record,
     Vec3,
     Vec3d,
     clamp,
-    dot,
     f64,
     fraction,
     i64,
@@ -39,20 +13,23 @@ from raylume.simd import (
     length,
     maximum,
     minimum,
-    unit,
     with_sign,
 )
 
 HALF_WIDTH, HALF_HEIGHT, LENGTH = 4.0, 2.0, 16.0
-BALL_RADIUS, PADDLE_RADIUS, PADDLE_DEPTH = 0.5, 4.0, 3.87
+BALL_RADIUS = 0.35
+PADDLE = Vec3(0.95, 0.7, 0.04)
+"""Half of each side."""
 POINTS_TO_WIN = 5
-_REACH = Vec3(3, 1, 0)
-_PUSH, _DRAG = 16.0, 3.2
-_SERVE_SPEED, _TOP_SPEED = 7.5, 15.0
+COUNTDOWN = 2.4
+NO_NOTICE, CURVED, MISSED, SCORED = range(4)
+_ROOM = Vec3(HALF_WIDTH - BALL_RADIUS, HALF_HEIGHT - BALL_RADIUS, 0)
+_REACH = Vec3(HALF_WIDTH - PADDLE.x, HALF_HEIGHT - PADDLE.y, 0)
+_KEY_SPEED, _POINTER_SPEED, _GRIP = 6.5, 16.0, 14.0
+_SERVE_SPEED, _TOP_SPEED = 7.0, 19.0
 _SERVE_WAIT = 1.2
-_SHADOW_RADIUS = 1.0
-_BOUNCE, _HIT, _GOAL, _MISS = (1 << n for n in range(4))
-_NO_NOTICE, _HIT_NOTICE, _MISS_NOTICE, _GOAL_NOTICE = range(4)
+_CURVE, _SHARPEST_CURVE = 0.9, 7.0
+_BOUNCE, _HIT, _GOAL, _MISS, _BEEP, _RETURN = (1 << n for n in range(6))
 
 
 class Paddle(Record):
@@ -60,37 +37,70 @@ class Paddle(Record):
     velocity: Vec3d
     points: i64
     error: Vec3d  # of the computer's aim, for this shot
+    hit_at: f64
 
 
 class Pong(GameState):
     ball: Vec3d
     velocity: Vec3d
+    curve: Vec3d  # an acceleration
     near: Paddle
     far: Paddle
+    has_begun: i64  # the player has moved
     serve_in: f64
+    rally: i64
     notice: i64
     notice_until: f64
+    aspect: f64
+    pointer: Vec3d  # in the room, where it last was
+    follows_pointer: i64
+    position: Vec3d  # these three are for learners
+    heading: f64
+    goal: Vec3d
 
 
 @inline
-def _reset(state: Pong) -> None:
-    state.near.position = Vec3(0, 0, PADDLE_DEPTH)
-    state.far.position = Vec3(0, 0, -LENGTH - PADDLE_DEPTH)
+def is_upright(state: Pong) -> bool:
+    """On a tall screen the room is seen on its side, so that it fills the screen."""
+    return 0 < state.aspect < 1
+
+
+@inline
+def half_view(state: Pong) -> Vec3:
+    """What the screen spans at z = 0, right and up. It takes in the whole end of the room."""
+    aspect = state.aspect if state.aspect else 1.0
+    across, down = (HALF_HEIGHT, HALF_WIDTH) if is_upright(state) else (HALF_WIDTH, HALF_HEIGHT)
+    half_height = maximum(down, across / aspect) * 1.06
+    return Vec3(half_height * aspect, half_height, 0)
+
+
+@inline
+def _in_room(state: Pong, on_screen: Vec3) -> Vec3:
+    return Vec3(on_screen.y, -on_screen.x, 0) if is_upright(state) else on_screen
+
+
+@inline
+def reset(state: Pong, room: LiveScene) -> None:
+    state.far.position = Vec3(0, 0, -LENGTH)
+    state.near.hit_at = state.far.hit_at = -1
     _serve(state, 1.0)
+    state.velocity, state.serve_in = state.velocity * Vec3(0.15, 0.15, 0.8), COUNTDOWN
+    state.goal = state.ball
 
 
 @inline
 def _serve(state: Pong, toward: float) -> None:
-    way = Vec3((random(state) - 0.5) * 1.1, (random(state) - 0.5) * 0.8, toward)
-    state.ball, state.velocity = Vec3(0, 0, -LENGTH / 2 - toward * 4), unit(way) * _SERVE_SPEED
-    state.serve_in = _SERVE_WAIT
+    way = Vec3((random(state) - 0.5) * 0.7, (random(state) - 0.5) * 0.4, toward)
+    state.ball = Vec3(0, 0, -LENGTH / 2 - toward * 4)
+    state.velocity, state.curve = way * (_SERVE_SPEED + 1.5 * state.option), Vec3(0, 0, 0)
+    state.serve_in, state.rally = _SERVE_WAIT, 0
     _misjudge(state)
 
 
 @inline
 def _misjudge(state: Pong) -> None:
     """The weaker the opponent and the faster the ball, the worse its guess."""
-    size = (3.0 - 0.8 * state.option) * length(state.velocity) / _SERVE_SPEED
+    size = (2.7 - 0.75 * state.option) * abs(state.velocity.z) / _SERVE_SPEED
     state.far.error = Vec3(random(state) - 0.5, (random(state) - 0.5) * 0.6, 0) * size
 
 
@@ -101,140 +111,116 @@ def _folded(place: float, half: float) -> float:
 
 
 @inline
-def computer_push(state: Pong, paddle: Paddle) -> Vec3:
-    """Toward where the ball will arrive or, while it is going away, the middle."""
-    wall = -BALL_RADIUS if paddle.position.z > 0 else BALL_RADIUS - LENGTH
-    seconds, goal = (wall - state.ball.z) / state.velocity.z, Vec3(0, 0, 0)
-    if seconds > 0:
-        arrival = state.ball + state.velocity * seconds
-        x = _folded(arrival.x, HALF_WIDTH - BALL_RADIUS)
-        y = _folded(arrival.y, HALF_HEIGHT - BALL_RADIUS)
-        goal = Vec3(x, y, 0) + paddle.error
-    return _push_toward(paddle, goal)
+def arrival(state: Pong) -> Vec3:
+    """Where the ball would reach the end that it is flying to, if it did not curve."""
+    end = -BALL_RADIUS if state.velocity.z > 0 else BALL_RADIUS - LENGTH
+    free = state.ball + state.velocity * ((end - state.ball.z) / state.velocity.z)
+    return Vec3(_folded(free.x, _ROOM.x), _folded(free.y, _ROOM.y), 0)
 
 
 @inline
-def _push_toward(paddle: Paddle, goal: Vec3) -> Vec3:
-    return clamp((goal - paddle.position) * 2 - paddle.velocity * 0.4, -1.0, 1.0)
+def _toward(paddle: Paddle, goal: Vec3, speed: float) -> Vec3:
+    offset = (goal - paddle.position) * Vec3(1, 1, 0)
+    wish = offset * 30 - paddle.velocity
+    return wish * minimum(speed / maximum(length(wish), 1e-9), 1.0)
 
 
 @inline
-def _step(state: Pong, controls: Controls, dt: float) -> None:
-    push = clamp(
-        Vec3(controls.move_x + controls.turn, controls.move_y + controls.tilt, 0), -1.0, 1.0
-    )
-    if controls.held & POINTER:
-        push = _push_toward(
-            state.near, Vec3(controls.pointer_x, controls.pointer_y, 0) * _REACH * 1.2
-        )
-    _move(state.near, computer_push(state, state.near) if state.is_demo else push, dt)
-    _move(state.far, computer_push(state, state.far) * (0.4 + 0.3 * state.option), dt)
-    state.serve_in -= dt
+def _computers_wish(state: Pong, paddle: Paddle, speed: float) -> Vec3:
+    is_coming = (state.velocity.z > 0) == (paddle.position.z == 0)
+    return _toward(paddle, arrival(state) + paddle.error if is_coming else Vec3(0, 0, 0), speed)
+
+
+@inline
+def _players_wish(state: Pong, controls: Controls) -> Vec3:
+    """The paddle follows a finger or a moving mouse, until a key takes it over."""
+    pointer = _in_room(state, Vec3(controls.pointer_x, controls.pointer_y, 0) * half_view(state))
+    keys = clamp(Vec3(controls.move_x + controls.turn, controls.move_y + controls.tilt, 0), -1, 1)
+    is_pressed = (controls.held | controls.pressed) & POINTER != 0
+    if is_pressed or (state.time > 0 and length(pointer - state.pointer) > 0):
+        state.follows_pointer = True
+    if length(keys) > 0:
+        state.follows_pointer = False
+    state.pointer = pointer
+    state.has_begun |= is_pressed or length(keys) > 0 or controls.pressed & FIRE != 0
+    if state.follows_pointer:
+        return _toward(state.near, pointer, _POINTER_SPEED)
+    return _in_room(state, keys) * _KEY_SPEED
+
+
+@inline
+def step(state: Pong, room: LiveScene, controls: Controls, dt: float) -> None:
+    state.aspect = controls.aspect
+    if state.is_demo:
+        _move(state.near, _computers_wish(state, state.near, _KEY_SPEED), dt)
+    else:
+        _move(state.near, _players_wish(state, controls), dt)
+    _move(state.far, _computers_wish(state, state.far, 2.5 + 1.5 * state.option), dt)
     if state.serve_in <= 0:
         _fly(state, dt)
+    elif state.has_begun or state.is_demo:
+        before, state.serve_in = state.serve_in, state.serve_in - dt
+        if int(before / COUNTDOWN * 3 + 0.99) != int(state.serve_in / COUNTDOWN * 3 + 0.99):
+            state.sounds |= _BEEP
+    state.position, state.goal = state.near.position, state.ball
 
 
 @inline
-def _move(paddle: Paddle, push: Vec3, dt: float) -> None:
-    paddle.velocity += (Vec3(push.x, push.y, 0) * _PUSH - paddle.velocity * _DRAG) * dt
-    free = paddle.position + paddle.velocity * dt
-    paddle.position = Vec3(
-        clamp(free.x, -_REACH.x, _REACH.x), clamp(free.y, -_REACH.y, _REACH.y), free.z
-    )
-    paddle.velocity *= Vec3(
-        -0.3 if abs(free.x) > _REACH.x else 1.0, -0.3 if abs(free.y) > _REACH.y else 1.0, 0
-    )
+def _move(paddle: Paddle, wish: Vec3, dt: float) -> None:
+    before = paddle.position
+    free = before + (paddle.velocity + (wish - paddle.velocity) * (_GRIP * dt)) * dt
+    paddle.position = clamp(free, -_REACH, _REACH) + Vec3(0, 0, before.z)
+    paddle.velocity = (paddle.position - before) / dt
 
 
 @inline
 def _fly(state: Pong, dt: float) -> None:
-    limit = Vec3(HALF_WIDTH - BALL_RADIUS, HALF_HEIGHT - BALL_RADIUS, LENGTH / 2 - BALL_RADIUS)
-    free = state.ball + state.velocity * dt + Vec3(0, 0, LENGTH / 2)
-    state.ball = clamp(free, -limit, limit) - Vec3(0, 0, LENGTH / 2)
-    if abs(free.x) > limit.x or abs(free.y) > limit.y:
+    state.velocity += state.curve * dt
+    free = state.ball + state.velocity * dt
+    depth = clamp(free.z, BALL_RADIUS - LENGTH, -BALL_RADIUS)
+    state.ball = clamp(free, -_ROOM, _ROOM) + Vec3(0, 0, depth)
+    if abs(free.x) > _ROOM.x or abs(free.y) > _ROOM.y:
         x, y = state.velocity.x, state.velocity.y
-        x = with_sign(x, -free.x) if abs(free.x) > limit.x else x
-        y = with_sign(y, -free.y) if abs(free.y) > limit.y else y
-        state.velocity, state.sounds = Vec3(x, y, state.velocity.z), state.sounds | _BOUNCE
-
-    is_coming = state.velocity.z > 0
-    offset = state.ball - (state.near.position if is_coming else state.far.position)
-    if length(offset) < PADDLE_RADIUS + BALL_RADIUS:
-        _return(state, unit(offset), is_coming)
-    elif abs(free.z) > limit.z and (free.z > 0) == is_coming:
-        winner = state.far if is_coming else state.near
-        winner.points += 1
-        state.score += 0 if is_coming else 100 * (1 + state.option)
-        state.sounds |= _MISS if is_coming else _GOAL
-        state.notice = _MISS_NOTICE if is_coming else _GOAL_NOTICE
-        state.notice_until = state.time + 1
-        if winner.points == POINTS_TO_WIN:
-            state.outcome = LOST if is_coming else WON
-        _serve(state, 1.0 if is_coming else -1.0)
+        x = with_sign(x, -free.x) if abs(free.x) > _ROOM.x else x
+        y = with_sign(y, -free.y) if abs(free.y) > _ROOM.y else y
+        state.velocity, state.curve = Vec3(x, y, state.velocity.z), state.curve * 0.3
+        state.sounds |= _BOUNCE
+    if depth == free.z:
+        return
+    is_players = state.velocity.z > 0
+    paddle = state.near if is_players else state.far
+    offset = (state.ball - paddle.position) / (PADDLE + BALL_RADIUS)
+    if abs(offset.x) < 1 and abs(offset.y) < 1:
+        _return(state, paddle, offset, is_players)
+    else:
+        _award_point(state, is_players)
 
 
 @inline
-def _return(state: Pong, normal: Vec3, is_players: bool) -> None:
-    """The cap's curve steers the ball. It leaves briskly down the room, and a little faster."""
-    way = unit(state.velocity - normal * (2 * dot(state.velocity, normal)))
-    way = unit(Vec3(way.x, way.y, with_sign(maximum(abs(way.z), 0.75), normal.z)))
-    state.velocity = way * minimum(length(state.velocity) * 1.05, _TOP_SPEED)
-    state.sounds |= _HIT
+def _return(state: Pong, paddle: Paddle, offset: Vec3, is_players: bool) -> None:
+    """It leaves a little faster, toward the side that it struck. A moving paddle curves it."""
+    speed = minimum(abs(state.velocity.z) * 1.06, _TOP_SPEED)
+    aside = state.velocity * 0.5 + offset * Vec3(0.4, 0.25, 0) * speed
+    state.velocity = Vec3(aside.x, aside.y, with_sign(speed, -state.velocity.z))
+    spin = paddle.velocity * (-_CURVE if is_players or state.option == 2 else 0.0)
+    state.curve, paddle.hit_at = clamp(spin, -_SHARPEST_CURVE, _SHARPEST_CURVE), state.time
+    state.sounds |= _HIT if is_players else _RETURN
     if is_players:
-        state.score += 10
-        state.notice, state.notice_until = _HIT_NOTICE, state.time + 0.6
+        is_curved = length(state.curve) > 3
+        state.rally += 1
+        state.score += 10 * minimum(state.rally, 5) + 20 * is_curved
+        if is_curved:
+            state.notice, state.notice_until = CURVED, state.time + 0.6
         _misjudge(state)
 
 
 @inline
-def _pose(state: Pong, world: Any, camera: CameraRecord) -> None:
-    bodies, ball = world.bodies, state.ball
-    bodies[1].position = ball
-    bodies[2].position = state.near.position
-    bodies[3].position = state.far.position
-    # The shadow is the cap of a dark sphere under the floor.
-    bodies[4].position = Vec3(ball.x, -HALF_HEIGHT - _SHADOW_RADIUS + 0.1, ball.z)
-    camera.eye = Vec3(state.near.position.x, state.near.position.y, 0.9)
-    camera.target = camera.eye - Vec3(0, 0, 1)
-
-
-@inline
-def _hud(state: Pong, screen: Screen) -> None:
-    middle = screen.width / 2
-    fade(screen, middle - 34, 3, 68, 27, BLACK, 0.6)
-    write_number(screen, "#", state.near.points, middle - 18, 6, Pen(GOLD, 2.0, CENTERED))
-    write_number(screen, "#", state.far.points, middle + 18, 6, Pen(WHITE, 2.0, CENTERED))
-    box(screen, middle - 30, 25, 60, 1, WHITE)
-    box(screen, middle - 32 - 60 * state.ball.z / LENGTH, 23.5, 4, 4, GOLD)
-    for corner in range(4):  # The paddle is where you look.
-        x, y = middle + (corner & 1) * 100 - 50, screen.height / 2 + (corner >> 1) * 100 - 50
-        fade(screen, x - (corner & 1) * 8, y, 9, 1, BLACK, 0.6)
-        fade(screen, x, y - (corner >> 1) * 8, 1, 9, BLACK, 0.6)
-    if state.time < state.notice_until and not state.outcome:
-        is_miss = state.notice == _MISS_NOTICE
-        text = "miss!" if is_miss else "hit!" if state.notice == _HIT_NOTICE else "point!"
-        write(screen, text, middle, 44, Pen(RED if is_miss else WHITE, 2.67, CENTERED))
-
-
-def game() -> Game:
-    room = load("example:mirror-room")
-    shadow = Sphere((0, -9, 0), _SHADOW_RADIUS, Material((0.02, 0.08, 0.1), unlit=True))
-    return Game(
-        "pong",
-        room.replace(objects=[*room.objects, shadow]),
-        Pong,
-        _reset,
-        _step,
-        _pose,
-        _hud,
-        help=f"arrows or a held mouse move your paddle.  first to {POINTS_TO_WIN}",
-        touch_help=f"the stick moves your paddle.  first to {POINTS_TO_WIN}",
-        has_fire_button=False,
-        options=("easy", "normal", "hard"),
-        sounds=(
-            tone(220, seconds=0.06),
-            tone(520, 660),
-            jingle(523, 659, 784),
-            tone(240, 90, seconds=0.4),
-        ),
-    )
+def _award_point(state: Pong, is_players_miss: bool) -> None:
+    winner = state.far if is_players_miss else state.near
+    winner.points += 1
+    state.score += 0 if is_players_miss else 100 * (1 + state.option)
+    state.sounds |= _MISS if is_players_miss else _GOAL
+    state.notice, state.notice_until = MISSED if is_players_miss else SCORED, state.time + 1
+    if winner.points == POINTS_TO_WIN:
+        state.outcome = LOST if is_players_miss else WON
+    _serve(state, 1.0 if is_players_miss else -1.0)

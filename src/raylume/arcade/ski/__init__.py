@@ -1,5 +1,5 @@
 """Endless skiing, on the rasteriser."""
 
-from raylume.arcade.ski.rules import game
+from raylume.arcade.ski.looks import game
 
 __all__ = ["game"]

@@ -1,6 +1,6 @@
 """What is kept of a game's scene."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from raylume.query.forest import Forest
 from raylume.scenes.posing import Pose
@@ -10,6 +10,7 @@ from raylume.simd import (
     Array,
     Handle,
     Record,
+    Vec3,
     Vec3d,
     character_codes,
     f64,
@@ -174,12 +175,19 @@ class Name(Handle):
         return Name(code_of(character_codes(text)))
 
     @inline
-    def __eq__(self, other: "Name") -> bool:  # type: ignore[override]
+    def __eq__(self, other: "Text") -> bool:
         return self.code == other.code
 
     @inline
-    def __ne__(self, other: "Name") -> bool:  # type: ignore[override]
+    def __ne__(self, other: "Text") -> bool:
         return self.code != other.code
+
+
+if TYPE_CHECKING:
+    Text: TypeAlias = Any
+    Point: TypeAlias = Any
+else:  # The compiler converts arguments to these: text, and a walker, a thing or three numbers.
+    Text, Point = Name, Vec3
 
 
 @routine

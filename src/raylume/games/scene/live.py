@@ -14,7 +14,7 @@ from raylume.games.scene.cells import (
     wall_number,
     write_cell,
 )
-from raylume.games.scene.data import PLAYER, Name, Store, look_up
+from raylume.games.scene.data import PLAYER, Name, Point, Store, Text, look_up
 from raylume.games.scene.packing import name_code
 from raylume.games.scene.parts import LivePart, LiveParts
 from raylume.games.scene.placing import light_of_color, move, place
@@ -41,11 +41,11 @@ class LiveScene(Handle):
         return self.store.world
 
     @inline
-    def __getitem__(self, name: Name) -> LivePart:
+    def __getitem__(self, name: Text) -> LivePart:
         return self.find(name).item(0)
 
     @inline
-    def find(self, name: Name) -> LiveParts:
+    def find(self, name: Text) -> LiveParts:
         """All that have this name. Its item n is the one whose `number` is n."""
         return self._list(name.code)
 
@@ -87,7 +87,7 @@ class LiveScene(Handle):
         return LiveWalker(self.store, PLAYER)
 
     @routine
-    def add(self, name: Name, position: Vec3 = _WHERE_IT_BEGAN) -> LivePart:
+    def add(self, name: Text, position: Point = _WHERE_IT_BEGAN) -> LivePart:
         """Bring in a spare, or what was removed, as new. It is false if none is left."""
         store, named = self.store, self.find(name)
         for number in range(named.stop - named.start):
@@ -120,22 +120,22 @@ class LiveScene(Handle):
         return LivePart(self.store, self.store.absent if row == NONE else owners[row].parts.start)
 
     @inline
-    def sees(self, a: Vec3, b: Vec3) -> bool:
+    def sees(self, a: Point, b: Point) -> bool:
         """Whether nothing solid and opaque lies between."""
         return asking.sees(self.store, a, b)
 
     @inline
-    def cast_ray(self, origin: Vec3, direction: Vec3, max_distance: float = INF) -> Hit:
+    def cast_ray(self, origin: Point, direction: Point, max_distance: float = INF) -> Hit:
         """The first wall, door, solid thing or walker. It leaves a walker that it starts in."""
         return asking.cast_ray(self.store, origin, direction, max_distance)
 
     @inline
-    def path(self, a: Vec3, b: Vec3) -> LivePath:
+    def path(self, a: Point, b: Point) -> LivePath:
         """A shortest way in a level: through doors, and round walls and solid things."""
         return LivePath(self.store, a, b)
 
     @routine
-    def contents_at(self, point: Vec3) -> Name:
+    def contents_at(self, point: Point) -> Name:
         """What fills a point: "air", "solid", "water", "slime" or "lava"."""
         settle(self.store)
         return Name(_CONTENTS[EMPTY - contents_at(self.store.space, point, True)])

@@ -1,5 +1,8 @@
 """Things, lights, doors and sliding walls, as rules see them."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from raylume.games.scene.animating import has_sprite_finished, play_sprite, pose_model
 from raylume.games.scene.data import (
     ABSENT,
@@ -9,8 +12,10 @@ from raylume.games.scene.data import (
     SPRITE,
     Facts,
     Name,
+    Point,
     Status,
     Store,
+    Text,
     code_of,
 )
 from raylume.games.scene.placing import light_of_color, middle_of, move, paint, place, turn
@@ -43,7 +48,7 @@ class LivePart(Handle):
         return self._status.is_present != 0
 
     @routine
-    def __getitem__(self, name: Name) -> "LivePart":
+    def __getitem__(self, name: Text) -> "LivePart":
         for index in range(self.index + 1, self._facts.end):
             if self.store.shared.facts[index].name == name.code:
                 return LivePart(self.store, index)
@@ -80,7 +85,7 @@ class LivePart(Handle):
 
     @position.setter
     @inline
-    def position(self, position: Vec3) -> None:
+    def position(self, position: Point) -> None:
         move(self.store, self.index, position)
 
     @property
@@ -91,7 +96,7 @@ class LivePart(Handle):
 
     @rotation.setter
     @inline
-    def rotation(self, rotation: Vec3) -> None:
+    def rotation(self, rotation: Point) -> None:
         self._status.rotation = rotation
         turn(self.store, self.index)
 
@@ -103,7 +108,7 @@ class LivePart(Handle):
 
     @scale.setter
     @inline
-    def scale(self, scale: Vec3) -> None:
+    def scale(self, scale: Point) -> None:
         self._status.scale = scale
         turn(self.store, self.index)
 
@@ -178,7 +183,7 @@ class LivePart(Handle):
 
     @direction.setter
     @inline
-    def direction(self, direction: Vec3) -> None:
+    def direction(self, direction: Point) -> None:
         if self._facts.kind == SLIDING_WALL:
             x, y = direction.x, direction.y
             way = Vec3(x / abs(x), 0.0, 0.0) if abs(x) > abs(y) else Vec3(0.0, y / abs(y), 0.0)
@@ -270,7 +275,7 @@ class LivePart(Handle):
 
     @animation.setter
     @inline
-    def animation(self, animation: Name) -> None:
+    def animation(self, animation: Text) -> None:
         if self and animation != self.animation:
             play_sprite(self.store, self.index, animation.code, 0.0, False)
 
@@ -282,7 +287,7 @@ class LivePart(Handle):
 
     @inline
     def play(
-        self, animation: Name, time: float = 0.0, once: bool = False, speed: float = 1.0
+        self, animation: Text, time: float = 0.0, once: bool = False, speed: float = 1.0
     ) -> None:
         """As `Sprite.play` or a model's `play`. The clock is `state.time`."""
         if self._facts.kind == SPRITE:
@@ -294,7 +299,7 @@ class LivePart(Handle):
     @inline
     def pose(
         self,
-        animation: Name,
+        animation: Text,
         time: float = 0.0,
         blend: str = "",
         weight: float = 0.5,
@@ -336,6 +341,10 @@ class LiveParts(Handle):
     store: Store
     start: int
     stop: int
+
+    if TYPE_CHECKING:
+
+        def __iter__(self) -> Iterator[LivePart]: ...
 
     @inline
     def item(self, number: int) -> LivePart:

@@ -1,7 +1,9 @@
 """The player, and things that walk."""
 
+from typing import TYPE_CHECKING, Any
+
 from raylume.games.controls import RUN, Controls
-from raylume.games.scene.data import NOBODY, PLAYER, Store
+from raylume.games.scene.data import NOBODY, PLAYER, Point, Store
 from raylume.games.scene.placing import RADIANS, place
 from raylume.games.walking import RUN_SPEED, STEEPEST, WALK_SPEED, gaze, turn_head, wished_motion
 from raylume.query.contacts import NOTHING
@@ -55,13 +57,18 @@ class LiveWalker(Handle):
     store: Store
     number: int
 
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
     @property
     @inline
     def record(self) -> Walker:
         return self.store.walkers[self.number]
 
     @routine
-    def step(self, velocity: Vec3, dt: float, jump: bool = False) -> None:
+    def step(self, velocity: Point, dt: float, jump: bool = False) -> None:
         """Walk for `dt` seconds at a velocity. Its upward part counts only afloat."""
         if self.number != NOBODY:
             settle(self.store)
@@ -88,7 +95,7 @@ class LiveWalker(Handle):
 
     @position.setter
     @routine
-    def position(self, position: Vec3) -> None:
+    def position(self, position: Point) -> None:
         self.record.position, self.record.velocity = position, Vec3(0, 0, 0)
         if self.number != NOBODY:
             settle(self.store)
