@@ -31,13 +31,15 @@ from raylume.simd import Array, Record, Vec3d, f64, floor_int, i64, kernel
 
 TUTORIAL = str(Path(__file__).parents[2] / "examples/catch.py")
 
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (1, 2))]
+
 
 class Player:
-    def __init__(self, name, seed=1, size=(64, 40)):
+    def __init__(self, name, seed=1, size=(64, 40), best=0):
         self.session = Session(find_game(name), size, seed=seed)
         self.devices, match = self.session.devices, self.session.play.value.state
         self.menu, self.state = match.menu, match.states[0]
-        self.devices["day"] = seed
+        self.devices["day"], self.session.report["best"] = seed, best
         self.step()
         assert self.menu["mode"] == TITLE
         self.step(pressed=controls.CONFIRM)
@@ -147,7 +149,7 @@ def maze_bot(state):
     return facing(state, route(state, state["goal"][:2]) - here, controls.FORWARD)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_the_maze_can_be_won_and_has_four_kinds_of_monster(seed):
     player = Player("maze", seed)
     assert player.play(maze_bot, 400) == WON
@@ -155,7 +157,7 @@ def test_the_maze_can_be_won_and_has_four_kinds_of_monster(seed):
     assert set(player.state["monsters"]["kind"]) == {0, 1, 2, 3}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_player_who_fires_and_then_idles_in_the_maze_is_safe(seed):
     player = Player("maze", seed)
     player.play(lambda _: {"held": controls.POINTER}, 1)
@@ -295,7 +297,7 @@ def trickster(state):
     return {"sticks": (np.clip(8 * (heading - state["yaw"]), -1, 1), 0, 0, 0)}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_tricks_outscore_caution_which_outscores_mashing(seed):
     random = np.random.default_rng(seed)
     mashers = (
@@ -330,3 +332,13 @@ def test_a_state_starts_as_its_defaults():
 
         class Misspelt(Hunt):
             ball = (0, 6)
+
+
+@pytest.mark.parametrize(("best", "is_announced"), [(0, True), (1234, False)])
+def test_a_new_best_is_announced(best, is_announced):
+    player = Player("ski", best=best)
+    player.play(lambda _: {}, 300)
+    screen = player.session.hud.value.screen
+    text = "".join(map(chr, screen["letters"][: screen["letter_count"]]))
+    assert ("New best!" in text) == is_announced
+    assert player.session.report["best"] == max(best, player.state["score"])
