@@ -13,7 +13,7 @@ import raylume as rl
 from raylume.games import controls
 from raylume.games.session import Session, finish, tick
 from raylume.hosts.catalogue import GAMES, find_game
-from raylume.hosts.page import program_of, write_page
+from raylume.hosts.page import write_page
 from raylume.rendering.painter import draw_frame
 from raylume.viewers import viewer
 

@@ -151,6 +151,7 @@ class Session:
     ) -> None:
         self.game = subject if isinstance(subject, Game) else None
         self._own = own = OwnWorld(subject.scene, subject.engine)
+        self.live = own.live
         camera = subject.camera if isinstance(subject, Viewer) else subject.scene.camera
         self.stage, self.painter = own.packed, Painter(own.stage)
         self.painter.set_up(own.live, camera.record, *largest)

@@ -4,8 +4,6 @@ import base64
 import html
 import sys
 from importlib import import_module
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from raylume import checks
@@ -13,7 +11,7 @@ from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
 from raylume.games.game import Game, Viewer
 from raylume.games.session import Session
-from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+from raylume.hosts.page import LARGEST_PAGE_PICTURE, page_text
 from raylume.rendering import render
 from raylume.rendering.engines import Engine
 from raylume.scenes.camera import Camera
@@ -65,9 +63,7 @@ def _is_in_notebook() -> bool:
 
 def _inline_view(subject: Game | Viewer, title: str, size: tuple[int, int]) -> dict[str, str]:
     """The exported page, and a still picture for viewers that run no scripts, by MIME type."""
-    with TemporaryDirectory() as folder:
-        write_page(Session(subject, LARGEST_PAGE_PICTURE), title, path := Path(folder, "page.html"))
-        page = path.read_text("utf-8")
+    page = page_text(Session(subject, LARGEST_PAGE_PICTURE), title)
     camera = subject.camera if isinstance(subject, Viewer) else None
     frame = render(subject.scene, camera, size=size, engine=subject.engine)
     still = base64.b64encode(png_of(frame.image())).decode()

@@ -13,6 +13,8 @@ from raylume.scenes.geometry import Geometry
 from raylume.simd import INF, Array, greater, kernel, lesser, load, ramp, select, splat, store
 from raylume.world.packing.pools import copy_rows
 
+TO_CORNER = 0.71
+"""From the middle of a point's square, in lengths of its side."""
 _NO_RANGES = np.zeros((0, 2), np.int32)
 
 
@@ -55,7 +57,7 @@ def refit_tree(nodes: np.ndarray, leaves: np.ndarray, geometry: Geometry) -> flo
 
 
 def _fitted(nodes: np.ndarray, leaves: np.ndarray, geometry: Geometry, boxes: np.ndarray) -> float:
-    margin = geometry.thickness / geometry.radius * 0.71  # to the corner of a point's square
+    margin = geometry.thickness / geometry.radius * TO_CORNER
     cost = np.zeros(1)
     _fit(nodes, leaves, geometry.points, geometry.faces, margin, boxes, _NO_RANGES, cost)
     return float(cost[0])

@@ -11,7 +11,7 @@ from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 from PIL import Image, ImageColor, ImageOps
@@ -120,6 +120,12 @@ class Texture:
 
 _by_pixels = WeakValueDictionary[tuple[int, int, int], Texture]()
 _by_file_content = WeakValueDictionary[tuple[bytes, bool], Texture]()
+_files = WeakKeyDictionary[Texture, bytes]()
+
+
+def file_of(texture: Texture) -> bytes | None:
+    """The content of the file that a texture was read from, unless it is hardly compressed."""
+    return _files.get(texture)
 
 
 def as_texture(source: Any, *, exif: bool = True) -> Texture:
@@ -162,6 +168,8 @@ def _from_file_content(content: bytes, exif: bool) -> Texture:
     key = hashlib.sha256(content).digest(), exif
     if (texture := _by_file_content.get(key)) is None:
         texture = _by_file_content[key] = _shared(_from_image(_decoded(content, exif)))
+        if len(content) < len(texture.data) // 2:
+            _files[texture] = content
     return texture
 
 

@@ -20,7 +20,7 @@ class Program(NamedTuple):
 
     code: bytes
     arguments: dict[str, list[int]]  # for each exported function, the addresses to pass
-    segments: list[tuple[int, bytes]]  # what to copy where; the rest of memory starts as zeros
+    segments: list[tuple[int, np.ndarray]]  # what to copy where; the rest of memory starts as zeros
     memory_bytes: int
     addresses: dict[int, int]
 
@@ -32,7 +32,7 @@ class Program(NamedTuple):
 def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     """Export each function, with its arguments, under its name. Shared arrays stay shared."""
     addresses: dict[int, int] = {}
-    segments: list[tuple[int, bytes]] = []
+    segments: list[tuple[int, np.ndarray]] = []
     end = STACK_TOP
     links: list[Link] = []
 
@@ -42,11 +42,10 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
             links.append(block)
             return len(links)
         if id(block) not in addresses:
-            data = block.to_bytes(place) if isinstance(block, Packed) else block.tobytes()
+            data = np.frombuffer(block.to_bytes(place)) if isinstance(block, Packed) else block
             addresses[id(block)] = end
-            if used := data.rstrip(b"\0"):
-                segments.append((end, used))
-            end += (len(data) + 63) & -64
+            segments.append((end, data))
+            end += (data.nbytes + 63) & -64
         return addresses[id(block)]
 
     packed = {

@@ -86,10 +86,10 @@ class LiveWorld:
         parts = list(scene.entries())
 
         self._encoding = ENCODINGS.index(getattr(scene, "encoding", "linear"))
-        self._up, self._atlas = Vec3(*scene.up), AtlasPacker()
-        self._air = AirPacker(self._atlas, self._encoding)
+        self._up, self.atlas = Vec3(*scene.up), AtlasPacker()
+        self._air = AirPacker(self.atlas, self._encoding)
         self.bodies = BodyPacker(
-            self._atlas,
+            self.atlas,
             self._encoding,
             scene.up,
             isinstance(scene, GridLevel | QuakeMap),
@@ -97,7 +97,7 @@ class LiveWorld:
         )
         self._lights: dict[Light, int] = {}
         self._light_rows = LightRecord.zeros(0)
-        self.grid = GridPacker(self._atlas, scene) if isinstance(scene, GridLevel) else None
+        self.grid = GridPacker(self.atlas, scene) if isinstance(scene, GridLevel) else None
         self._grid_followers: list[Any] = [self.grid] if self.grid else []
         self._packed_grid: Packed | None = None
         self._optics: Packed | None = None
@@ -266,7 +266,7 @@ class LiveWorld:
             materials=self.bodies.materials.pool.array,
             lights=self._light_rows,
             meshes=self.bodies.meshes.meshes(),
-            atlas=self._atlas.atlas(),
+            atlas=self.atlas.atlas(),
             air=self._air.record,
             up=self._up,
             optics=self._optics,

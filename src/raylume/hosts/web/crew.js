@@ -14,16 +14,16 @@ function ask(worker, message, transfer) {
   });
 }
 
-// `spans` are the parts of memory that are not zeros. A helper that cannot start is done without.
-async function hireHelpers({ module, manifest, bytes }, spans) {
-  const size = spans.reduce((sum, [, length]) => sum + length, 0);
+// A helper that cannot start is done without.
+async function hireHelpers({ module, manifest, bytes }) {
+  const size = manifest.filled.reduce((sum, [, length]) => sum + length, 0);
   const room = Math.floor(((navigator.deviceMemory ?? 4) * 2 ** 30 * MEMORY_FOR_COPIES) / size);
   const length = Math.min((navigator.hardwareConcurrency || 1) - 1, MOST_THREADS - 1, room);
   const source = ["machine", "helper"].map((id) => document.getElementById(id).textContent);
   const url = URL.createObjectURL(new Blob(source, { type: "text/javascript" }));
   async function hire() {
     const worker = new Worker(url);
-    const image = spans.map(([address, length]) => [address, bytes.slice(address, address + length)]);
+    const image = manifest.filled.map(([address, length]) => [address, bytes.slice(address, address + length)]);
     await ask(worker, { module, manifest, image }, image.map(([, part]) => part.buffer));
     return { worker, parcel: new Int32Array() };
   }
@@ -32,9 +32,9 @@ async function hireHelpers({ module, manifest, bytes }, spans) {
 }
 
 // Returns a function that ticks, calls `meanwhile`, and resolves to whether it drew a picture.
-async function startCrew(machine, spans) {
+async function startCrew(machine) {
   const { floats, pixels, manifest: { devices, report, shared } } = machine;
-  const helpers = await hireHelpers(machine, spans);
+  const helpers = await hireHelpers(machine);
   let shares = new Array(helpers.length + 1).fill(1 / (helpers.length + 1));
 
   function unpack({ parcel, count }) {

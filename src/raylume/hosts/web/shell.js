@@ -37,25 +37,21 @@ async function start() {
   const manifest = JSON.parse(document.getElementById("manifest").textContent);
   const { devices, report } = manifest;
 
-  const packed = Uint8Array.from(atob(manifest.payload), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const payload = await new Response(stream).arrayBuffer();
-  let end = 0;
-  const parts = manifest.sizes.map((size) => payload.slice(end, (end += size)));
-  const machine = await instantiate(await WebAssembly.compile(parts.shift()), manifest);
+  const parts = await unpackParts(manifest);
+  const machine = await instantiate(await WebAssembly.compile(parts.code[0]), manifest);
   const { floats } = machine;
-  const spans = manifest.addresses.map((address, at) => [address, parts[at].byteLength]);
-  for (const address of manifest.addresses) machine.bytes.set(new Uint8Array(parts.shift()), address);
+  await fillMemory(machine, parts);
   floats[devices.day] = Math.floor(Date.now() / 864e5);
   floats[devices.seed] = manifest.seed ?? Math.floor(Math.random() * 2 ** 30);
   floats[devices.cannot_quit] = 1;
 
-  const advance = await startCrew(machine, spans);
-  const sound = startSound(machine, parts);
+  const advance = await startCrew(machine);
+  const sound = startSound(machine, parts.sounds);
   const screen = startScreen(machine);
   const readGamepad = startInput(machine, sound.wake);
   const keepScore = startScores(machine);
   const tools = startTools();
+  parts.spans = null; // They are in memory now.
 
   function showAllButPicture() {
     sound.update();

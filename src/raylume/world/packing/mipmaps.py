@@ -29,7 +29,7 @@ def fill_mips(texels: np.ndarray, pixels: np.ndarray, cutoff: int, keeps_alpha: 
     Where alpha is under `cutoff`, there are holes.
     """
     mips = mip_layout(pixels.shape[1], pixels.shape[0])[0].view(Mip.dtype).ravel()
-    _fill(texels, pixels.view(np.int32)[..., 0], mips, int(cutoff > 0 or keeps_alpha))
+    fill_levels(texels, pixels.view(np.int32).ravel(), mips, int(cutoff > 0 or keeps_alpha))
     if cutoff:
         full, *smaller = (texels[at : at + w * h] for at, w, h, _ in dict.fromkeys(mips.tolist()))
         is_solid = full.view(np.uint8)[3::4] >= cutoff
@@ -61,13 +61,13 @@ def _most_opaque(texels: np.ndarray, share: float) -> np.ndarray:
 
 
 @kernel
-def _fill(texels: Array, pixels: Array, mips: Array, has_alpha: int) -> None:
-    height, width = pixels.shape
+def fill_levels(texels: Array, pixels: Array, mips: Array, has_alpha: int) -> None:
+    height, width = mips[0].height, mips[0].width
     solid = 0 if has_alpha else OPAQUE
     for top in range(0, height, _BLOCK):  # In strips, so that both sides stay in the cache.
         for x in range(width):
             for y in range(top, minimum(top + _BLOCK, height)):
-                texels[x * height + y] = pixels[y, x] | solid
+                texels[x * height + y] = pixels[y * width + x] | solid
     for level in range(1, LEVELS):
         if mips[level].start != mips[level - 1].start:
             _shrink(texels, mips[level - 1], mips[level])

@@ -24,6 +24,11 @@ class Look(NamedTuple):
     keeps_alpha: bool = False  # all of it, for blending
     cutoff: int = 128  # the least alpha that is not a hole
 
+    @property
+    def hole_cutoff(self) -> int:
+        """`cutoff` if there are holes, or else 0."""
+        return self.cutoff if self.keeps_holes and self.texture.least_alpha < self.cutoff else 0
+
 
 Run = tuple[Look, ...]
 
@@ -52,6 +57,10 @@ class AtlasPacker:
         self._flips: dict[int, tuple[int, ...]] = {}
         self._flip_rows: np.ndarray | None = None
         self._pixel_count = 0
+
+    @property
+    def chains(self) -> dict[Look, _Chain]:
+        return self._chains.values
 
     def atlas(self) -> Atlas:
         if self._flip_rows is None:
@@ -109,10 +118,9 @@ class AtlasPacker:
         texture = look.texture
         mips, length = mip_layout(texture.width, texture.height)
         start = self._texels.take(length)
-        cutoff = look.cutoff if look.keeps_holes and texture.least_alpha < look.cutoff else 0
         texels = self._texels.array[start : start + length]
         if look.brightness == 1:
-            fill_mips(texels, texture.pixels, cutoff, look.keeps_alpha)
+            fill_mips(texels, texture.pixels, look.hole_cutoff, look.keeps_alpha)
         else:
             self._copy_dimmed(look, start, length)
         return _Chain(start, length, mips + _START * start)
