@@ -164,7 +164,7 @@ def export(
 ) -> None:
     """Make one web page of a game, or of anything that `view` opens."""
     from raylume.hosts.catalogue import find_game, is_game
-    from raylume.hosts.page import LARGEST_PAGE_PICTURE, write_page
+    from raylume.hosts.page import largest_picture, write_page
     from raylume.viewers import viewer
 
     if opening.root is not None and is_game(opening.file):
@@ -172,7 +172,7 @@ def export(
     with noting_outside_files() as outside:
         subject = find_game(opening.file) if is_game(opening.file) else opening.scene(engine)
     shown = subject if is_game(opening.file) else viewer(subject, aiming.camera(subject), engine)
-    session = showing.session(shown, LARGEST_PAGE_PICTURE, seed=seed)
+    session = showing.session(shown, largest_picture(shown), seed=seed)
     write_page(session, getattr(subject, "title", "") or Path(opening.file).name, output)
     for path in outside:
         warn(f"the page embeds {path}, from outside the folder of {opening.file}")

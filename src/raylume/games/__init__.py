@@ -57,6 +57,7 @@ from raylume.games.hud import (
     write_number,
 )
 from raylume.games.minimap import UNMAPPED, draw_minimap
+from raylume.games.playback import Playback, play_camera, play_things, playback_of
 from raylume.games.scene.asking import Hit, LivePath
 from raylume.games.scene.live import LiveScene
 from raylume.games.scene.parts import LivePart, LiveParts
@@ -147,6 +148,7 @@ __all__ = [
     "LiveScene",
     "LiveWalker",
     "Pen",
+    "Playback",
     "Probe",
     "Screen",
     "Sound",
@@ -182,6 +184,9 @@ __all__ = [
     "no_block",
     "open_door",
     "place_walker",
+    "play_camera",
+    "play_things",
+    "playback_of",
     "put_door",
     "put_instance",
     "random",

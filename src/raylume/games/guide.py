@@ -42,7 +42,9 @@ class Guide(NamedTuple):
 def step_guide(guide: Guide, controls: Controls, report: Report, is_opening: bool) -> None:
     switches = guide.switches
     switches.help_for -= STEP
-    if is_opening or controls.pressed & HELP:
+    if is_opening:
+        switches.help_for = _HELP_SECONDS
+    if controls.pressed & HELP:
         switches.help_for = 0.0 if switches.help_for > 0 else _HELP_SECONDS
     switches.shows_counters ^= controls.pressed & COUNTERS
     if controls.pressed & MUTE:

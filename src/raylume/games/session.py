@@ -10,7 +10,7 @@ import numpy as np
 from raylume.film.dither import Exposure, dither, expose, thresholds
 from raylume.film.offsets import sample_offset
 from raylume.film.sums import add_picture, develop, sums_for
-from raylume.games.controls import MENU, TOUCHES, Controls, Devices, read_controls
+from raylume.games.controls import HOME, MENU, TOUCHES, Controls, Devices, read_controls
 from raylume.games.game import Game, Report, Rules, Viewer
 from raylume.games.guide import Guide, draw_guide, step_guide
 from raylume.games.hud import clear_screen, own_up_if_full
@@ -77,6 +77,8 @@ def tick(play: Play) -> None:
         read_touches(play.controls, devices, play.fingers, play.is_viewer)
         if play.is_viewer and play.controls.pressed & MENU:
             report.quits = True
+        if play.is_viewer and play.controls.pressed & HOME:
+            order.time = 0.0  # A model's animations start again with its camera's.
         play.step(play.state, play.controls, STEP)
         step_guide(play.guide, play.controls, report, play.is_viewer != 0 and order.time == 0)
         order.time += STEP

@@ -11,7 +11,7 @@ from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
 from raylume.games.game import Game, Viewer
 from raylume.games.session import Session
-from raylume.hosts.page import LARGEST_PAGE_PICTURE, page_text
+from raylume.hosts.page import largest_picture, page_text
 from raylume.rendering import render
 from raylume.rendering.engines import Engine
 from raylume.scenes.camera import Camera
@@ -63,7 +63,7 @@ def _is_in_notebook() -> bool:
 
 def _inline_view(subject: Game | Viewer, title: str, size: tuple[int, int]) -> dict[str, str]:
     """The exported page, and a still picture for viewers that run no scripts, by MIME type."""
-    page = page_text(Session(subject, LARGEST_PAGE_PICTURE), title)
+    page = page_text(Session(subject, largest_picture(subject)), title)
     camera = subject.camera if isinstance(subject, Viewer) else None
     frame = render(subject.scene, camera, size=size, engine=subject.engine)
     still = base64.b64encode(png_of(frame.image())).decode()

@@ -13,6 +13,7 @@ import numpy as np
 
 from raylume import limits
 from raylume.games.controls import KEYS, MUTE, PAD_BUTTONS, PAUSE, POINTER, TOUCHES
+from raylume.games.game import Game, Viewer
 from raylume.games.hud_layer import LARGEST_LAYER, Layer, next_patch
 from raylume.games.session import Session, finish, tick
 from raylume.hosts.web.rebuilding import Rebuilding
@@ -21,10 +22,12 @@ from raylume.hosts.web.storing import Span, as_base64, as_utf16, spans_of
 from raylume.output import replacing
 from raylume.reading import read_text
 from raylume.rendering.painter import draw_frame
+from raylume.scenes.scene import Scene
 from raylume.simd.linking import UNKNOWN_CAUSE
 from raylume.simd.wasm import STACK_TOP, Program, to_wasm
 
-LARGEST_PAGE_PICTURE = 2560, 2560
+LARGEST_PAGE_PICTURE = 1920, 1200
+_LARGEST_STILL_PICTURE = 2560, 2560
 _MOST_MEMORY = 2 << 30
 _MOST_AS_BASE64 = 1 << 18
 """Bytes besides the code. With more, a file is in UTF-16, which holds them with little waste."""
@@ -39,6 +42,12 @@ def _fault_of(session: Session, program: Program) -> dict[str, Any] | None:
     code = session.rules.code
     places = [str(site._replace(file=Path(site.file).name)) for site in code.script.sites]
     return {"at": program.address_of(code.fault) // 8, "sites": places, "cause": UNKNOWN_CAUSE}
+
+
+def largest_picture(subject: Game | Viewer) -> tuple[int, int]:
+    """Only a model is shown at rest, with time to fill a dense screen; that takes much memory."""
+    is_model = isinstance(subject, Viewer) and isinstance(subject.scene, Scene)
+    return _LARGEST_STILL_PICTURE if is_model else LARGEST_PAGE_PICTURE
 
 
 def write_page(session: Session, title: str, path: str | os.PathLike[str]) -> None:

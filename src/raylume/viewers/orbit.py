@@ -1,12 +1,13 @@
 """The viewer for scenes: orbit a point, or fly."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from raylume import Camera, Scene
 from raylume.games import (
+    BLACK,
     CENTERED,
     DEFAULT_FOV,
     DUCK,
@@ -23,12 +24,17 @@ from raylume.games import (
     CameraRecord,
     Controls,
     Pen,
+    Playback,
     Screen,
     Walker,
     axis,
+    fade,
     gaze,
     heading,
     level_axes,
+    play_camera,
+    play_things,
+    playback_of,
     small_size,
     turn_head,
     walker_at,
@@ -40,13 +46,16 @@ from raylume.simd import (
     Record,
     Vec3,
     Vec3d,
+    atan2,
     clamp,
     cross,
+    dot,
     exp2,
     f64,
     i64,
     inline,
     length,
+    sqrt,
 )
 
 _STEEPEST = PI / 2 - 0.001
@@ -65,6 +74,14 @@ class Orbit(Record):
     view_height: f64  # of an orthographic view, for each unit of distance
     span: f64  # of the view across the screen, for each unit of distance
     is_flying: i64
+    follows_keys: i64  # the scene's keys move the camera, until the user does
+    time: f64
+
+
+class Viewing(NamedTuple):
+    orbits: Array  # the view as it is, and as it began
+    playback: Playback
+    keyed_camera: Any
 
 
 @inline
@@ -75,11 +92,35 @@ def fly(walker: Walker, controls: Controls, distance: float) -> None:
 
 
 @inline
-def _step(orbits: Array, controls: Controls, dt: float) -> None:
-    """`orbits` holds the view as it is and as it began."""
+def _step(viewing: Viewing, controls: Controls, dt: float) -> None:
     if controls.pressed & HOME:
-        orbits[0] = orbits[1]
-    state = orbits[0]
+        viewing.orbits[0] = viewing.orbits[1]
+    state = viewing.orbits[0]
+    state.time += dt
+    if state.follows_keys:
+        play_camera(viewing.playback, viewing.keyed_camera, state.time)
+        _stand_at(state, viewing.keyed_camera)
+    position, ahead = state.walker.position, gaze(state.walker)
+    _steer(state, controls, dt)
+    if length(state.walker.position - position) + length(gaze(state.walker) - ahead) > 0:
+        state.follows_keys = False
+
+
+@inline
+def _stand_at(state: Orbit, camera: CameraRecord) -> None:
+    walker, ahead = state.walker, _in_own_axes(state, camera.target - camera.eye)
+    walker.position, state.distance = _in_own_axes(state, camera.eye), length(ahead)
+    walker.yaw = atan2(ahead.y, ahead.x)
+    walker.pitch = atan2(ahead.z, sqrt(ahead.x * ahead.x + ahead.y * ahead.y))
+
+
+@inline
+def _in_own_axes(state: Orbit, vector: Vec3) -> Vec3:
+    return Vec3(dot(state.east, vector), dot(state.north, vector), dot(state.up, vector))
+
+
+@inline
+def _steer(state: Orbit, controls: Controls, dt: float) -> None:
     walker = state.walker
     state.is_flying ^= controls.pressed & MODE
     controls.touch_layout = STICK if state.is_flying else GESTURES
@@ -105,8 +146,12 @@ def _step(orbits: Array, controls: Controls, dt: float) -> None:
 
 
 @inline
-def _pose(orbits: Array, world: Any, camera: CameraRecord) -> None:
-    state = orbits[0]
+def _pose(viewing: Viewing, world: Any, camera: CameraRecord) -> None:
+    state = viewing.orbits[0]
+    play_things(viewing.playback, world, state.time)
+    if state.follows_keys:
+        play_camera(viewing.playback, camera, state.time)
+        return
     at, ahead = state.walker.position, gaze(state.walker) * state.distance
     camera.eye = state.east * at.x + state.north * at.y + state.up * at.z
     camera.target = camera.eye + state.east * ahead.x + state.north * ahead.y + state.up * ahead.z
@@ -114,16 +159,34 @@ def _pose(orbits: Array, world: Any, camera: CameraRecord) -> None:
 
 
 @inline
-def write_mode(screen: Screen, mode: str) -> None:
-    write(screen, mode, screen.width - 4, 4, Pen(WHITE, small_size(screen), RIGHT_EDGE))
+def write_mode(screen: Screen, mode: str, other_mode: str) -> None:
+    """A finger gets a button for the other mode."""
+    if screen.is_touch:
+        fade(screen, screen.width - 40, 3, 37, 17, BLACK, 0.66)
+        write(screen, other_mode, screen.width - 21.5, 8, Pen(WHITE, 1.0, CENTERED))
+    else:
+        write(screen, mode, screen.width - 4, 4, Pen(WHITE, small_size(screen), RIGHT_EDGE))
 
 
 @inline
-def _hud(orbits: Array, screen: Screen) -> None:
-    state, first = orbits[0], orbits[1]
-    write_mode(screen, "fly" if state.is_flying else "orbit")
-    if length(state.walker.position - first.walker.position) > 0:
+def offer_reset(screen: Screen) -> None:
+    if screen.is_touch:
+        fade(screen, screen.width / 2 - 18.5, 3, 37, 17, BLACK, 0.66)
+        write(screen, "reset", screen.width / 2, 8, Pen(WHITE, 1.0, CENTERED))
+    else:
         write(screen, "reset (R)", screen.width / 2, 4, Pen(WHITE, small_size(screen), CENTERED))
+
+
+@inline
+def _hud(viewing: Viewing, screen: Screen) -> None:
+    state, first = viewing.orbits[0], viewing.orbits[1]
+    if state.is_flying:
+        write_mode(screen, "fly", "orbit")
+    else:
+        write_mode(screen, "orbit", "fly")
+    has_moved = length(state.walker.position - first.walker.position) > 0
+    if has_moved or state.time > viewing.playback.seconds > 0:
+        offer_reset(screen)
 
 
 def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
@@ -131,7 +194,7 @@ def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
     local_camera = Camera(axes @ camera.eye, axes @ camera.target)
     distance = math.dist(camera.eye, camera.target)
     fov = math.radians(camera.fov or camera.fov_y or DEFAULT_FOV)
-    orbits = Orbit.zeros(2)
+    orbits, playback = Orbit.zeros(2), playback_of(scene, live)
     orbits[:] = Orbit.of(
         walker=walker_at(local_camera),
         **dict(zip(("east", "north", "up"), axes, strict=True)),
@@ -140,15 +203,16 @@ def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
         view_height=(camera.height or 0) / distance,
         span=camera.height / distance if camera.height else 2 * math.tan(fov / 2),
         is_flying=0 if isinstance(scene, Scene) else MODE,
+        follows_keys=len(playback.cameras) > 0 and camera == scene.camera,
     )
     is_still = isinstance(scene, Scene) and not (live.world.sprites["frames"] > 1).any()
     return Activity(
-        orbits,
+        Viewing(orbits, playback, CameraRecord.zeros()),
         _step,
         _pose,
         _hud,
         "drag turns   right-drag pans   wheel zooms   WASD, space, C move   F flies   H help",
         captures_mouse=False,
-        sharpens=is_still,
-        touch_help="drag turns   two fingers zoom and pan   tap the top right to orbit or fly",
+        sharpens=is_still and not playback.moves_things,
+        touch_help="drag turns   two fingers zoom and pan   tap fly to move about",
     )

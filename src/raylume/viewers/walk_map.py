@@ -6,6 +6,7 @@ import raylume as rl
 from raylume.games import (
     CENTERED,
     FIRE,
+    HOME,
     MODE,
     NOTHING,
     POINTER,
@@ -23,6 +24,7 @@ from raylume.games import (
     run_machinery,
     shoot,
     show_machinery,
+    small_size,
     space_of,
     step_with_machinery,
     turn_head,
@@ -47,10 +49,13 @@ class Player(Record):
 class Walk(NamedTuple):
     player: Any
     space: Space
+    start: Array  # one walker
 
 
 @inline
 def _step(state: Walk, controls: Controls, dt: float) -> None:
+    if controls.pressed & HOME:
+        state.space.walkers[0] = state.start[0]
     player, walker = state.player, state.space.walkers[0]
     turn_head(walker, controls, dt, _STEEPEST)
     player.is_flying ^= controls.pressed & MODE
@@ -83,12 +88,13 @@ def _pose(state: Walk, world: Any, camera: CameraRecord) -> None:
 def _hud(state: Walk, screen: Screen) -> None:
     machinery = state.space.machinery
     if machinery.status.time < machinery.status.message_until:
-        codes, pen = machinery.messages[machinery.status.message], Pen(WHITE, 0.67, CENTERED)
+        codes = machinery.messages[machinery.status.message]
+        pen = Pen(WHITE, small_size(screen), CENTERED)
         write_codes(screen, codes[1 : 1 + codes[0]], screen.width / 2, screen.height / 3, pen)
-    is_stuck = state.space.walkers[0].is_stuck and not state.player.is_flying
-    write_mode(
-        screen, "fly" if state.player.is_flying else "stuck: F flies" if is_stuck else "walk"
-    )
+    if state.player.is_flying:
+        write_mode(screen, "fly", "walk")
+    else:
+        write_mode(screen, "stuck: F flies" if state.space.walkers[0].is_stuck else "walk", "fly")
 
 
 def map_viewer(source: rl.QuakeMap, camera: rl.Camera, live: Any) -> Activity:
@@ -96,6 +102,7 @@ def map_viewer(source: rl.QuakeMap, camera: rl.Camera, live: Any) -> Activity:
     camera = source.viewpoints.get("start1", camera) if camera == source.camera else camera
     can_walk = source.viewpoints and len(source.lumps.clipnodes)
     player = Player.of(is_flying=0 if can_walk else MODE)
-    state = Walk(player, space_of(live, walker_at(camera, source).reshape(1)))
+    walkers = walker_at(camera, source).reshape(1)
+    state = Walk(player, space_of(live, walkers), walkers.copy())
     help = "WASD move   mouse turns   space jumps   E shoots   F walk or fly"
     return Activity(state, _step, _pose, _hud, help)

@@ -34,6 +34,7 @@ function startInput({ manifest, floats }, onActing) {
     if (!bit || (event.type === "keydown" && (event.ctrlKey || event.metaKey || event.altKey))) return;
     event.preventDefault();
     floats[devices.is_touch] = 0;
+    hold("shift", 0);
     hold(event.code, event.type === "keydown" ? bit : 0);
   };
   function turnWheel(event) {
@@ -71,6 +72,8 @@ function startInput({ manifest, floats }, onActing) {
     }
     if (event.pointerType === "touch") return touch(event, isDown, isUp);
     floats.set([event.clientX, event.clientY], devices.pointer_x);
+    // Shift may have gone down before a frame had the focus.
+    hold("shift", event.shiftKey ? manifest.keys.ShiftLeft : 0);
     const isLocked = document.pointerLockElement;
     if (isDown && floats[report.captures_mouse] && !isLocked) canvas.requestPointerLock()?.catch(() => {});
     else if (isDown || isUp) hold("mouse", isDown && event.button === 0 ? bits.pointer : 0);

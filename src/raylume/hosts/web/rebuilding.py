@@ -149,7 +149,10 @@ def _image_files(texture: Texture) -> list[bytes]:
     if texture.least_alpha < 255:
         return [_lossless(texture.pixels[..., :3]), _lossless(texture.pixels[..., 3])]
     file = file_of(texture)
-    return [file if file and _browsers_read(file, texture) else _lossless(texture.pixels[..., :3])]
+    if not (file and _browsers_read(file, texture)):
+        return [_lossless(texture.pixels[..., :3])]
+    is_png = Image.open(io.BytesIO(file)).format == "PNG"
+    return [min(file, _lossless(texture.pixels[..., :3]), key=len) if is_png else file]
 
 
 def _browsers_read(file: bytes, texture: Texture) -> bool:
