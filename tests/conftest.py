@@ -7,6 +7,8 @@ from hypothesis import settings
 # Every test runs the kernels with their bounds checks on; child processes inherit that.
 os.environ.setdefault("RAYLUME_CHECKED", "1")
 
+pytest_plugins = ["browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

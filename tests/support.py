@@ -66,7 +66,7 @@ class WasmRunner:
         given = [imports[wanted.name] for wanted in module.imports]
         self.exports = wasmtime.Instance(self.store, module, given).exports(self.store)
         for address, data in program.segments:
-            self.memory.write(self.store, data, address)
+            self.memory.write(self.store, data.tobytes(), address)
 
     def call(self, name):
         return self.exports[name](self.store, *self.program.arguments[name])

@@ -10,7 +10,7 @@ from PIL import Image
 from support import WasmRunner
 
 import raylume as rl
-from raylume.games import blend_poses
+from raylume.games import HOME, blend_poses
 from raylume.games.session import Session
 from raylume.rendering.engines import OwnWorld
 from raylume.simd import Packed, Vec3, kernel
@@ -177,6 +177,15 @@ def test_an_animation_flies_the_camera_and_its_lamp(load):
     file.add("nodes", translation=[0, 0, 3], camera=file.add("cameras", perspective={"yfov": 1}), extensions=lamp)  # fmt: skip
     file.animate("fly", (1, "translation", "LINEAR", [0, 1], [(0, 0, 3), (2, 0, 5)]))
     flying = rl.render(load(file, animation="fly"), size=(32, 32), time=0.5).rgb
+    session = Session(viewer(load(file, animation="fly")), (32, 32))
+    session.devices["seconds"] = 0.25
+    for keys in 0, HOME:  # That starts it again.
+        session.devices["pressed"] = keys
+        session.advance()
+        assert session.advance()[..., :3] == pytest.approx(flying.astype(int), abs=1)
+    session.devices["wheel"] = 1e-3  # The user takes over.
+    session.advance()
+    assert session.painter.cameras[0]["eye"] == pytest.approx([1, 0, 4], abs=0.05)
     file["nodes"][1]["translation"] = [1, 0, 4]
     assert flying == pytest.approx(rl.render(load(file), size=(32, 32)).rgb.astype(int), abs=1)
 

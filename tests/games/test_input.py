@@ -1,5 +1,7 @@
 """Menus, fingers and the HUD, on screens of every shape."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -170,3 +172,22 @@ def test_a_finger_can_fly_and_call_the_help_back(model):
     assert help_for < 0
     drag(model, ((10, 10), (10, 10)))
     assert help_for > 0 and not model.report["quits"]
+
+
+def test_without_a_stick_a_finger_is_a_held_pointer():
+    session = Session(replace(find_game("maze"), has_stick=False), SIDEWAYS, seed=1)
+    step(session)
+    step(session, pressed=controls.CONFIRM)
+    moved = drag(session, ((100, 195), (211, 195)))
+    assert (moved["held"], moved["move_x"], moved["pointer_x"]) == (controls.POINTER, 0, -0.5)
+
+
+def test_a_viewer_plays_the_keys_of_things():
+    ball = rl.Sphere((0, 0, 0), 1, rl.Material("red", unlit=True))
+    keys = [rl.Key(0, ball, position=(-2, 0, 0)), rl.Key(1, ball, position=(2, 1, 0))]
+    scene = rl.Scene([ball], [], sky="black", camera=rl.Camera((0, 0, 8), (0, 0, 0)), keys=keys)
+    session = Session(viewer(scene), (64, 48))
+    step(session, 44)
+    wanted = rl.render(scene, size=(64, 48), time=0.75).rgba
+    np.testing.assert_array_equal(session.advance(), wanted)
+    assert ball.position == (0, 0, 0)

@@ -9,6 +9,7 @@ from raylume.games import (
     CONFIRM,
     FIRE,
     GREY,
+    HOME,
     MAP,
     NO_DOOR,
     POINTER,
@@ -34,13 +35,14 @@ from raylume.games import (
     wall_at,
 )
 from raylume.simd import Array, Vec3, floor_int, inline
+from raylume.viewers.orbit import offer_reset
 
 _STAYS_OPEN = 4.0
 _REACH = 1.4
 
 
 class Walk(NamedTuple):
-    walker: Any
+    walkers: Array  # as it is, and as it began
     space: Space
     open_for: Array  # for each door, the seconds until it starts to close
     hides_map: Array
@@ -48,7 +50,9 @@ class Walk(NamedTuple):
 
 @inline
 def _step(state: Walk, controls: Controls, dt: float) -> None:
-    walker, world = state.walker, state.space.world
+    if controls.pressed & HOME:
+        state.walkers[0] = state.walkers[1]
+    walker, world = state.walkers[0], state.space.world
     step_walker(state.space, walker, steer(walker, controls, dt), dt, False)
     state.hides_map[0] ^= controls.pressed & MAP
     # A door opens to the key, or to walking into it, and never shuts on the walker.
@@ -71,7 +75,7 @@ def _hold_open(state: Walk, point: Vec3) -> None:
 
 @inline
 def _pose(state: Walk, world: World, camera: CameraRecord) -> None:
-    look_from(camera, state.walker)
+    look_from(camera, state.walkers[0])
 
 
 @inline
@@ -84,10 +88,13 @@ def _map_color(world: World, x: int, y: int) -> int:
 @inline
 def _hud(state: Walk, screen: Screen) -> None:
     if not state.hides_map[0]:
-        draw_minimap(screen, state.walker, _map_color, state.space.world)
+        draw_minimap(screen, state.walkers[0], _map_color, state.space.world)
+    if screen.is_touch:
+        offer_reset(screen)
 
 
 def grid_viewer(level: rl.GridLevel, camera: rl.Camera, live: Any) -> Activity:
     open_for = np.full(len(level.doors), -1.0)
-    state = Walk(walker_at(camera, level), space_of(live), open_for, np.zeros(1, np.int64))
+    walkers = walker_at(camera, level).repeat(2)
+    state = Walk(walkers, space_of(live), open_for, np.zeros(1, np.int64))
     return Activity(state, _step, _pose, _hud, "WASD move   mouse or arrows turn   E open   M map")

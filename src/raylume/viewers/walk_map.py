@@ -33,8 +33,8 @@ from raylume.games import (
     with_walkers,
     write_codes,
 )
-from raylume.simd import PI, Record, Vec3, Vec3d, clamp, f64, i64, inline, minimum, mix
-from raylume.viewers.orbit import fly, write_mode
+from raylume.simd import PI, Array, Record, Vec3, Vec3d, clamp, f64, i64, inline, minimum, mix
+from raylume.viewers.orbit import fly, offer_reset, write_mode
 
 _WALK_SPEED, _RUN_SPEED = 240.0, 360.0
 _STEEPEST = PI / 2 - 0.01
@@ -91,6 +91,8 @@ def _hud(state: Walk, screen: Screen) -> None:
         codes = machinery.messages[machinery.status.message]
         pen = Pen(WHITE, small_size(screen), CENTERED)
         write_codes(screen, codes[1 : 1 + codes[0]], screen.width / 2, screen.height / 3, pen)
+    if screen.is_touch:
+        offer_reset(screen)
     if state.player.is_flying:
         write_mode(screen, "fly", "walk")
     else:
