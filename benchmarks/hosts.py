@@ -1,10 +1,9 @@
-"""The window, the web page, Gymnasium and the cluster."""
+"""The window, Gymnasium and the cluster."""
 
 import os
 import tracemalloc
 from contextlib import chdir
 from pathlib import Path
-from shutil import which
 
 import numpy as np
 from harness import best_ms, installed, workload
@@ -13,8 +12,6 @@ import raylume as rl
 from raylume.games import controls
 from raylume.games.session import Session, finish, tick
 from raylume.hosts.catalogue import GAMES, find_game
-from raylume.hosts.page import write_page
-from raylume.rendering.painter import draw_frame
 from raylume.viewers import viewer
 
 
@@ -27,48 +24,6 @@ def playing(name, size):
         session.devices["pressed"] = controls.CONFIRM * (step == 1)
         tick(session.play)
     return session
-
-
-KEEP_MODULE = """
-window.started = new Promise((done) => (window.requestAnimationFrame = () => done()));
-const instantiate = WebAssembly.instantiate;
-WebAssembly.instantiate = async (code, imports) =>
-  (window.kept = { ...imports.env, ...(await instantiate(code, imports)) });
-"""
-TIME_DRAWING = """([nextTask, words]) => Math.min(...Array.from({ length: 8 }, () => {
-  const began = performance.now();
-  for (let frame = 0; frame < 10; frame++) {
-    new BigInt64Array(kept.__linear_memory.buffer, nextTask)[0] = 0n;
-    kept.instance.exports.draw(...words);
-  }
-  return (performance.now() - began) / 10;
-}))"""
-
-
-@workload
-def page(bench):
-    from playwright.sync_api import sync_playwright
-
-    def compare(name, tab):
-        session, path = playing(name, (960, 540)), bench.folder / f"{name}.html"
-        program, painter = program_of(session), session.painter
-        write_page(session, name, path)
-        tab.goto(path.as_uri())
-        tab.evaluate("started")
-        where = [program.address_of(painter.order), program.arguments["draw"]]
-
-        def native():
-            painter.order["next_task"] = 0
-            draw_frame(session.stage, session.canvas, painter.workers[0])
-
-        timers = lambda: tab.evaluate(TIME_DRAWING, where), "native", lambda: best_ms(native)
-        bench.report(f"{name} 960x540, in Chromium", *timers, 1 / 1.5)
-
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=which("chromium")).new_page()
-        tab.add_init_script(KEEP_MODULE)
-        for name in *GAMES, "mirror-room", "dungeon", "whitted", "keep":
-            compare(name, tab)
 
 
 @workload

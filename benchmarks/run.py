@@ -10,6 +10,7 @@ import grid  # noqa: F401
 import hosts  # noqa: F401
 import interfaces  # noqa: F401
 import models  # noqa: F401
+import pages  # noqa: F401
 import path  # noqa: F401
 import rasteriser  # noqa: F401
 import rays  # noqa: F401

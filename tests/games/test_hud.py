@@ -102,8 +102,8 @@ def test_an_image_that_the_game_lacks_is_an_error():
 
 def test_boxes_meet_without_seams_and_too_many_are_owned_up_to():
     assert (painted(BOXES, count=100, scale=1.7)[345, :220] == 255).all()
-    assert not painted(BOXES, count=MOST_MARKS)[:200].any()
-    assert painted(BOXES, count=MOST_MARKS + 1)[:200].any()
+    assert not painted(BOXES, count=MOST_MARKS - 1)[:200].any()
+    assert painted(BOXES, count=MOST_MARKS)[:200].any()
 
 
 def test_in_one_bit_all_is_black_or_white_and_text_shows_over_white():
