@@ -48,7 +48,8 @@ def gallery(tmp_path_factory):
     files = pictures(tmp_path_factory.mktemp("pictures"))
     things = [ball("red", (0, 2, 0))]
     for number, file in enumerate(files):
-        material = rl.Material(texture=file, unlit=True, blend=file.stem == "blended")
+        alpha = "blend" if file.stem == "blended" else "cutout"
+        material = rl.Material(texture=file, unlit=True, alpha=alpha)
         things.append(rl.Box((number - 3, 0, 0), 0.9, material))
     scene = rl.Scene(things, camera=rl.Camera((0, 1, 8), (0, 1, 0)))
     path = tmp_path_factory.mktemp("pages") / "gallery.html"

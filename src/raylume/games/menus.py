@@ -198,6 +198,8 @@ def _hud(match: Match, screen: Screen) -> None:
     if menu.mode == GAME:
         return
     fade(screen, 0, 0, screen.width, screen.height, BLACK, 0.66)  # Black in one bit.
+    if menu.mode != TITLE:  # The help goes here, over what the game has put there.
+        fade(screen, 0, screen.height - 38, screen.width, 38, BLACK, 0.8)
     top = (screen.height - HUD_HEIGHT) / 2
     if menu.mode == TITLE:
         title = _line(match, 0)
@@ -223,10 +225,10 @@ def _draw_item(match: Match, screen: Screen, item: int, y: float) -> None:
         box(screen, middle - width / 2, y - 5, width, 19, GOLD)
         box(screen, middle - width / 2 + 1.5, y - 3.5, width - 3, 16, BLACK)
     if menu.mode == TITLE:
-        write_codes(screen, _line(match, 1 + item), middle, y, pen)
+        write_codes(screen, _line(match, 1 + item), middle, y - 1, pen)
     else:
         going_on = "resume" if menu.mode == PAUSED else "play again"
-        write(screen, "title" if item else going_on, middle, y, pen)
+        write(screen, "title" if item else going_on, middle, y - 1, pen)
 
 
 def with_menus(game: Game, rules: LinkedRules, devices: Any, report: Any) -> Activity:

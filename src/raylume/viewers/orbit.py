@@ -9,7 +9,6 @@ from raylume import Camera, Scene
 from raylume.games import (
     BLACK,
     CENTERED,
-    DEFAULT_FOV,
     DUCK,
     FIRE,
     GESTURES,
@@ -55,6 +54,8 @@ from raylume.simd import (
     i64,
     inline,
     length,
+    maximum,
+    minimum,
     sqrt,
 )
 
@@ -72,7 +73,6 @@ class Orbit(Record):
     distance: f64  # to the point that is orbited
     speed: f64
     view_height: f64  # of an orthographic view, for each unit of distance
-    span: f64  # of the view across the screen, for each unit of distance
     is_flying: i64
     follows_keys: i64  # the scene's keys move the camera, until the user does
     time: f64
@@ -81,7 +81,7 @@ class Orbit(Record):
 class Viewing(NamedTuple):
     orbits: Array  # the view as it is, and as it began
     playback: Playback
-    keyed_camera: Any
+    camera: Any  # as the scene or its keys have it
 
 
 @inline
@@ -98,10 +98,10 @@ def _step(viewing: Viewing, controls: Controls, dt: float) -> None:
     state = viewing.orbits[0]
     state.time += dt
     if state.follows_keys:
-        play_camera(viewing.playback, viewing.keyed_camera, state.time)
-        _stand_at(state, viewing.keyed_camera)
+        play_camera(viewing.playback, viewing.camera, state.time)
+        _stand_at(state, viewing.camera)
     position, ahead = state.walker.position, gaze(state.walker)
-    _steer(state, controls, dt)
+    _steer(state, controls, dt, _span(state, viewing.camera, controls.aspect))
     if length(state.walker.position - position) + length(gaze(state.walker) - ahead) > 0:
         state.follows_keys = False
 
@@ -120,7 +120,15 @@ def _in_own_axes(state: Orbit, vector: Vec3) -> Vec3:
 
 
 @inline
-def _steer(state: Orbit, controls: Controls, dt: float) -> None:
+def _span(state: Orbit, camera: CameraRecord, aspect: float) -> float:
+    """Of the view across the screen's shorter side, for each unit of distance."""
+    if state.view_height or not camera.tan_x:
+        return (state.view_height or 2 * camera.tan_y) * minimum(aspect, 1.0)
+    return 2 * camera.tan_x / (1.0 if camera.fits else maximum(aspect, 1.0))
+
+
+@inline
+def _steer(state: Orbit, controls: Controls, dt: float, span: float) -> None:
     walker = state.walker
     state.is_flying ^= controls.pressed & MODE
     controls.touch_layout = STICK if state.is_flying else GESTURES
@@ -131,7 +139,7 @@ def _steer(state: Orbit, controls: Controls, dt: float) -> None:
     if controls.pan_x or controls.pan_y:
         right = heading(walker.yaw - PI / 2)
         drag = right * controls.pan_x + cross(right, gaze(walker)) * controls.pan_y
-        walker.position -= drag * (state.span * state.distance)
+        walker.position -= drag * (span * state.distance)
     if controls.look_x or controls.look_y or controls.turn or controls.tilt or controls.zoom:
         pivot = walker.position + gaze(walker) * state.distance
         turn_head(walker, controls, dt, _STEEPEST)
@@ -193,7 +201,7 @@ def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
     axes = level_axes(scene.up)
     local_camera = Camera(axes @ camera.eye, axes @ camera.target)
     distance = math.dist(camera.eye, camera.target)
-    fov = math.radians(camera.fov or camera.fov_y or DEFAULT_FOV)
+    record = np.frombuffer(camera.record, CameraRecord.dtype).copy().reshape(())
     orbits, playback = Orbit.zeros(2), playback_of(scene, live)
     orbits[:] = Orbit.of(
         walker=walker_at(local_camera),
@@ -201,13 +209,12 @@ def orbit_viewer(scene: Any, camera: Camera, live: Any) -> Activity:
         distance=distance,
         speed=max(np.ptp(scene.bounds, axis=0).max() / 4, 1e-12),
         view_height=(camera.height or 0) / distance,
-        span=camera.height / distance if camera.height else 2 * math.tan(fov / 2),
         is_flying=0 if isinstance(scene, Scene) else MODE,
         follows_keys=len(playback.cameras) > 0 and camera == scene.camera,
     )
     is_still = isinstance(scene, Scene) and not (live.world.sprites["frames"] > 1).any()
     return Activity(
-        Viewing(orbits, playback, CameraRecord.zeros()),
+        Viewing(orbits, playback, record),
         _step,
         _pose,
         _hud,
