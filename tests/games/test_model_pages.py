@@ -50,7 +50,7 @@ def gallery(tmp_path_factory):
     for number, file in enumerate(files):
         alpha = "blend" if file.stem == "blended" else "cutout"
         material = rl.Material(texture=file, unlit=True, alpha=alpha)
-        things.append(rl.Box((number - 3, 0, 0), 0.9, material))
+        things.append(rl.Box((number - 3.5, -1, 0), (number - 2.6, 0, 1), material))
     scene = rl.Scene(things, camera=rl.Camera((0, 1, 8), (0, 1, 0)))
     path = tmp_path_factory.mktemp("pages") / "gallery.html"
     return export(scene, path), path, files
@@ -61,7 +61,7 @@ def model_page(tmp_path_factory):
     """A red ball, and a green one that shows which way it is turned."""
     green = rl.Material(texture=np.full((512, 512, 3), (0, 255, 0), np.uint8), unlit=True)
     things = [ball(rl.Material("red", unlit=True)), rl.Sphere((0, 0, 1.5), 0.2, green)]
-    scene = rl.Scene(things, sky="black", camera=rl.Camera((0, 0, 8), (0, 0, 0), fov=60))
+    scene = rl.Scene(things, [], sky="black", camera=rl.Camera((0, 0, 8), (0, 0, 0), fov=60))
     export(scene, path := tmp_path_factory.mktemp("pages") / "model.html")
     return path
 
@@ -106,7 +106,7 @@ def test_a_mouse_turns_pans_and_zooms_a_model_in_a_frame(model_page, new_page, t
 
     page.keyboard.down("Shift")  # The frame has no focus yet.
     drag(page, (100, 100), (160, 100))
-    assert (seen(frame) - first)[0] > 30
+    assert seen(frame)[:2] - first[:2] == pytest.approx([60, 0], abs=2)
     page.keyboard.up("Shift")
     page.keyboard.press("r")
     assert seen(frame) == pytest.approx(first, abs=1)

@@ -126,6 +126,10 @@ def read_controls(controls: Controls, devices: Devices) -> None:
     controls.move_y = axis(held, FORWARD, BACK) - _stick(devices.sticks[1])
     controls.turn = clamp(axis(held, TURN_RIGHT, TURN_LEFT) + _stick(devices.sticks[2]), -1, 1)
     controls.tilt = clamp(axis(held, TILT_UP, TILT_DOWN) - _stick(devices.sticks[3]), -1, 1)
+    if held & RUN and controls.touch_layout == GESTURES:  # Shift turns a model's drag into a pan.
+        devices.pan_x += devices.mouse_x
+        devices.pan_y += devices.mouse_y
+        devices.mouse_x = devices.mouse_y = 0
     controls.look_x, controls.look_y = devices.mouse_x * MOUSE_TURN, -devices.mouse_y * MOUSE_TURN
     controls.zoom, controls.aspect = devices.wheel, devices.width / devices.height
     side = minimum(devices.width, devices.height)

@@ -60,7 +60,6 @@ from raylume.simd import (
 )
 
 _STEEPEST = PI / 2 - 0.001
-_PAN_PER_RADIAN = 0.5
 
 
 class Orbit(Record):
@@ -132,10 +131,6 @@ def _steer(state: Orbit, controls: Controls, dt: float, span: float) -> None:
     walker = state.walker
     state.is_flying ^= controls.pressed & MODE
     controls.touch_layout = STICK if state.is_flying else GESTURES
-    if controls.held & RUN and not state.is_flying:  # Shift turns a drag into a pan.
-        controls.pan_x += controls.look_x * _PAN_PER_RADIAN
-        controls.pan_y += controls.look_y * _PAN_PER_RADIAN
-        controls.look_x = controls.look_y = 0.0
     if controls.pan_x or controls.pan_y:
         right = heading(walker.yaw - PI / 2)
         drag = right * controls.pan_x + cross(right, gaze(walker)) * controls.pan_y
