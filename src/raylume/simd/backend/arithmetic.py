@@ -80,11 +80,19 @@ def _to_mask(builder: Any, bits: Any) -> Any:
     )
 
 
+def _frozen(builder: Any, value: Any) -> Any:
+    """A value that may be undefined, made into some one value."""
+    frozen = ir.Instruction(builder.block, value.type, "freeze", [value])
+    builder._insert(frozen)
+    return frozen
+
+
 def _choose(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
     if not is_packet(mask):
         return builder.select(mask, yes, no)
-    a, b = builder.bitcast(yes, mask.type), builder.bitcast(no, mask.type)
-    chosen = builder.or_(builder.and_(mask, a), builder.and_(builder.not_(mask), b))
+    a, b = builder.bitcast(yes, mask.type), _frozen(builder, builder.bitcast(no, mask.type))
+    # With `not mask`, LLVM would share that among several blends and no longer see them as such.
+    chosen = builder.xor(builder.and_(builder.xor(a, b), mask), b)
     return builder.bitcast(chosen, yes.type)
 
 
@@ -148,10 +156,7 @@ def _truncate(builder: Any, value: Any) -> Any:
     if not is_packet(value):
         return builder.sext(call_llvm(builder, "fptosi.sat", I32, value), I64)
     # Out of range, LLVM's result is poison, which would defeat a clamp that follows.
-    frozen = ir.Instruction(builder.block, _like(value, I32), "freeze", [])
-    frozen.operands = [builder.fptosi(value, frozen.type)]
-    builder._insert(frozen)
-    return frozen
+    return _frozen(builder, builder.fptosi(value, _like(value, I32)))
 
 
 def _to_bits(builder: Any, value: Any) -> Any:
