@@ -236,6 +236,8 @@ def _through_capsule(placed: Placed, origin: Vec3, direction: Vec3) -> tuple[Flo
     """Where a ray crosses the tube beyond an end, that end's ball decides instead."""
     end, height = Vec3(0, 0, placed.size.z - 1), origin.z + placed.own_eye.z
     tube_in, tube_out = _through_tube(placed, origin, direction)
+    if not any_of(tube_in <= tube_out):
+        return tube_in, tube_out
     top_in, top_out = _through_ball(placed.own_eye - end, origin, direction)
     bottom_in, bottom_out = _through_ball(placed.own_eye + end, origin, direction)
     z_in, z_out = height + direction.z * tube_in, height + direction.z * tube_out

@@ -48,15 +48,6 @@ class Reflectance(NamedTuple):
 
 
 @inline
-def reflectance_of(material: MaterialRecord, surface: Surface, direction: Vec3) -> Reflectance:
-    """`direction` is that of the ray that met the surface."""
-    normal = facing_normal(surface, direction)
-    mirrored = reflection(direction, normal)
-    diffuse = surface.color * (0.0 if material.is_unlit else 1.0)
-    return Reflectance(normal, mirrored, diffuse, material.highlight, material.shininess)
-
-
-@inline
 def reflection(direction: Vec3, normal: Vec3) -> Vec3:
     return direction - normal * (2 * dot(direction, normal))
 
@@ -89,8 +80,8 @@ def reflected_light(
     cosine = greater(dot(reflectance.normal, to_lamp), 0.0)
     reflected = reflectance.diffuse * cosine
     if any_of(reflectance.highlight > 0):
-        lobe = glint(reflectance.mirrored, to_lamp, reflectance.shininess)
-        reflected += reflectance.highlight * lobe * lesser(cosine * 8, 1.0)
+        lobe = highlight_of(reflectance.mirrored, to_lamp, cosine, reflectance.shininess)
+        reflected += reflectance.highlight * lobe
     return reflected * lamp.color * arriving(lamp, to_lamp, distance)
 
 
@@ -124,6 +115,12 @@ def confined(lamp: LightRecord, to_lamp: Vec3, distance: Floats) -> Floats:
     cone = clamp(lamp.cone_offset - dot(to_lamp, lamp.axis) * lamp.cone_slope, 0.0, 1.0)
     way = lesser(distance * lamp.per_range, 1.0)
     return cone * cone * (1 - (way * way) * (way * way))
+
+
+@inline
+def highlight_of(mirrored: Vec3, to_lamp: Vec3, cosine: Floats, shininess: Floats) -> Floats:
+    """The `glint`, fading as the lamp's `cosine` with the normal nears 0."""
+    return glint(mirrored, to_lamp, shininess) * lesser(cosine * 8, 1.0)
 
 
 @inline

@@ -97,7 +97,7 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
         normal = true_normal = shape_normal(placed, hit.slot, hit.face, hit.point)
         if material.texture != NONE:
             u, v, rate = shape_uv(world, placed, hit.slot, hit.face, hit.point, hit.direction)
-            paint, alpha = _texel(world, placed, material, u, v, _slanted(hit, normal) * rate)
+            paint, alpha = _texel(world, placed, material, u, v, slanted(hit, normal) * rate)
 
     wave = splat(0.0, width_of(hit.point))
     if material.checker_rate:
@@ -112,23 +112,30 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
             world, body, hit.face, hit.u, hit.v, hit.footprint, placed.time
         )
     elif has_terrain(world):
-        ambient *= _terrain_light(world, eye, placed, hit, normal, true_normal)
+        ambient *= terrain_light(world, eye, placed, hit, normal, true_normal)
     if material.has_fullbrights:
-        ambient, alpha = select(alpha < 0.999, 1.0, ambient), splat(1.0, width_of(alpha))
+        ambient, alpha = with_fullbrights(ambient, alpha)
     return Surface(
         normal, true_normal, lift, color * paint, alpha * material.opacity, mirror, ambient, id
     )
 
 
 @inline
-def _terrain_light(
+def terrain_light(
     world: World, eye: Vec3, placed: Placed, hit: Hit, normal: Vec3, true_normal: Vec3
 ) -> Vec3:
+    """The share of the ambient light that a level or a map lets reach a hit."""
     body = world.bodies[world.slots[hit.slot].body]
     if len(world.grid.cells):
         level = light_in_grid(world, eye, body, hit.point, hit.direction, normal, true_normal)
         return Vec3(level, level, level)
     return light_on_thing(world, eye, body, placed, hit.direction, normal, true_normal)
+
+
+@inline
+def with_fullbrights(ambient: Vec3, alpha: Floats) -> tuple[Vec3, Floats]:
+    """The ambient light and the alpha, where a texel's alpha says only whether it glows."""
+    return select(alpha < 0.999, 1.0, ambient), splat(1.0, width_of(alpha))
 
 
 @inline
@@ -196,7 +203,7 @@ def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Float
     if placed.kind == MESH:
         points = meshes.points[model.points :]
         a, b, c = row_of(points, at.a), row_of(points, at.b), row_of(points, at.c)
-        flat, area = _normal_and_area(b - a, c - a)
+        flat, area = normal_and_area(b - a, c - a)
         normal = true_normal = normal_to_world(placed, flat)
         if model.normals != NONE:
             smooth, height = _smoothed(meshes, model, at, a, b, c, flat)
@@ -204,12 +211,28 @@ def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Float
         if material.texture != NONE and model.uvs != NONE:
             uvs = uvs_of(meshes, model, material.sampler.uv_set)
             u, v = uv_at(uvs, at)
-            rate = greater(sqrt(_uv_area(uvs, at) / area) * own_units(placed), 1e-30)
-            footprint = _slanted(hit, true_normal) * rate
+            rate = texture_rate(placed, uvs, at, area)
+            footprint = slanted(hit, true_normal) * rate
             paint, alpha = _texel(world, placed, material, u * body.u_scale, v, footprint)
     elif placed.kind == POINTS and material.texture != NONE:
         footprint = select(hit.footprint < INF, lesser(hit.footprint / placed.thickness, 1.0), INF)
         paint, alpha = _texel(world, placed, material, hit.u, 1 - hit.v, footprint)
+    paint, alpha = vertex_paint(world, placed, hit.slot, at, paint, alpha)
+    return normal, true_normal, lift, paint, alpha
+
+
+@inline
+def has_vertex_paint(model: Model) -> bool:
+    return model.colors != NONE or model.lightmap_uvs != NONE
+
+
+@inline
+def vertex_paint(
+    world: World, placed: Placed, slot: int, at: Corners, paint: Vec3, alpha: Floats
+) -> tuple[Vec3, Floats]:
+    """Some paint and its alpha, times a model's vertex colours and its lightmap."""
+    meshes, material = world.meshes, material_of(world, slot)
+    model, body = meshes.models[placed.model], world.bodies[world.slots[slot].body]
     if model.colors != NONE:
         colors = meshes.colors[model.colors :]
         first, second, third = colors[at.a], colors[at.b], colors[at.c]
@@ -231,11 +254,11 @@ def _on_model(world: World, placed: Placed, hit: Hit) -> tuple[Vec3, Vec3, Float
         u, v = uv_at(meshes.lightmap_uvs[model.lightmap_uvs :], at)
         light = sample(world.atlas, body.lightmap, u, v, splat(1e-9, width_of(u)), False)
         paint *= light_of_texel(light, world.air.encoding) * 2
-    return normal, true_normal, lift, paint, alpha
+    return paint, alpha
 
 
 @inline
-def _normal_and_area(first_edge: Vec3, second_edge: Vec3) -> tuple[Vec3, Floats]:
+def normal_and_area(first_edge: Vec3, second_edge: Vec3) -> tuple[Vec3, Floats]:
     """A triangle's normal and twice its area."""
     # A model is of about unit size. Enlarged, its smallest triangles' squares stay in range.
     across = cross(first_edge, second_edge) * 1e12
@@ -244,10 +267,11 @@ def _normal_and_area(first_edge: Vec3, second_edge: Vec3) -> tuple[Vec3, Floats]
 
 
 @inline
-def _uv_area(uvs: Array, at: Corners) -> Floats:
-    """Twice the share of the texture that a triangle covers."""
+def texture_rate(placed: Placed, uvs: Array, at: Corners, area: Floats) -> Floats:
+    """A texture's sides to a world unit, on a triangle whose own `area` is given twice over."""
     u, v = uvs[at.a, 0], uvs[at.a, 1]
-    return abs((uvs[at.b, 0] - u) * (uvs[at.c, 1] - v) - (uvs[at.c, 0] - u) * (uvs[at.b, 1] - v))
+    covered = (uvs[at.b, 0] - u) * (uvs[at.c, 1] - v) - (uvs[at.c, 0] - u) * (uvs[at.b, 1] - v)
+    return greater(sqrt(abs(covered) / area) * own_units(placed), 1e-30)
 
 
 @inline
@@ -281,7 +305,7 @@ def agreeing(normal: Vec3, flat: Vec3) -> tuple[Vec3, Floats]:
 
 
 @inline
-def _slanted(hit: Hit, normal: Vec3) -> Floats:
+def slanted(hit: Hit, normal: Vec3) -> Floats:
     """Between the long and the short side of the ellipse that a pixel covers."""
     return hit.footprint / sqrt(abs(dot(hit.direction, normal)) + 1e-4)
 
@@ -291,5 +315,11 @@ def _texel(
     world: World, placed: Placed, material: MaterialRecord, u: Floats, v: Floats, footprint: Floats
 ) -> tuple[Vec3, Floats]:
     texel = sample_map(world.atlas, material.sampler, texture_of(placed, material), u, v, footprint)
+    return paint_of(material, texel, world.air.encoding)
+
+
+@inline
+def paint_of(material: MaterialRecord, texel: Ints, encoding: int) -> tuple[Vec3, Floats]:
+    """A texel of a material's own texture, as paint and alpha."""
     alpha = _alpha_of(texel) if material.blends | material.has_fullbrights else 1.0
-    return decoded(channels_of(texel), world.air.encoding), alpha
+    return decoded(channels_of(texel), encoding), alpha

@@ -131,6 +131,12 @@ def own_units(placed: Placed) -> float:
 
 @inline
 def normal_to_world(placed: Placed, normal: Vec3) -> Vec3:
+    return unit(stretched_normal(placed, normal))
+
+
+@inline
+def stretched_normal(placed: Placed, normal: Vec3) -> Vec3:
+    """As `normal_to_world`, at whatever length the body's scale leaves it."""
     scale = placed.radius  # Brings the matrix near 1, so that the length cannot overflow.
     x, y, z = placed.row_x * scale, placed.row_y * scale, placed.row_z * scale
-    return unit(x * normal.x + y * normal.y + z * normal.z)
+    return x * normal.x + y * normal.y + z * normal.z

@@ -27,16 +27,12 @@ def sample(
 
     The whole packet uses the mip level of its sharpest lane; an idle lane's footprint is INF.
     """
-    mip = _mip_for_packet(atlas, texture, footprint)
-    texels, width, height = atlas.texels[mip.start :], mip.width, mip.height
+    mip = mip_for(atlas.mips[texture], zoom_of(least(footprint)))
+    texels = atlas.texels[mip.start :]
     if is_pixelated:
-        column, row = truncate(fraction(u) * width), truncate(fraction(v) * height)
-        return texels[clamp(column, 0, width - 1) * height + clamp(row, 0, height - 1)]
-    left, right, across = _neighbours(u, width)
-    top, bottom, down = _neighbours(v, height)
-    left, right = left * height, right * height
-    upper = mix_bytes(texels[left + top], texels[right + top], across)
-    return mix_bytes(upper, mix_bytes(texels[left + bottom], texels[right + bottom], across), down)
+        return texels[nearest_texel(mip.width, mip.height, u, v)]
+    (a, b, c, d), across, down = four_texels(mip.width, mip.height, u, v)
+    return between_texels(texels[a], texels[b], texels[c], texels[d], across, down)
 
 
 @inline
@@ -46,15 +42,42 @@ def sample_map(
     """As `sample`, through a map's sampler. A sprite reads other textures than the map's own."""
     footprint = footprint * map.zoom
     if map.is_warped:
-        u, v = _warped(atlas, map, texture, u, v, footprint)
+        u, v = warped(map, mip_for(atlas.mips[texture], zoom_of(least(footprint))), u, v)
     return sample(atlas, texture, u, v, footprint, map.is_pixelated != 0)
 
 
+@inline
+def zoom_of(footprint: Floats) -> Ints:
+    """What `mip_for` takes."""
+    return exponent(footprint * 1.4)
+
+
+@inline
+def nearest_texel(width: int, height: int, u: Floats, v: Floats) -> Ints:
+    """Its index, from the level's start."""
+    column, row = truncate(fraction(u) * width), truncate(fraction(v) * height)
+    return clamp(column, 0, width - 1) * height + clamp(row, 0, height - 1)
+
+
+@inline
+def four_texels(
+    width: int, height: int, u: Floats, v: Floats
+) -> tuple[tuple[Ints, ...], Ints, Ints]:
+    """The indices of those round a place, row by row, and the 256ths of the way across and down."""
+    left, right, across = _neighbours(u, width)
+    top, bottom, down = _neighbours(v, height)
+    left, right = left * height, right * height
+    return (left + top, right + top, left + bottom, right + bottom), across, down
+
+
+@inline
+def between_texels(a: Ints, b: Ints, c: Ints, d: Ints, across: Ints, down: Ints) -> Ints:
+    return mix_bytes(mix_bytes(a, b, across), mix_bytes(c, d, across), down)
+
+
 @routine
-def _warped(
-    atlas: Atlas, map: MapRecord, texture: int, u: Floats, v: Floats, footprint: Floats
-) -> tuple[Floats, Floats]:
-    mip = _mip_for_packet(atlas, texture, footprint)
+def warped(map: MapRecord, mip: Mip, u: Floats, v: Floats) -> tuple[Floats, Floats]:
+    """A place in a texture that is moved, or does not repeat."""
     across = _wrapped(u * map.row_u.x + v * map.row_u.y + map.row_u.z, map.wrap_u, mip.width)
     down = _wrapped(u * map.row_v.x + v * map.row_v.y + map.row_v.z, map.wrap_v, mip.height)
     return across, down
@@ -66,11 +89,6 @@ def _wrapped(place: Floats, wrap: int, size: int) -> Floats:
     if wrap == MIRROR:
         place = 1 - abs(2 * fraction(place * 0.5) - 1)
     return place if wrap == REPEAT else clamp(place, 0.501 / size, 1 - 0.499 / size)
-
-
-@inline
-def _mip_for_packet(atlas: Atlas, texture: int, footprint: Floats) -> Mip:
-    return mip_for(atlas.mips[texture], exponent(least(footprint) * 1.4))
 
 
 @inline

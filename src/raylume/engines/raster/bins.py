@@ -1,9 +1,17 @@
 """Solid things wait in a bin for each strip that they cross, and are drawn a strip at a time."""
 
-from raylume.engines.raster.buffers import LANES, STRIP, Batch, Bin, Region, Strip, ThingScratch
+from raylume.engines.raster.buffers import (
+    LANES,
+    STRIP,
+    Batch,
+    Bin,
+    Region,
+    Strip,
+    ThingScratch,
+    place_of,
+)
 from raylume.engines.raster.clouds import cover_dots, cover_line, cover_point
 from raylume.engines.raster.filling import fill_triangle
-from raylume.engines.raster.fragments import place_of
 from raylume.engines.raster.shapes import cover_shape
 from raylume.engines.raster.triangles import fill_small_triangles
 from raylume.simd import (

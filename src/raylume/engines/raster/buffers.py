@@ -4,6 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from raylume.engines.raster.waves import Facets, Wave
 from raylume.film.sums import LANES, Sums
 from raylume.shading.response import gate_for
 from raylume.simd import (
@@ -17,6 +18,7 @@ from raylume.simd import (
     f32,
     i32,
     i64,
+    inline,
     packet_field,
 )
 from raylume.world.data import LightRecord, World
@@ -69,6 +71,11 @@ class Strip(NamedTuple):
     vs: Array
 
 
+@inline
+def place_of(strip: Strip, x: int, row: int) -> int:
+    return strip.origin + row * strip.pitch + x
+
+
 class Shown(Record):
     """A body whose box is on the screen."""
 
@@ -103,6 +110,7 @@ class Progress(Record):
     batches: i64
     has_spilled: i64  # the bins were emptied early, so each strip has memory of its own
     has_only_suns: i64
+    has_layers: i64  # in the strip that is being drawn
 
 
 class Batch(Record):
@@ -152,6 +160,22 @@ class Flat(Record):
     pixel: i32
 
 
+class Link(Record):
+    """A group of pixels of a strip, which waits to be shaded."""
+
+    x: i32
+    row: i32
+    next: i32
+
+
+class Chain(Record):
+    """The links of the groups that show one tag."""
+
+    first: i32
+    last: i32
+    count: i32
+
+
 class Piece(Record):
     """A see-through triangle, point, line or shape, which waits for all that is solid."""
 
@@ -171,6 +195,7 @@ class Stack(Record):
 
     normal: VectorLanes
     id: Annotated[Ints, packet_field(np.int32, LANES)]
+    behind: Annotated[Array, np.float32, 3, LANES]  # the light of the solid things
 
 
 class ThingScratch(NamedTuple):
@@ -178,6 +203,8 @@ class ThingScratch(NamedTuple):
     arrivals: Any  # a `Batch` on its way into the bins
     setup: Any
     sums: Any
+    wave: Any
+    facets: Any
     bins: Array
     batches: Array
     nearness: Array  # this and the next four are a `Strip`'s
@@ -186,6 +213,9 @@ class ThingScratch(NamedTuple):
     us: Array
     vs: Array
     flats: Array
+    links: Array
+    chains: Array
+    chained: Array  # the tags whose chains are not empty
     layers: Array  # (packets of a strip, LAYERS), nearest first
     stacks: Array
     layer_counts: Array
@@ -211,6 +241,8 @@ def thing_scratch(world: World, width: int, height: int) -> Packed:
             Batch.zeros(),
             Setup.zeros(),
             Sums.zeros(),
+            Wave.zeros(),
+            Facets.zeros(),
             bins=Bin.zeros(strips),
             batches=Batch.zeros(min(pixels // LANES, _MOST_BATCHES) + strips),
             nearness=np.zeros(pixels, np.float32),
@@ -219,6 +251,7 @@ def thing_scratch(world: World, width: int, height: int) -> Packed:
             us=np.zeros(pixels + 3 * _SKEW, np.float32)[3 * _SKEW :],
             vs=np.zeros(pixels + 4 * _SKEW, np.float32)[4 * _SKEW :],
             flats=Flat.zeros(_FLATS),
+            links=Link.zeros(packets * LANES * STRIP),
             layers=Layer.zeros(packets * STRIP, LAYERS),
             stacks=Stack.zeros(packets * STRIP),
             layer_counts=np.zeros(packets * STRIP, np.int32),
@@ -237,6 +270,8 @@ def _sized_by(world: World) -> dict[str, Any]:
     pieces = len(world.meshes.faces) + 2 * bodies + _SPARE_PIECES
     return {
         "gate": gate_for(world),
+        "chains": Chain.zeros(len(world.slots) + 1),
+        "chained": np.zeros(len(world.slots) + 1, np.int32),
         "lights": LightRecord.zeros(len(world.lights)),
         "placed": Placed.zeros(bodies),
         "projections": Projection.zeros(bodies),

@@ -3,8 +3,8 @@
 from raylume.engines.raster.buffers import LANES, Batch, Strip, ThingScratch
 from raylume.engines.raster.fragments import is_in_front, keep, keep_or_blend, packet_start
 from raylume.engines.raster.projecting import divisor, near_depth, pixels_between, projected
-from raylume.engines.raster.shades import Fragments
 from raylume.engines.raster.triangles import NARROW, set_boxes
+from raylume.engines.raster.waves import Fragments
 from raylume.simd import (
     Floats,
     Vec3,

@@ -13,9 +13,9 @@ from raylume.engines.raster.bins import (
 from raylume.engines.raster.buffers import LANES, Region, ThingScratch
 from raylume.engines.raster.clouds import half_sides, survey_line
 from raylume.engines.raster.filling import OVERLAP, survey_triangle
+from raylume.engines.raster.flats import is_flat, tag_for
 from raylume.engines.raster.projecting import on_screen, pixels_between
 from raylume.engines.raster.queueing import add_piece
-from raylume.engines.raster.shades import is_flat, tag_for
 from raylume.engines.raster.triangles import twice_area
 from raylume.query.shapes import BACK, BOTH, FRONT, sides_shown
 from raylume.shading.surface import is_see_through
@@ -48,7 +48,7 @@ from raylume.world.attributes import material_of
 from raylume.world.data import BOX, NONE, MaterialRecord, Model, World
 from raylume.world.view import View
 
-_SMALL = 16
+_SMALL = 28
 """The most pixels across and down of a triangle that is set up in float32."""
 _NUMBERS = 3 * LANES
 

@@ -82,6 +82,12 @@ def pixel_rays(view: View, column: Floats, row: Floats) -> tuple[Vec3, Vec3]:
 
 
 @inline
+def ray_slopes(view: View) -> tuple[Vec3, Vec3]:
+    """How far a ray moves aside for each column, and for each row."""
+    return view.right * view.per_column, view.up * -view.per_row
+
+
+@inline
 def screen_box(view: View, low: Vec3, high: Vec3) -> tuple[int, int, int, int]:
     """The part of the picture that a box of the world may cover: left, right, top, bottom."""
     corner = ramp(8)

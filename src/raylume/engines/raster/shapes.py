@@ -1,15 +1,18 @@
 """Spheres, boxes, planes, cylinders and capsules, by the tracer's own ray tests."""
 
 from raylume.engines.raster.buffers import LANES, Shown, Strip, ThingScratch
-from raylume.engines.raster.fragments import is_in_front, keep_or_blend, packet_start
-from raylume.engines.raster.projecting import pixel_rays
-from raylume.engines.raster.shades import Fragments, is_flat, tag_for
-from raylume.query.shapes import meet_shape, slot_of
+from raylume.engines.raster.flats import is_flat, tag_for
+from raylume.engines.raster.fragments import is_in_front, keep_or_blend, keep_tag, packet_start
+from raylume.engines.raster.projecting import near_depth, pixel_rays, ray_slopes
+from raylume.engines.raster.waves import Fragments
+from raylume.query.shapes import FRONT, meet_shape, slot_of
 from raylume.query.wrapping import meet_holed_shape
 from raylume.shading.lighting import FAR
 from raylume.shading.surface import is_see_through
 from raylume.simd import (
     any_of,
+    dot,
+    inline,
     lane_bits,
     length,
     lowest_bit,
@@ -21,7 +24,7 @@ from raylume.simd import (
     splat,
 )
 from raylume.world.attributes import material_of
-from raylume.world.data import World
+from raylume.world.data import PLANE, World
 from raylume.world.view import View
 
 
@@ -37,6 +40,9 @@ def cover_shape(
 ) -> None:
     """Draw either its see-through faces or its solid ones."""
     placed, zero = scratch.placed[shown.body], splat(0.0, LANES)
+    if placed.kind == PLANE and not (blends or placed.has_holes or view.is_orthographic):
+        _cover_plane(world, view, scratch, strip, shown, sides)
+        return
     left, right = maximum(shown.left, strip.left), minimum(shown.right, strip.right)
     for row in range(maximum(shown.top, strip.top), minimum(shown.bottom, strip.bottom)):
         for x in range(packet_start(strip, left), right, LANES):
@@ -64,8 +70,42 @@ def cover_shape(
                 lanes &= ~lane_bits(found.shows)
                 if is_see_through(material_of(world, slot)) != blends:
                     continue
-                side = slot - placed.first_slot
-                if not shown.tags[side]:
-                    is_even = not blends and is_flat(world, scratch, slot)
-                    shown.tags[side] = tag_for(scratch, slot, 0, is_even, x + lane + 0.5, row + 0.5)
-                keep_or_blend(world, view, scratch, strip, shown.tags[side], blends, x, row, found)
+                tag = _tag_of(world, scratch, shown, slot, blends, x + lane, row)
+                keep_or_blend(world, view, scratch, strip, tag, blends, x, row, found)
+
+
+@inline
+def _cover_plane(
+    world: World, view: View, scratch: ThingScratch, strip: Strip, shown: Shown, sides: int
+) -> None:
+    """A solid one in perspective, whose nearness changes evenly across the picture."""
+    placed = scratch.placed[shown.body]
+    height = dot(placed.center, placed.normal)
+    if height == 0 or (height > 0 and sides == FRONT):
+        return
+    toward, nearest = placed.normal / height, 1 / near_depth(view)
+    across, down = ray_slopes(view)
+    slope = dot(across, toward)
+    for row in range(strip.top, strip.bottom):
+        start = dot(view.forward + down * (row + 0.5 - view.center_y), toward)
+        start += slope * (0.5 - view.center_x)
+        for x in range(strip.left, strip.right, LANES):
+            nearness = (ramp(LANES) + x) * slope + start
+            shows = is_in_front(strip, x, row, nearness) & (nearness < nearest)
+            shows &= ramp(LANES) < strip.right - x
+            if any_of(shows):
+                column = x + lowest_bit(lane_bits(shows))
+                tag = _tag_of(world, scratch, shown, placed.first_slot, False, column, row)
+                keep_tag(strip, tag, x, row, shows, nearness)
+
+
+@inline
+def _tag_of(
+    world: World, scratch: ThingScratch, shown: Shown, slot: int, blends: bool, x: int, row: int
+) -> int:
+    """That of one side, which shows at this pixel."""
+    side = slot - scratch.placed[shown.body].first_slot
+    if not shown.tags[side]:
+        is_even = not blends and is_flat(world, scratch, slot)
+        shown.tags[side] = tag_for(scratch, slot, 0, is_even, x + 0.5, row + 0.5)
+    return shown.tags[side]

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from raylume.engines.raster.buffers import LANES, Strip
-from raylume.engines.raster.finishing import put_linear
-from raylume.engines.raster.fragments import place_of
+from raylume.engines.raster.buffers import LANES, Strip, place_of
+from raylume.engines.raster.outputs import pixels_for, put_linear
 from raylume.engines.raster.projecting import pixel_rays
-from raylume.film.tone import toned
 from raylume.scenes.frame import Canvas
-from raylume.shading.lighting import sky_light
+from raylume.shading.lighting import has_even_sky, sky_light
 from raylume.simd import (
     Ints,
     Vec3,
     all_of,
+    fill,
     inline,
     load,
     local,
@@ -25,7 +24,6 @@ from raylume.simd import (
     unit,
 )
 from raylume.world.data import NONE, World
-from raylume.world.encoding import encoded
 from raylume.world.view import View
 
 _STRIDE = 2 * LANES
@@ -33,41 +31,57 @@ _STRIDE = 2 * LANES
 
 
 @routine
-def paint_sky(world: World, view: View, canvas: Canvas, strip: Strip, row: int) -> None:
-    """It paints whole packets, so it comes before the things of its row."""
+def paint_sky(world: World, view: View, canvas: Canvas, strip: Strip) -> None:
+    """It paints whole packets, so it comes before the things of its strip."""
+    air, first = world.air, view.first_pixel + strip.top * view.width
+    if air.is_transparent or has_even_sky(air):
+        sky = 0 if air.is_transparent else _pixels(world, view, ramp(LANES), 0)[0]
+        fill(canvas.pixels[first : first + (strip.bottom - strip.top) * view.width], sky)
+    else:
+        for row in range(strip.top, strip.bottom):
+            _paint_row(world, view, canvas, strip, row)
+    for row in range(strip.top, strip.bottom if len(canvas.linear) else 0):
+        for x in range(0, view.width, LANES):
+            if not _is_covered(strip, x, row):
+                light = (
+                    _light(world, view, ramp(LANES) + x, row)
+                    if not air.is_transparent
+                    else Vec3(0, 0, 0)
+                )
+                at = view.first_pixel + row * view.width + x
+                put_linear(world, canvas, at, view.width - x, splat(True, LANES), light)
+
+
+@inline
+def _paint_row(world: World, view: View, canvas: Canvas, strip: Strip, row: int) -> None:
     air, knots, known = world.air, local(np.int32, LANES), -(1 << 30)
     is_gradient = air.panorama == NONE and not air.shows_environment
     is_smooth = is_gradient and (view.is_orthographic or view.focal_x >= 8 * _STRIDE)
     for x in range(0, view.width, LANES):
-        if strip.left <= x < strip.right and all_of(
-            load(strip.tags, place_of(strip, x, row), LANES) != 0
-        ):
+        if _is_covered(strip, x, row):
             continue
-        if air.is_transparent:
-            sky = splat(0, LANES)
-        elif not is_smooth:
-            sky = _pixels(world, view, ramp(LANES) + x, row)
-        else:
+        if is_smooth:
             if x - known >= (LANES - 1) * _STRIDE:
                 known = x & -_STRIDE
                 store(knots, 0, _pixels(world, view, ramp(LANES) * _STRIDE + known, row))
-            knot, amount = (
-                (x - known) // _STRIDE,
-                (ramp(LANES) + (x & _STRIDE - 1)) * (256 // _STRIDE),
-            )
+            knot = (x - known) // _STRIDE
+            amount = (ramp(LANES) + (x & _STRIDE - 1)) * (256 // _STRIDE)
             sky = mix_bytes(knots[knot], knots[knot + 1], amount)
-        at = view.first_pixel + row * view.width + x
-        store_some(canvas.pixels, at, view.width - x, sky)
-        if len(canvas.linear):
-            light = (
-                Vec3(0, 0, 0) if air.is_transparent else _light(world, view, ramp(LANES) + x, row)
-            )
-            put_linear(world, canvas, at, view.width - x, splat(True, LANES), light)
+        else:
+            sky = _pixels(world, view, ramp(LANES) + x, row)
+        store_some(canvas.pixels, view.first_pixel + row * view.width + x, view.width - x, sky)
 
 
 @inline
+def _is_covered(strip: Strip, x: int, row: int) -> bool:
+    if not strip.left <= x < strip.right:
+        return False
+    return all_of(load(strip.tags, place_of(strip, x, row), LANES) != 0)
+
+
+@routine
 def _pixels(world: World, view: View, column: Ints, row: int) -> Ints:
-    return encoded(toned(world.air, _light(world, view, column, row)), world.air.encoding)
+    return pixels_for(world, _light(world, view, column, row))
 
 
 @routine

@@ -12,17 +12,18 @@ from raylume.engines.raster.buffers import (
     Shown,
     Strip,
     ThingScratch,
+    place_of,
     refitted_things,
     thing_scratch,
 )
 from raylume.engines.raster.clouds import cover_line, cover_point
 from raylume.engines.raster.filling import fill_triangle
-from raylume.engines.raster.finishing import finish_row
-from raylume.engines.raster.fragments import place_of
+from raylume.engines.raster.finishing import finish_solids
+from raylume.engines.raster.flats import shade_flats
+from raylume.engines.raster.layers import finish_layers, stack_wave
 from raylume.engines.raster.listing import list_lines, list_mesh, list_points, list_shape
 from raylume.engines.raster.projecting import near_depth, screen_box, to_screen
 from raylume.engines.raster.queueing import empty_queue, is_queue_cut_short, pieces_in
-from raylume.engines.raster.shades import shade_flats
 from raylume.engines.raster.shapes import cover_shape
 from raylume.engines.raster.sky import paint_sky
 from raylume.engines.sorting import KEY_PAYLOAD, sort, sort_key
@@ -196,6 +197,7 @@ def _draw_strips(
     world: World, view: View, canvas: Canvas, scratch: ThingScratch, region: Region
 ) -> None:
     is_alone, shaded = not len(region.nearness), 0
+    needs_shading = len(canvas.pixels) + len(canvas.ids) + len(canvas.normals)
     for number in range(bins_under(region, region.top, region.bottom)[1]):
         bin = scratch.bins[number]
         strip = strip_of(scratch, region, number, bin.left, bin.right)
@@ -203,17 +205,20 @@ def _draw_strips(
             if not scratch.progress.has_spilled:
                 begin_strip(strip, region)
             draw_bin(world, view, scratch, strip, bin)
-            if len(canvas.pixels) + len(canvas.ids) + len(canvas.normals):
+            if needs_shading:
                 shade_flats(world, view, scratch, shaded)
                 shaded = scratch.progress.flats
             _layer_pieces(world, view, scratch, strip)
         if is_queue_cut_short(scratch):
             return
-        for row in range(strip.top, strip.bottom):
-            if is_alone and len(canvas.pixels):
-                paint_sky(world, view, canvas, strip, row)
-            if bin.left < bin.right:
-                finish_row(world, view, canvas, scratch, strip, row)
+        if is_alone and len(canvas.pixels):
+            paint_sky(world, view, canvas, strip)
+        if bin.left < bin.right:
+            if needs_shading:
+                finish_solids(world, view, canvas, scratch, strip)
+            if scratch.progress.has_layers:
+                finish_layers(world, view, canvas, scratch, strip)
+            for row in range(strip.top, strip.bottom):
                 _give_depth(view, canvas, region, strip, row)
 
 
@@ -243,3 +248,5 @@ def _layer_pieces(world: World, view: View, scratch: ThingScratch, strip: Strip)
         else:
             shown, side = scratch.shown[piece.face >> 1], BACK if piece.face & 1 else FRONT
             cover_shape(world, view, scratch, strip, shown, side, True)
+    if scratch.wave.count:
+        stack_wave(world, view, scratch)

@@ -4,7 +4,7 @@ from raylume.engines.raster.buffers import LANES, Batch, Setup, Strip, ThingScra
 from raylume.engines.raster.filling import OVERLAP
 from raylume.engines.raster.fragments import is_in_front, keep
 from raylume.engines.raster.projecting import pixels_between
-from raylume.engines.raster.shades import Fragments
+from raylume.engines.raster.waves import Fragments
 from raylume.simd import (
     Floats,
     Vec3,
