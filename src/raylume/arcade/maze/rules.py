@@ -18,7 +18,7 @@ from raylume.arcade.maze.state import (
     announce,
 )
 from raylume.games import FIRE, LOST, MAP, POINTER, USE, WON, Controls, LivePart, LiveScene, heading
-from raylume.simd import PI, Vec3, clamp, fill, inline, length, maximum, minimum, routine
+from raylume.simd import PI, Vec3, clamp, fill, fraction, inline, length, maximum, minimum, routine
 
 RELOAD = 0.4
 _DOOR_SPEED, _WALL_SPEED = 2.2, 1.5
@@ -67,7 +67,7 @@ def step(state: Maze, level: LiveScene, controls: Controls, dt: float) -> None:
 @routine
 def _take_bearings(state: Maze, level: LiveScene) -> None:
     at = state.position = level.player.position
-    state.heading = level.player.yaw % 360
+    state.heading = fraction(level.player.yaw / 360) * 360
     state.goal = level["portal" if state.has_key else "key"].position + Vec3(0, 0, at.z)
     left, bottom = int(at.x) // PITCH * PITCH, int(at.y) // PITCH * PITCH
     state.has_set_out |= left + bottom > 0

@@ -100,7 +100,7 @@ def reset(state: Ski) -> None:
 def _take_bearings(state: Ski) -> None:
     y = state.position.y + 30
     x = course_middle(phase_of(state.seed), y)
-    state.heading = (90 - state.yaw * 180 / PI) % 360
+    state.heading = fraction(0.25 - state.yaw / (2 * PI)) * 360
     state.goal = Vec3(x, y, ground(state.seed, x, y)[0])
 
 
