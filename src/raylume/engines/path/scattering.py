@@ -89,7 +89,7 @@ def _plain(
     if material.is_unlit or material.is_additive:
         emission, diffuse, matte = emission + diffuse, diffuse * 0.0, matte * 0.0
     direction, cosine = by_cosine(normal, numbers.x, numbers.y), dot(normal, light.direction)
-    density, light_density = sqrt(1 - numbers.x) * (1 / PI), greater(cosine, 0.0) * (1 / PI)
+    density, light_density = greater(dot(normal, direction), 1e-6) * (1 / PI), greater(cosine, 0.0) * (1 / PI)
     response, weight, goes_through = diffuse * light_density, diffuse, splat(False, WIDTH)
     if material.highlight > 0:  # It is a lamp's own reflection, so only lamps have one.
         lobe = glint(reflection(hit.direction, normal), light.direction, material.shininess)

@@ -14,6 +14,7 @@ from raylume.simd import (
     maximum,
     sin,
     sqrt,
+    unit,
     with_sign,
 )
 
@@ -78,19 +79,18 @@ def axes_about(z: Vec3) -> tuple[Vec3, Vec3]:
 
 
 @inline
-def tilted(axis: Vec3, cosine: Floats, sine: Floats, turn: Floats) -> Vec3:
-    """A direction at an angle to an axis."""
-    (x, y), (across, along) = axes_about(axis), on_circle(sine, turn)
-    return x * across + y * along + axis * cosine
-
-
-@inline
 def within_cone(axis: Vec3, cap_height: Floats, u: Floats, v: Floats) -> Vec3:
     """Evenly over the directions whose cosine with an axis is over 1 - `cap_height`."""
     drop = cap_height * u
-    return tilted(axis, 1 - drop, sqrt(greater(drop * (2 - drop), 0.0)), v)
+    (x, y), (across, along) = axes_about(axis), on_circle(sqrt(greater(drop * (2 - drop), 0.0)), v)
+    return x * across + y * along + axis * (1 - drop)
 
 
 @inline
 def by_cosine(normal: Vec3, u: Floats, v: Floats) -> Vec3:
-    return tilted(normal, sqrt(1 - u), sqrt(u), v)
+    """Toward a point of a ball that rests on the surface.
+
+    The same numbers then lean the same way on every surface, so later bounces spread evenly too.
+    """
+    across, along = on_circle(2 * sqrt(u - u * u), v)
+    return unit(normal * 1.0001 + Vec3(across, 1 - 2 * u, along))
