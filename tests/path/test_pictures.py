@@ -51,9 +51,12 @@ def test_denoising_is_worth_eight_times_the_samples_and_loses_no_light():
 
 
 def test_the_errors_of_neighbours_cancel():
-    a, b = (cornell(size=(64, 64), samples=4, seed=seed).linear.clip(0, 1) for seed in (1, 2))
+    things = [rl.Plane((0, 0, 0), (0, 1, 0)), rl.Sphere((0, 3, 0), 2, "black")]
+    scene, camera = rl.Scene(things, [], sky=(1, 1, 1)), rl.Camera((0, 0.9, 0.1), (0, 0, 0))
+    options = {"size": (64, 64), "engine": "path", "samples": 4, "outputs": "linear"}
+    a, b = (rl.render(scene, camera, seed=seed, **options).linear for seed in (1, 2))
     of_blocks = (a - b).reshape(8, 8, 8, 8, 3).mean(axis=(1, 3))
-    assert of_blocks.var() < 0.75 * (a - b).var() / 64
+    assert of_blocks.var() < 0.4 * (a - b).var() / 64
 
 
 def test_a_seed_gives_the_same_pixels_on_any_threads_or_workers():

@@ -27,13 +27,13 @@ from raylume.engines.path.data import (
     Scratch,
 )
 from raylume.engines.path.light_samples import glow_density, sample_light, share_of
-from raylume.engines.path.scattering import absorbed
 from raylume.engines.path.sequences import pair
 from raylume.query.casting import rounded, set_rays
 from raylume.query.wave import Wave
 from raylume.shading.fog import fog_share
 from raylume.shading.lighting import FAR, as_light
 from raylume.shading.physical import details_of
+from raylume.shading.response import absorbed
 from raylume.shading.surface import Hit, Surface, surface_at
 from raylume.shading.surroundings import has_terrain
 from raylume.simd import (

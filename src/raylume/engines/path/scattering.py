@@ -15,7 +15,6 @@ from raylume.simd import (
     Vec3,
     any_of,
     dot,
-    exp2,
     greater,
     inline,
     lesser,
@@ -66,13 +65,6 @@ def scatter_in_detail(
 
 
 @inline
-def absorbed(absorption: Vec3, distance: Floats) -> Vec3:
-    """What is left of light after it has gone so far through a volume."""
-    halvings = absorption * -distance
-    return Vec3(exp2(halvings.x), exp2(halvings.y), exp2(halvings.z))
-
-
-@inline
 def _plain(
     world: World,
     hit: Hit,
@@ -89,7 +81,10 @@ def _plain(
     if material.is_unlit or material.is_additive:
         emission, diffuse, matte = emission + diffuse, diffuse * 0.0, matte * 0.0
     direction, cosine = by_cosine(normal, numbers.x, numbers.y), dot(normal, light.direction)
-    density, light_density = greater(dot(normal, direction), 1e-6) * (1 / PI), greater(cosine, 0.0) * (1 / PI)
+    density, light_density = (
+        greater(dot(normal, direction), 1e-6) * (1 / PI),
+        greater(cosine, 0.0) * (1 / PI),
+    )
     response, weight, goes_through = diffuse * light_density, diffuse, splat(False, WIDTH)
     if material.highlight > 0:  # It is a lamp's own reflection, so only lamps have one.
         lobe = glint(reflection(hit.direction, normal), light.direction, material.shininess)
