@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from raylume.hosts.baselines import for_sb3
     from raylume.hosts.film import animate
     from raylume.hosts.notebook import show
+    from raylume.hosts.playing import play
     from raylume.hosts.preparing import prepare
     from raylume.query.walkers import Walker
     from raylume.rendering.closest import closest_points
@@ -85,6 +86,7 @@ __all__ = [
     "occluded",
     "one_bit",
     "pack",
+    "play",
     "prepare",
     "render",
     "render_batch",
@@ -100,6 +102,7 @@ _LAZY = {
     "for_sb3": "hosts.baselines",
     "occluded": "rendering.rays",
     "pack": "formats.quake.packed",
+    "play": "hosts.playing",
     "prepare": "hosts.preparing",
     "show": "hosts.notebook",
     "sprite_table": "rendering.sprite_tables",

@@ -19,5 +19,6 @@ for name in ONE_FOR_EACH_ENGINE:
 for name in sys.argv[2:]:
     (folder / name).mkdir(exist_ok=True)
     for number, entries in enumerate(loaded):
-        code = machine_code(entries, Machine.named(*name.split("@")), CHECKED)
-        (folder / name / f"{number}.o").write_bytes(code)
+        objects = machine_code(entries, Machine.named(*name.split("@")), CHECKED)
+        for part, code in enumerate(objects):
+            (folder / name / f"{number}-{part}.o").write_bytes(code)

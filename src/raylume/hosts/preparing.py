@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,7 @@ from raylume.hosts.rehearsals import Rehearsal
 from raylume.rendering.engines import Engine, choose_engine
 from raylume.rendering.threads import thread_count
 from raylume.simd.kernel import Kernel, loaded, machine_code
+from raylume.simd.linking import linked
 from raylume.simd.machine import Machine
 from raylume.simd.shipping import collecting
 
@@ -38,7 +40,7 @@ def prepare(
     cores available. `progress` is called with the fraction that is done, about 20 times a second
     and on the caller's thread, so it can draw a loading screen.
     """
-    _run(_rehearsals_for(scene, engine), threads, progress)
+    run_all(_rehearsals_for(scene, engine), threads, progress)
 
 
 def _rehearsals_for(scene: Any, engine: Engine | None) -> list[Rehearsal]:
@@ -59,18 +61,26 @@ def _rehearsals_for(scene: Any, engine: Engine | None) -> list[Rehearsal]:
 def ship(folders: dict[Machine, Path], progress: Progress | None = None) -> None:
     """Write every kernel that this process has loaded, for each machine, to its folder."""
 
-    def build(entries: Any, machines: list[Machine]) -> None:
+    def build(code_for: Callable[[Machine], object], machines: list[Machine]) -> None:
         for machine in machines:
             with collecting(folders[machine]):
-                machine_code(entries, machine, checked=False)
+                code_for(machine)
 
+    programs: list[Any] = [partial(machine_code, entries, checked=False) for entries in loaded]
+    programs += [rules.objects for rules in linked]
     # One thread serves all the systems of a target, as they share most of the work.
     targets = dict.fromkeys(machine.target for machine in folders)
     groups = [[machine for machine in folders if machine.target == one] for one in targets]
-    _run([partial(build, entries, group) for group in groups for entries in loaded], None, progress)
+    run_all([partial(build, one, group) for group in groups for one in programs], None, progress)
 
 
-def library_kernels() -> set[Kernel]:
+def kernels_never_loaded() -> set[Kernel]:
+    """Those of the library's that this process has not run, less those that only pages call."""
+    used = [function for entries in loaded for function, _ in entries.values()]
+    return _library_kernels() - set(used) - rehearsals.ONLY_IN_PAGES
+
+
+def _library_kernels() -> set[Kernel]:
     """Import all the modules that define kernels, and return those."""
     packages = [import_module(f"raylume.{layer}") for layer in _LAYERS_WITH_KERNELS]
     found = [m for one in packages for m in pkgutil.walk_packages(one.__path__, f"{one.__name__}.")]
@@ -78,12 +88,15 @@ def library_kernels() -> set[Kernel]:
     return {value for value in values if isinstance(value, Kernel)}
 
 
-def _run(jobs: Sequence[Rehearsal], threads: int | None, progress: Progress | None) -> None:
-    library_kernels()  # Threads that import parts of one package at once may deadlock.
+def run_all(
+    jobs: Sequence[Rehearsal], threads: int | None = None, progress: Progress | None = None
+) -> None:
+    """Do jobs that compile, several at once."""
+    _library_kernels()  # Threads that import parts of one package at once may deadlock.
     # One more than the cores, as a thread often waits its turn with Numba, or for another's kernel.
     pool = ThreadPoolExecutor(thread_count(threads) + (threads is None), "raylume")
     try:
-        left = {pool.submit(job) for job in jobs}
+        left = {pool.submit(copy_context().run, job) for job in jobs}
         while left:
             if progress:
                 progress(1 - len(left) / len(jobs))

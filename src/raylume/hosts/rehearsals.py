@@ -16,11 +16,15 @@ from typing import Any, get_args
 import numpy as np
 
 import raylume as rl
-from raylume.games.game import Game, Viewer
+from raylume.games.game import Game, GameState, Viewer
+from raylume.games.hud_layer import next_patch
 from raylume.games.session import Session
 from raylume.hosts.catalogue import GAMES, find_game
+from raylume.hosts.page import write_page
 from raylume.scenes.base import BaseScene
 from raylume.scenes.frame import Output
+from raylume.scenes.quake.floors import resting_heights
+from raylume.simd import inline
 from raylume.viewers import viewer
 
 Rehearsal = Callable[[], object]
@@ -31,6 +35,9 @@ ENGINES_OF: dict[type[BaseScene], tuple[str, ...]] = {
 }
 """The first is the default. Other engines draw a level or a map as they do a `Scene`."""
 
+ONLY_IN_PAGES = {next_patch}
+
+_PAIRS = [(kind, engine) for kind, engines in ENGINES_OF.items() for engine in engines]
 _SIZE = 16, 16
 _CORNERS = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
 _PLAIN, _WITH_THINGS, _PHYSICAL, _ANIMATED = range(4)
@@ -47,13 +54,31 @@ def for_scene(kind: type[BaseScene], engine: str | None) -> list[Rehearsal]:
 
 def for_library() -> list[Rehearsal]:
     """All that the library and the built-in games can need."""
-    pairs = [(kind, engine) for kind, engines in ENGINES_OF.items() for engine in engines]
-    rehearsals = [rehearsal for pair in pairs for rehearsal in _pictures(*pair)]
+    rehearsals = [rehearsal for pair in _PAIRS for rehearsal in _pictures(*pair)]
     rehearsals += [partial(work, kind) for work in (_ask, _walk) for kind in ENGINES_OF]
-    rehearsals += [_edit, _make_data, _read_radiance]
-    rehearsals += [partial(_view, *pair, holding) for pair in pairs for holding in range(4)]
-    rehearsals += [lambda name=name: play(find_game(name)) for name in GAMES]
+    rehearsals += [_edit, _make_data, _read_radiance, _drop_items]
+    rehearsals += [partial(_then, make, play) for make in _subjects()]
     return rehearsals + (_environments() if find_spec("gymnasium") else [])
+
+
+def for_pages() -> list[Rehearsal]:
+    """The WebAssembly of the built-in games, and of the engines for any other game or viewer."""
+    return [partial(_then, make, _export) for make in _subjects()]
+
+
+def _subjects() -> list[Callable[[], Game | Viewer]]:
+    cases = [(*pair, holding) for pair in _PAIRS for holding in range(_ANIMATED + 1)]
+    makers: list[Callable[[], Game | Viewer]] = [partial(find_game, name) for name in GAMES]
+    return makers + [partial(make, *case) for make in (_viewer, _game) for case in cases]
+
+
+def _then(make: Callable[[], Any], use: Callable[[Any], object]) -> None:
+    use(make())
+
+
+def _export(subject: Game | Viewer) -> None:
+    with _file("page.html", b"") as path:
+        write_page(Session(subject, _SIZE), "", path)
 
 
 def play(subject: Game | Viewer) -> Session:
@@ -87,8 +112,33 @@ def _draw(kind: type[BaseScene], engine: Any, holding: int) -> None:
     rl.render(_stand_in(kind, holding), size=_SIZE, engine=engine, samples=2, outputs=outputs)
 
 
-def _view(kind: type[BaseScene], engine: Any, holding: int) -> None:
-    play(viewer(_stand_in(kind, holding), engine=engine))
+def _viewer(kind: type[BaseScene], engine: Any, holding: int) -> Viewer:
+    return viewer(_stand_in(kind, holding), engine=engine)
+
+
+def _game(kind: type[BaseScene], engine: Any, holding: int) -> Game:
+    scene = _stand_in(kind, holding)
+    return Game("a game", scene, GameState, _reset, _step, _pose, _hud, engine=engine)
+
+
+@inline
+def _reset(state: GameState) -> None:
+    pass
+
+
+@inline
+def _step(state: GameState, controls: Any, dt: float) -> None:
+    pass
+
+
+@inline
+def _hud(state: GameState, screen: Any) -> None:
+    pass
+
+
+@inline
+def _pose(state: GameState, world: Any, camera: Any) -> None:
+    pass
 
 
 def _ask(kind: type[BaseScene]) -> None:
@@ -125,6 +175,13 @@ def _edit() -> None:
 
 def _make_data() -> None:
     rl.one_bit(rl.Frame(_SIZE, ("color",)))
+    camera = rl.Camera((0, 0, 5), (0, 0, 0), distortion=(0.1, 0, 0, 0))
+    rl.render(_stand_in(rl.Scene, _PLAIN), camera, size=_SIZE)
+
+
+def _drop_items() -> None:
+    keep = _stand_in(rl.QuakeMap, _PLAIN)
+    resting_heights(keep.lumps, keep.brushes, [[*keep.camera.eye, 0]])
 
 
 def _read_radiance() -> None:

@@ -58,7 +58,7 @@ class _Description:
         kind, *parts = self._parts(value, names)
         self.lines.append(f"<{kind} {len(parts)}>")
         if kind == "function":
-            names = _names_in(value.source.__code__)
+            names = names_in(value.source.__code__)
         for part in parts:
             self.add(part, names)
 
@@ -153,7 +153,8 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _names_in(code: CodeType) -> tuple[str, ...]:
+def names_in(code: CodeType) -> tuple[str, ...]:
+    """The globals and attributes that some code, or code within it, names."""
     return tuple(name for inner in _nested(code) for name in inner.co_names)
 
 

@@ -53,10 +53,10 @@ class Kernel(Function):
         key = tuple(arg.variant for arg in args)
         if key not in self._variants:
             entries: Entries = {"entry": (self, [arg.layout for arg in args])}
-            code = machine_code(entries, this_machine(), self.checked)
+            objects = machine_code(entries, this_machine(), self.checked)
             with _loading:
                 if key not in self._variants:
-                    self._variants[key] = _link(code, len(args))
+                    self._variants[key] = _link(objects, len(args))
                     loaded.append(entries)
         return self._variants[key]
 
@@ -76,23 +76,25 @@ def kernel(source: Callable[..., Any]) -> Kernel:
     return Kernel(source)
 
 
-def machine_code(entries: Entries, machine: Machine, checked: bool) -> bytes:
-    """An object file that exports each function, for arguments so laid out, under its name."""
+def machine_code(entries: Entries, machine: Machine, checked: bool) -> list[bytes]:
+    """Object files that export each function, for arguments so laid out, under its name."""
 
     def build() -> bytes:
         announce(entries.values(), machine)
-        from raylume.simd.backend import object_file, optimised_module
+        from raylume.simd.backend import linked_objects
 
-        return object_file(optimised_module(entries, machine, checked), machine)
+        return pickle.dumps(linked_objects(entries, machine, checked, is_users=False), 4)
 
-    return cached((list(entries.items()), machine, checked), build)
+    objects: list[bytes] = pickle.loads(cached((list(entries.items()), machine, checked), build))
+    return objects
 
 
-def _link(code: bytes, argument_count: int) -> Any:
+def _link(objects: list[bytes], argument_count: int) -> Any:
     generator = this_machine().code_generator()
     # llvmlite's memory manager keeps code and constants together, as short addresses need.
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), generator, use_lmm=True)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    for code in objects:
+        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     prototype = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * argument_count)
     entry: Any = prototype(engine.get_function_address("entry"))

@@ -4,7 +4,6 @@ A kernel knows a `Link` only by the layouts of its arguments, so one copy of the
 code serves whatever function is linked. That is how a game's rules are called.
 """
 
-import logging
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +20,7 @@ from raylume.simd.machine import CHECKED, Machine, this_machine
 from raylume.simd.packing import ANY_RECORD, Layout, Link, Packed
 from raylume.simd.records import Record, i64
 from raylume.simd.script import Script
+from raylume.simd.subjects import say_compiling
 
 NUMBERS, FAULT = "raylume.numbers", "raylume.fault"
 """The symbols of the two arrays that linked code names."""
@@ -70,7 +70,7 @@ class Linked:
         is_users = bool(self.script)
 
         def build() -> bytes:
-            logging.getLogger("raylume").warning("raylume: compiling %s", self.name)
+            say_compiling(f"the rules of {self.name}", machine)
             from raylume.simd.backend import linked_objects
 
             return pickle.dumps(linked_objects(self.entries, machine, CHECKED, is_users), 4)

@@ -105,6 +105,15 @@ def this_machine() -> Machine:
     return Machine(targets[name], SYSTEMS.get(sys.platform, system) if name in TARGETS else system)
 
 
+def machines_like(machine: Machine) -> list[Machine]:
+    """Those that a program for this one's system may meet. NumPy itself needs x86-64-v2."""
+    architecture = machine.target.architecture
+    alike = [one for one in TARGETS.values() if one.architecture == architecture]
+    return [
+        machine._replace(target=one) for one in alike or [machine.target] if one.name != "x86-64"
+    ]
+
+
 def _cpu_features() -> list[str]:
     """LLVM leaves out AVX and AVX-512 where the operating system does not save their registers."""
     try:

@@ -36,8 +36,13 @@ _latest: list[object] = [None]
 
 
 def announce(entries: Iterable[tuple[Function, list[Layout]]], machine: Machine) -> None:
+    """Say what some kernels are for, as their compilation begins."""
+    say_compiling(_subject_of(list(entries)), machine)
+
+
+def say_compiling(subject: str, machine: Machine) -> None:
     """Say that a compilation begins, unless it only carries on from the one before."""
-    subject = _subject_of(list(entries)) + (" for the web" if machine == WASM else "")
+    subject += " for the web" if machine == WASM else ""
     if hasattr(sys, "frozen") and not find_spec("numba"):
         raise RaylumeError(
             f"this program was frozen without the machine code for {subject}; "

@@ -2,6 +2,5 @@
 
 from raylume.simd.backend import arithmetic, lanes, links, methods, transfers  # noqa: F401 (for their rules)
 from raylume.simd.backend.compiler import linked_objects, optimised_module
-from raylume.simd.backend.machine_code import object_file
 
-__all__ = ["linked_objects", "object_file", "optimised_module"]
+__all__ = ["linked_objects", "optimised_module"]

@@ -20,7 +20,7 @@ from raylume.simd.backend.diagnosis import check_whole_fields, explained
 from raylume.simd.backend.fields import type_of_layout, unpack
 from raylume.simd.backend.inference import infer
 from raylume.simd.backend.lowering import Library, Translation, call, lower
-from raylume.simd.backend.machine_code import object_file, optimised
+from raylume.simd.backend.machine_code import object_files, optimised
 from raylume.simd.backend.reading import read
 from raylume.simd.backend.routines import CompiledRoutine, compiled_routine
 from raylume.simd.backend.rules import (
@@ -68,15 +68,14 @@ def _current_machine(_: object) -> Machine:
 
 def _compile_routine(
     function: Function, kinds: tuple[Any, ...], machine: Machine, symbol: str
-) -> tuple[Any, bytes]:
-    """The type of its result, and an object file in which it has this name."""
+) -> tuple[Any, list[bytes]]:
+    """The type of its result, and object files in which it has this name."""
     answers.set({})
     settings.set((machine.target, Checks.REPORTED))
     compiled = _compile(function, kinds)
     own, new = f'@"{compiled.fndesc.mangled_name}"', f'@"{symbol}"'
     texts = [text.replace(own, new) for text in _texts(compiled.library, set())]
-    module = optimised(texts, [symbol], machine)
-    return compiled.fndesc.restype, object_file(module, machine)
+    return compiled.fndesc.restype, object_files(texts, [symbol], machine)
 
 
 def _compile(function: Function, kinds: tuple[Any, ...]) -> Translation:
@@ -179,22 +178,23 @@ def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
     """One self-contained LLVM module that exports each function under its name."""
-    return _module_of(entries, machine, Checks(checked), set())
+    return optimised(_texts_of(entries, machine, Checks(checked), set()), list(entries), machine)
 
 
 def linked_objects(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool, is_users: bool
 ) -> list[bytes]:
-    """An object file that exports each function. A user's is followed by those of its routines."""
+    """Object files that export each function. A user's are followed by those of its routines."""
     seen: set[Any] = set()
-    module = _module_of(entries, machine, Checks.LINKED if is_users else Checks(checked), seen)
+    texts = _texts_of(entries, machine, Checks.LINKED if is_users else Checks(checked), seen)
     routines = {found.name: found.code for found in seen if isinstance(found, CompiledRoutine)}
-    return [object_file(module, machine), *[routines[n] for n in sorted(routines)]]
+    own = object_files(texts, list(entries), machine)
+    return own + [code for name in sorted(routines) for code in routines[name]]
 
 
-def _module_of(
+def _texts_of(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checks: Checks, seen: set[Any]
-) -> Any:
+) -> list[str]:
     """Each library that it needs is added to `seen`."""
     settings.set((machine.target, checks))
     _machine.set(machine)
@@ -208,4 +208,4 @@ def _module_of(
         for name, (function, layouts) in entries.items():
             text, library = _entry(name, function, layouts)
             texts += [text, *_texts(library, seen)]
-    return optimised(texts, list(entries), machine)
+    return texts

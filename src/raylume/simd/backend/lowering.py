@@ -31,6 +31,7 @@ from raylume.simd.backend.faults import note_site
 from raylume.simd.backend.inference import Typing, typing_context
 
 _UNNAMED = "raylume.unnamed"
+_PURE = {ir.InsertValue, ir.ExtractValue, ir.CastInstr, ir.GEPInstr, ir.LoadInstr}
 _SUCCESSES = callconv.RETCODE_OK, callconv.RETCODE_NONE
 
 
@@ -82,6 +83,21 @@ class _Builder(ir.IRBuilder):
     def slot(self, kind: Any) -> Any:
         with self.goto_entry_block():
             return self.alloca(kind)
+
+
+def _drop_unused(function: Any) -> None:
+    """Most of the tuples that `_Builder` took apart are never needed whole."""
+    waiting = [i for block in function.blocks for i in block.instructions if type(i) not in _PURE]
+    used = set(map(id, waiting))
+    while waiting:
+        user = waiting.pop()
+        merged = [value for value, _ in user.incomings] if type(user) is ir.PhiInstr else ()
+        for value in (*user.operands, *merged):
+            if type(value) in _PURE and id(value) not in used:
+                used.add(id(value))
+                waiting.append(value)
+    for block in function.blocks:
+        block.instructions = [i for i in block.instructions if id(i) in used]
 
 
 def call(context: Any, builder: Any, callee: Translation, values: list[Any]) -> Any:
@@ -236,8 +252,9 @@ def lower(code: Any, typed: Typing, is_inlined: bool, checked: bool) -> Translat
             work.lower()
         except (NotImplementedError, errors.NumbaError) as error:
             raise errors.LoweringError(str(error), work.loc) from None
+    _drop_unused(work.function)
     # Named by its code, a function is the same for arguments that differ only in unused fields.
     text, label = str(work.module), re.sub(r"[^A-Za-z0-9_]", "", code.func_id.func_name)
-    fndesc.mangled_name = f"{label}.{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    fndesc.mangled_name = f"raylume.{label}.{hashlib.sha256(text.encode()).hexdigest()[:16]}"
     library.texts.append(text.replace(f'@"{_UNNAMED}"', f'@"{fndesc.mangled_name}"'))
     return Translation(fndesc, library, work.function.ftype, work.builder.can_fail)

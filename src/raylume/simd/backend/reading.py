@@ -13,7 +13,17 @@ from raylume.simd.language import Function
 from raylume.simd.widths import Width
 
 
-class _ThriftlessInterpreter(interpreter.Interpreter):
+class _Interpreter(interpreter.Interpreter):
+    def post_process(self, peepholes: list[Any], code: Any) -> Any:
+        """Kernels have no `with` and no dictionaries, and looking for them is slow."""
+        needless = (
+            interpreter.peep_hole_delete_with_exit,
+            interpreter.peep_hole_fuse_dict_add_updates,
+        )
+        return super().post_process([one for one in peepholes if one not in needless], code)
+
+
+class _ThriftlessInterpreter(_Interpreter):
     def _remove_unused_temporaries(self) -> None:
         """Numba would drop the one that `if x := f():` tests."""
 
@@ -22,7 +32,7 @@ def _interpreted(source: Any) -> Any:
     identity = bytecode.FunctionIdentity.from_function(source)
     steps = bytecode.ByteCode(identity)
     has_walrus = "COPY STORE_FAST" in " ".join(step.opname for step in steps)
-    kind = _ThriftlessInterpreter if has_walrus else interpreter.Interpreter
+    kind = _ThriftlessInterpreter if has_walrus else _Interpreter
     return kind(identity).interpret(steps)
 
 

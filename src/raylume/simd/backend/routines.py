@@ -23,9 +23,9 @@ _PLAIN["text"] = types.unicode_type
 
 
 class CompiledRoutine(Library):
-    """It has an object file in place of IR."""
+    """It has object files in place of IR."""
 
-    def __init__(self, symbol: str, code: bytes) -> None:
+    def __init__(self, symbol: str, code: list[bytes]) -> None:
         super().__init__(symbol)
         self.code = code
 
@@ -81,7 +81,7 @@ def compiled_routine(
     function: Function,
     kinds: tuple[Any, ...],
     machine: Machine,
-    compile_as: Callable[[str], tuple[Any, bytes]],
+    compile_as: Callable[[str], tuple[Any, list[bytes]]],
 ) -> Translation | None:
     """None if it cannot stand alone. `compile_as(symbol)` gives the result's type and the code."""
 
