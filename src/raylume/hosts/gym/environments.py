@@ -34,10 +34,7 @@ def _observation(herd: Herd, rows: Any, copy: bool = True) -> Any:
 
 
 def _info_of_one(herd: Herd) -> dict[str, Any]:
-    return {
-        name: field.item() if field.ndim == 1 else field[0].copy()
-        for name, field in herd.info.items()
-    }
+    return {name: read() for name, read in herd.first_info.items()}
 
 
 def _info_of_some(herd: Herd, mask: np.ndarray) -> dict[str, Any]:

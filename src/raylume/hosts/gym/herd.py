@@ -153,6 +153,10 @@ class Herd:
             [task.info] if isinstance(task.info, str) else task.info, "info", str
         )
         self.info = {name: field_of(games.states, name, "each of info") for name in names}
+        self.first_info = {  # Functions that read the first game's, in the least time.
+            name: field[:1].item if field.ndim == 1 else field[0].copy
+            for name, field in self.info.items()
+        }
         self.pictures: dict[Any, np.ndarray] = {"rgb": games.rgb.reshape(count, height, width, 3)}
         for name in ["depth"] * bool(depth) + ["ids"] * bool(ids):
             self.pictures[name] = getattr(games, name).reshape(count, height, width)
