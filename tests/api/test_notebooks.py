@@ -37,6 +37,9 @@ def test_each_output_shows_and_near_is_light():
     assert len(np.unique(panels["ids"].reshape(-1, 3), axis=0)) == 3
     assert abs(panels["linear"].astype(int) - frame.rgb).max() < 12
     assert not shown(rl.render(rl.Scene([]), size=(9, 9), outputs="depth")).any()
+    frame = rl.Frame((1, 2), ("uv",))
+    frame.uv[0] = (np.nan, np.nan), (1.2, 0.6)
+    assert shown(frame).tolist() == [[[0, 0, 0], [51, 153, 0]]]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,10 @@ SMALL = {"size": (21, 13)}
 def test_the_checker_passes_and_a_pickle_carries_on(id):
     env = gym.make(id, depth=True, ids=True, **SMALL).unwrapped
     check_env(env)
-    kept = env.reset(seed=1)[0]
+    kept, info = env.reset(seed=1)
+    shapes = {name: np.shape(value) for name, value in info.items()}
+    assert shapes == {"position": (3,), "heading": (), "goal": (3,)}
+    assert (info["position"] != info["goal"]).any()
     before = pickle.loads(pickle.dumps(kept))
     for _ in range(30):
         env.step(1)
