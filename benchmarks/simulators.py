@@ -26,13 +26,15 @@ def _states(mujoco, model):
         yield copy.copy(data)
 
 
-def _mujoco(mujoco, model, states, size, depth):
-    """One pass gives colour and depth, with no shadows, reflections or extra samples."""
+def _mujoco(mujoco, model, states, size, depth, ids):
+    """One pass gives colour and depth, with no sky, shadows, reflections or extra samples."""
     model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
+    planes = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
+    model.geom_size[planes, 2] = model.geom_size[planes, 0]  # The fewest quads.
     colors, depths = np.empty((*depth.shape, 3), np.uint8), np.empty_like(depth)
     with mujoco.Renderer(model, *size[::-1]) as renderer:
-        for flag in mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION:
-            renderer.scene.flags[flag] = 0
+        for name in "SHADOW", "REFLECTION", "SKYBOX", "HAZE":
+            renderer.scene.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{name}")] = 0
 
         def draw():
             for data in states:
@@ -43,8 +45,8 @@ def _mujoco(mujoco, model, states, size, depth):
         milliseconds = best_ms(draw) / len(states)
         renderer.enable_depth_rendering()
         theirs = renderer.render()
-    is_near = np.minimum(theirs, depth) < 20
-    assert np.isclose(theirs, depth, rtol=0.005)[is_near].mean() > 0.99
+    agrees = np.isclose(theirs, depth, rtol=0.002)  # MuJoCo's round shapes are polyhedra.
+    assert agrees[ids > 0].mean() > 0.95 and agrees[np.minimum(theirs, depth) < 20].mean() > 0.99
     return milliseconds
 
 
@@ -64,7 +66,7 @@ def simulations(bench):
 def _compare(bench, example, name, model, size):
     mujoco, poses_of, camera_of = example["mujoco"], example["poses_of"], example["camera_of"]
     states, scene = list(_states(mujoco, model)), example["scene_of"](model)
-    options = {"size": size, "outputs": OUTPUTS, "threads": 1}
+    scene.sky, options = "black", {"size": size, "outputs": OUTPUTS, "threads": 1}
     frame, batch = rl.Frame(size[::-1], OUTPUTS), rl.Frame((STEPS, *size[::-1]), OUTPUTS)
 
     def one_by_one(engine):
@@ -74,19 +76,22 @@ def _compare(bench, example, name, model, size):
 
     def at_once():
         cameras, poses = [camera_of(model, data) for data in states], list(map(poses_of, states))
-        rl.render_batch(scene, cameras, things=scene.things, transforms=poses, out=batch, **options)
+        posing = {"things": scene.things, "transforms": poses}
+        rl.render_batch(scene, cameras, out=batch, engine="raster", **posing, **options)
 
-    for label, draw, depth in (
-        ("", lambda: one_by_one(None), frame.depth),
-        (", raster", lambda: one_by_one("raster"), frame.depth),
-        (", as a batch", at_once, batch.depth[-1]),
+    one_by_one("raster")
+    ids = rl.render(scene, camera_of(model, states[-1]), size=size, outputs="ids").ids
+    for label, draw, depth, target in (
+        ("", lambda: one_by_one("raster"), frame.depth, 3),
+        (", as a batch", at_once, batch.depth[-1], 3),
+        (", ray traced", lambda: one_by_one("trace"), frame.depth, None),
     ):
         bench.report(
             name + label,
             lambda draw=draw: best_ms(draw) / STEPS,
             "MuJoCo",
-            lambda depth=depth: _mujoco(mujoco, model, states, size, depth),
-            3,
+            lambda depth=depth: _mujoco(mujoco, model, states, size, depth, ids),
+            target,
         )
 
 

@@ -11,14 +11,19 @@ import raylume as rl
 def thing_of(model, geom):
     (x, y, z), kind = geom.size, mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_")
     paint = model.mat(geom.matid[0]) if geom.matid[0] >= 0 else geom
-    look = rl.Material((paint.rgba[:3] * 255).round(), highlight=0.3, opacity=paint.rgba[3])
+    rgba = paint.rgba if (geom.rgba == (0.5, 0.5, 0.5, 1)).all() else geom.rgba
+    look = rl.Material((rgba[:3] * 255).round(), highlight=0.3, opacity=rgba[3])
     if kind == "PLANE":
-        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * (x or 99, y or 99, 0)
+        square, size = (
+            np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]),
+            (x or 99, y or 99),
+        )
+        uvs = square[:, :2] / 2
         if paint is not geom and paint.texid[1] >= 0:
-            tex = model.tex(paint.texid[1])
-            look = look.replace(texture=tex.data.reshape(*tex.height, *tex.width, -1))
-        uvs = corners[:, :2] / 2 * getattr(paint, "texrepeat", 1)
-        return rl.Mesh(corners, [(0, 1, 2), (0, 2, 3)], look, uvs=uvs)
+            texture = model.tex(paint.texid[1]).data
+            look = look.replace(texture=texture)
+            uvs *= paint.texrepeat * (size if paint.texuniform or not x else np.ones(2))
+        return rl.Mesh(square * (*size, 0), [(0, 1, 2), (0, 2, 3)], look, uvs=uvs)
     if kind == "MESH":
         mesh = model.mesh(geom.dataid[0])
         vertices = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
@@ -37,7 +42,7 @@ def scene_of(model):
     things = [thing_of(model, model.geom(number)) for number in range(model.ngeom)]
     for thing, group in zip(things, model.geom_group, strict=True):
         thing.visible = group < 3 and thing.material.opacity > 0
-    headlight = rl.Sun((0, 0.3, -1), follows_camera=True, shadows=False)
+    headlight = rl.Sun((0, -0.8, -1), follows_camera=True, shadows=False)
     return rl.Scene(things, [headlight], up=(0, 0, 1), ambient=0.2)
 
 
@@ -57,6 +62,8 @@ if __name__ == "__main__":
         mujoco.mj_step(model, data, nstep=30)
         scene.set_transforms(scene.things, poses_of(data))
         camera = camera_of(model, data) if model.ncam else rl.Cameras.orbit(scene, 1)[0]
-        frame = rl.render(scene, camera, size=(640, 480), outputs=("color", "depth"))
+        frame = rl.render(
+            scene, camera, size=(640, 480), engine="raster", outputs=("color", "depth")
+        )
         frame.save(f"step-{step}.png")
         frame.save(f"step-{step}-depth.exr", "depth")
