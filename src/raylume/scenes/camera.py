@@ -219,7 +219,10 @@ class Camera:
         if points.shape[-1:] != (3,):
             raise checks.refusal("the shape of points", "(..., 3)", points.shape)
         with np.errstate(all="ignore"):
-            x, y, depth = np.moveaxis((points - self.eye) @ self._pose[:3, :3], -1, 0)
+            offsets = np.array(
+                [points[..., axis] - np.float64(self.eye[axis]) for axis in range(3)]
+            )
+            x, y, depth = np.einsum("ij,i...->j...", self._pose[:3, :3], offsets)
             scale = np.where(depth > 0, 1 if self.height else 1 / depth, np.nan)
             return lens.pixels(x * scale, y * scale)
 

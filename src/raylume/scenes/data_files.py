@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -48,15 +49,23 @@ def content_of(values: np.ndarray, output: str, kind: str, depth_scale: float) -
         return _png((values + 1).astype(">u2"))
     if output == "normals":
         return _png(_normal_levels(values))
-    levels = np.where(values < 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
-    return _png((levels.clip(0, 1) * 255 + 0.5).astype(np.uint8))
+    return _png(_srgb_levels().take((values.clip(0, 1) * MOST_LEVELS + 0.5).astype(np.uint16)))
+
+
+@cache
+def _srgb_levels() -> np.ndarray:
+    """For even steps of light, from none to white."""
+    light = np.linspace(0, 1, MOST_LEVELS + 1)
+    levels = np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    return np.rint(levels * 255).astype(np.uint8)
 
 
 def _normal_levels(normals: np.ndarray) -> np.ndarray:
     """No unit vector comes out black, or as the grey of zero, so black can stand for nothing."""
     levels = (normals * 127.5 + 128).astype(np.uint8)
-    pixels = levels.view("S3")
-    pixels[pixels == b"\x80\x80\x80"] = b""
+    is_hit = (levels[..., 0] != 128) | (levels[..., 1] != 128) | (levels[..., 2] != 128)
+    for channel in range(3):  # NumPy is slow to broadcast over so short an axis.
+        levels[..., channel] *= is_hit
     return levels
 
 

@@ -3,6 +3,7 @@
 The standard library's pools cannot say which task killed a worker, and outlive a killed parent.
 """
 
+import gc
 import multiprocessing
 import signal
 import threading
@@ -83,6 +84,8 @@ def _serve(pipe: Connection) -> None:
     with suppress(EOFError, OSError):  # The parent has gone.
         while True:
             pipe.send(_attempt(pipe.recv(), lambda news: pipe.send((_NEWS, news))))
+            gc.collect()  # A world's arrays are large, and hang on cycles of few objects.
+            gc.freeze()  # What is left stays for good, and need not be searched again.
 
 
 def _attempt(task: Callable[[Tell], Any], tell: Tell) -> tuple[int, Any]:
