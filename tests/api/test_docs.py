@@ -17,7 +17,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def test_a_page_works(page, tmp_path):
     text = page.read_text("utf-8")
     for language, code in re.findall(r"(?s)```(python|sh)\n(.*?)```", text):
-        if language == "python":
+        if file := re.match(r"# (\w+\.py)\n", code):  # It goes at the end of that file.
+            with (tmp_path / file[1]).open("a", encoding="utf-8") as program:
+                program.write(code)
+            results = [python(file[1], cwd=tmp_path)]
+        elif language == "python":
             results = [python("-c", code, cwd=tmp_path)]
         else:
             commands = re.findall(r"(?m)(?:^|/)raylume (.*)", code)
