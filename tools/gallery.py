@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 import raylume as rl
-from raylume.games.controls import CONFIRM, FORWARD
+from raylume.games.controls import CONFIRM, FIRE, FORWARD
 from raylume.games.session import Session, tick
 from raylume.hosts.catalogue import find_game
 
@@ -27,5 +27,5 @@ def game(name, steps, held=0):
 
 
 examples = [example("dungeon"), example("cornell", 256, "path"), example("keep")]
-games = [game("maze", 75, FORWARD), game("pong", 145), game("ski", 400)]
+games = [game("maze", 75, FORWARD), game("pong", 215, FIRE), game("ski", 400)]
 Image.fromarray(np.vstack([np.hstack(examples), np.hstack(games)])).save(sys.argv[1], quality=88)

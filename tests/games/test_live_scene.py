@@ -93,7 +93,7 @@ def edit_level(level, task):
         torch = level["torch"]
         torch.visible, torch.position, torch.intensity = True, (9.0, 7.0, 0.5), 2
         level["potion"].height, level["potion"].position = 0.5, (9.0, 6.5, 0.2)
-        level["secret"].slid = 1.0
+        level["secret"].slid, torch.color = 1.0, "lime"
     if task == 3:
         level.remove(level["potion"])
         level.remove(level["secret"])
@@ -123,6 +123,9 @@ def step_level(state, level, controls, dt):
             ghoul.walker.step(state.a, dt)
         hit = level.cast_ray(level.player, level.player.gaze)
         answers[0], answers[1] = int(hit.thing.name == "goule é"), hit.distance
+    if state.task == 9:
+        level["potion"].position.y += 0.5
+        level.set_fog("navy", 1, 6)
     if state.task == 8:
         level.find("gaet")
 
@@ -145,6 +148,13 @@ def test_a_level_is_edited_as_in_python_and_a_new_game_puts_it_back(in_level):
     in_level.session.devices["pressed"] = CONFIRM
     in_level.step()
     assert in_level.shows(dungeon(), time())
+
+
+def test_fog_and_one_coordinate_can_be_set(in_level):
+    level = dungeon()
+    in_level.step(9)
+    level["potion"].position, level.fog = (9.5, 6), rl.Fog("navy", 1, 6)
+    assert in_level.shows(level, in_level.state["time"])
 
 
 def test_spares_are_added_until_none_is_left(in_level):
@@ -267,6 +277,8 @@ def walk_north(state, world, controls, dt):
         world.player.position = state.a
     world.player.step(Vec3(0, 200, 0), dt)
     state.b = world.player.position
+    world.shoot(world.player, world.player.gaze)
+    state.answers[0] = int(world.has_exit)
 
 
 def test_a_maps_doors_open_for_the_player():

@@ -21,9 +21,11 @@ from raylume.games.scene.placing import light_of_color, move, place
 from raylume.games.scene.walkers import LiveWalker, settle, wake
 from raylume.query.answers import CONTENTS
 from raylume.query.space import contents_at
+from raylume.query.touching import shoot
 from raylume.scenes.grid import FULL_LIGHT
 from raylume.scenes.quake.lumps import EMPTY
-from raylume.simd import INF, Handle, Vec3, clamp, floor_int, inline, maximum, routine
+from raylume.scenes.quake.machines import NOBODY
+from raylume.simd import INF, Handle, Vec3, clamp, floor_int, inline, maximum, routine, unit
 from raylume.world.data import NONE
 
 _WHERE_IT_BEGAN = Vec3(INF, INF, INF)
@@ -139,6 +141,17 @@ class LiveScene(Handle):
         """What fills a point: "air", "solid", "water", "slime" or "lava"."""
         settle(self.store)
         return Name(_CONTENTS[EMPTY - contents_at(self.store.space, point, True)])
+
+    @routine
+    def shoot(self, origin: Point, direction: Point) -> None:
+        """In a Quake map, work the button or the door that a shot meets, or remove the monster."""
+        shoot(self.store.machinery, origin, unit(direction))
+
+    @property
+    @inline
+    def has_exit(self) -> bool:
+        """Whether the player has reached a Quake map's way out."""
+        return len(self.store.world.machines) > 0 and self.store.world.status.exit != NOBODY
 
     @inline
     def wall_at(self, x: float, y: float) -> int:
