@@ -93,7 +93,8 @@ def edit_level(level, task):
         torch = level["torch"]
         torch.visible, torch.position, torch.intensity = True, (9.0, 7.0, 0.5), 2
         level["potion"].height, level["potion"].position = 0.5, (9.0, 6.5, 0.2)
-        level["secret"].slid, torch.color = 1.0, "lime"
+        level["secret"].slid = 1.0
+        torch.color = "lime"
     if task == 3:
         level.remove(level["potion"])
         level.remove(level["secret"])
@@ -125,7 +126,7 @@ def step_level(state, level, controls, dt):
         answers[0], answers[1] = int(hit.thing.name == "goule é"), hit.distance
     if state.task == 9:
         level["potion"].position.y += 0.5
-        level.set_fog("navy", 1, 6)
+        level.set_fog(color="navy", start=1, end=6)
     if state.task == 8:
         level.find("gaet")
 

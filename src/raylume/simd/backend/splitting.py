@@ -4,6 +4,7 @@ The cuts are at calls that LLVM would not have inlined. They do not depend on th
 so every computer makes the same code.
 """
 
+import hashlib
 import re
 from collections import Counter
 from functools import cache
@@ -57,6 +58,15 @@ def parts_of(module: str) -> list[str]:
                 return f"define {head} {{\n{rest}"
             return f"declare {head}\n"
 
-        return _DEFINITION.sub(rewritten, module)
+        return re.sub(_NAME, renamed, _DEFINITION.sub(rewritten, module))
+
+    # A private function suits only this module's callers by now, and another module that is linked
+    # beside it may have begun with the same one.
+    digest = hashlib.sha256(module.encode()).hexdigest()[:16]
+    private = {name for name in cuts if bodies[name].startswith("define internal ")}
+
+    def renamed(found: re.Match[str]) -> str:
+        name = found[1].strip('"')
+        return f'@"{name}.{digest}"' if found[1] in private else found[0]
 
     return [part(share) for share in shares]
