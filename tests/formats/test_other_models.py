@@ -243,6 +243,45 @@ def test_collada_with_its_pictures_loose_or_zipped(write):
         assert [(m.material.texture.width, m.material.one_sided) for m in scene.objects] == [(16, True)] * 2  # fmt: skip
 
 
+def test_a_skinned_collada_mesh_stands_in_the_pose_that_it_was_bound_in(write):
+    controllers = """<library_controllers><controller id="blend"><morph source="#g"/></controller>
+    <controller id="c"><skin source="#blend">
+    <bind_shape_matrix>2 0 0 5 0 2 0 0 0 0 2 0 0 0 0 1</bind_shape_matrix></skin></controller>
+    </library_controllers><library_visual_scenes>"""
+    text = COLLADA.replace("<library_visual_scenes>", controllers).replace('url="#g"', 'url="#c"')
+    write("maps/a b.png", png(noise_texture(1)))
+    scene = rl.load(write("a.dae", text.replace("instance_geometry", "instance_controller")))
+    assert np.allclose(scene.bounds, [(5, 0, 0), (7, 2, 0)]) and scene.up == (0, 0, 1)
+    assert scene.objects[0].material.texture.width == 16
+
+
+def test_3mf_colours_of_objects_triangles_and_corners(write):
+    def thing(number, settings, *triangles):
+        corners = (
+            '<vertex x="0" y="0" z="0"/><vertex x="1" y="0" z="0"/><vertex x="0" y="1" z="0"/>'
+        )
+        faces = "".join(f'<triangle v1="0" v2="1" v3="2" {each}/>' for each in triangles)
+        mesh = f"<mesh><vertices>{corners}</vertices><triangles>{faces}</triangles></mesh>"
+        return f'<object id="{number}" name="n{number}" {settings}>{mesh}</object>'
+
+    model = f"""<model xmlns="http://schemas.microsoft.com/3dmanufacturing/core/2015/02"
+    xmlns:m="http://schemas.microsoft.com/3dmanufacturing/material/2015/02"><resources>
+    <basematerials id="1"><base name="a" displaycolor="#FF0000"/><base name="b" displaycolor="#00FF00FF"/></basematerials>
+    <m:colorgroup id="2"><m:color color="#0000FF"/><m:color color="#102030"/></m:colorgroup>
+    {thing(3, 'pid="1" pindex="1"', "", 'p1="0"', 'pid="2" p1="0" p2="1" p3="0"')}
+    {thing(4, "", "")}{thing(5, 'pid="2" pindex="1"', "")}
+    </resources><build><item objectid="5"/><item objectid="4"/><item objectid="3"/></build></model>"""
+    scene = rl.load(write("a.3mf", zipped({"3D/3dmodel.model": model})))
+    red, green, blue, dark = [255, 0, 0], [0, 255, 0], [0, 0, 255], [16, 32, 48]
+    assert scene["n3"].geometry.colors[:, :3].tolist() == [green] * 3 + [red] * 3 + [
+        blue,
+        dark,
+        blue,
+    ]
+    assert scene["n4"].geometry.colors is None
+    assert scene["n5"].geometry.colors[:, :3].tolist() == [dark] * 3
+
+
 def test_instances_that_multiply_are_refused_at_once(write):
     nodes = "".join(f'<node id="a{n}">' + f'<instance_node url="#a{n + 1}"/>' * 2 + "</node>" for n in range(40))  # fmt: skip
     parts = "".join(f'<object id="{n}">' + f'<component objectid="{n + 1}"/>' * 2 + "</object>" for n in range(40))  # fmt: skip

@@ -16,6 +16,7 @@ from raylume.errors import RaylumeError, extra, located, warn
 from raylume.formats.models import is_finite, line_set, not_empty, point_cloud
 from raylume.formats.nesting import check_nesting
 from raylume.formats.polygons import Polygons, back_to_back, plain_material
+from raylume.formats.trimesh_gaps import at_rest, paint
 from raylume.reading import find_beside, read_bytes, read_unmarked
 from raylume.scenes.materials import Alpha, Material
 from raylume.scenes.meshes import Modelled
@@ -30,11 +31,13 @@ _MODULES = {
     "xaml": ["lxml", "networkx"],
 }
 _UNREAD = {
-    "3mf": {"colours": rb"<(\w+:)?(basematerials|colorgroup|texture2d)\b"},
+    "3mf": {
+        "textures": rb"<(\w+:)?texture2d\b",
+        "mixed materials": rb"<(\w+:)?(compositematerials|multiproperties)\b",
+    },
     "dae": {
         "lines": rb"<(lines|linestrips)\b",
-        "polygons with holes": rb"<polygons\b",
-        "skinned and morphed meshes": rb"<instance_controller\b",
+        "polygons with holes": rb"<ph\b",
         "animations": rb"<animation\b",
     },
 }
@@ -76,13 +79,16 @@ def read(path: Path) -> Scene:
         try:
             neighbours = _Neighbours(path, _unpacked(data) if data.startswith(b"PK") else {})
             kind, texts = _kind_and_texts(data, neighbours.archived)
-            check_nesting(texts)
             text = b"".join(texts.values())
+            if kind == "dae":
+                texts = {"": (data := at_rest(text))}
+            check_nesting(texts)
             for module in _MODULES[kind]:
                 extra(module, "models")
             with warnings.catch_warnings(action="ignore"):
-                file = io.BytesIO(text if kind == "dae" else data)
-                model = trimesh.load_scene(file, kind, neighbours, process=False)
+                model = trimesh.load_scene(io.BytesIO(data), kind, neighbours, process=False)
+            if kind == "3mf":
+                paint(model, texts)
         except RaylumeError:
             raise
         except Exception as error:  # trimesh lets out whatever its parser ran into.
