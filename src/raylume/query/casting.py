@@ -7,7 +7,7 @@
 Waves of a thousand rays or more are quickest. What a ray hits never depends on the other rays.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,11 @@ from raylume.query.flight import fly
 from raylume.query.lone import meet_body, walk_bodies
 from raylume.query.ray_scene import FEWEST_RAYS, RayScene
 from raylume.query.shape_hits import meet_shape_with
-from raylume.query.wave import BUNDLE, FEW_BODIES, Flyer, Ticket, Wave
+from raylume.query.wave import BUNDLE, FARTHEST, FEW_BODIES, SmallRoom, Wave, small_wave
 from raylume.simd import (
     INF,
     Array,
     Floats,
-    Record,
     Vec3,
     any_of,
     clamp,
@@ -44,18 +43,8 @@ from raylume.simd import (
     width_of,
 )
 from raylume.world.data import HIDDEN, MESH, NONE
-from raylume.world.view import View
 
-FARTHEST = 1e15
-"""No limit is longer: that is further than any two things can lie apart."""
 _MOST_DOUBLINGS = 7
-
-
-class _Rows(Record):
-    """Room for a wave of one packet."""
-
-    vectors: Annotated[Array, np.float32, 3, 24]
-    numbers: Annotated[Array, np.float32, 6, 8]
 
 
 class LoneHit(NamedTuple):
@@ -209,27 +198,7 @@ def cast_ray(
     scene: RayScene, origin: Vec3, direction: Vec3, limit: float, time: float, is_any: bool
 ) -> LoneHit:
     """One ray, given as scalars, with no wave needed. Its direction may have any length."""
-    rows, whole = local(_Rows, 1)[0], local(np.int32, 16)
-    wave = Wave(
-        bases=rows.vectors[0],
-        offsets=rows.vectors[1],
-        directions=rows.vectors[2],
-        distance=rows.numbers[0],
-        slot=whole[:8],
-        face=whole[8:],
-        u=rows.numbers[1],
-        v=rows.numbers[2],
-        normal_x=rows.numbers[3],
-        normal_y=rows.numbers[4],
-        normal_z=rows.numbers[5],
-        view=local(View, 1)[0],
-        marks=local(np.int64, 1),
-        chosen=whole[:0],
-        patience=local(np.int64, 1),
-        flyers=local(Flyer, 1),
-        tickets=local(Ticket, 1),
-        stacks=local(np.int64, 1),
-    )
+    wave = small_wave(local(SmallRoom, 1)[0], local(np.int64, 1))
     wave.view.time, wave.slot[0], wave.face[0], wave.u[0], wave.v[0] = time, NONE, NONE, 0.0, 0.0
     set_rays(wave, 0, origin, splat(Vec3(0, 0, 0), 8), splat(unit(direction), 8), splat(limit, 8))
     for body in scene.forest.planes:

@@ -8,7 +8,7 @@ the stacks, and so names the flyer too. An entry is `(node + octant) << 8`, and 
 the node's children that is still to visit, in their turns.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,9 +72,28 @@ class Jobs(NamedTuple):
 @routine
 def fly(scene: RayScene, wave: Wave, body: int, rays: Array, is_any: bool) -> None:
     """Send some of a wave's rays through one mesh or, by the last placement, the tree of bodies."""
+    first_flyer = FLIGHT if body == len(scene.placements) - 1 else 0
+    _fly(scene, wave, body, rays, is_any, first_flyer, _change_trees)
+
+
+@routine
+def fly_in_mesh(scene: RayScene, wave: Wave, body: int, rays: Array, is_any: bool) -> None:
+    """As `fly`, but without the code that meets other kinds of body, which is slow to compile."""
+    _fly(scene, wave, body, rays, is_any, 0, _fall_idle)
+
+
+@inline
+def _fly(
+    scene: RayScene,
+    wave: Wave,
+    body: int,
+    rays: Array,
+    is_any: bool,
+    first_flyer: int,
+    change_trees: Any,
+) -> None:
     jobs = Jobs(local(np.int64, _ROOM), 0, local(np.int64, _ROOM), 0)
     idle, others, queue = local(np.int32, _ROOM), local(np.int64, _ROOM), local(Queue, 1)[0]
-    first_flyer = FLIGHT if body == len(scene.placements) - 1 else 0
     for number in range(FLIGHT):
         idle[number] = number
     idlers, launched, entering = FLIGHT, 0, 0
@@ -95,14 +114,11 @@ def fly(scene: RayScene, wave: Wave, body: int, rays: Array, is_any: bool) -> No
             jobs = _visit_nodes(scene, wave, jobs)
         jobs, other_count = _set_aside(jobs, others)
         jobs = _visit_leaves(scene, wave, jobs, is_any)
+        left = others[:other_count]
         if first_flyer:
-            jobs, idlers, entering = _change_trees(
-                scene, wave, jobs, others[:other_count], idle, is_any
-            )
+            jobs, idlers, entering = change_trees(scene, wave, jobs, left, idle, is_any)
         else:
-            idlers = other_count
-            for i in range(idlers):
-                idle[i] = _number(others[i])
+            jobs, idlers, entering = _fall_idle(scene, wave, jobs, left, idle, is_any)
 
 
 @inline
@@ -128,7 +144,7 @@ def _board(
     ticket.ray, ticket.body, ticket.sequel = ray, body, sequel
     bottom = number * STACK_ROOM + (number & 48) + 1  # Staggered, or they would share cache sets.
     wave.stacks[bottom] = _BOTTOM
-    return scene.roots[placement.model] << 32 | bottom
+    return scene.wide.roots[placement.model] << 32 | bottom
 
 
 @inline
@@ -137,14 +153,14 @@ def _launch(scene: RayScene, wave: Wave, queue: Queue, jobs: Array) -> None:
         work_out(queue, at)
     for place in range(len(jobs)):
         number = _number(jobs[place])
-        take_off(wave.flyers[number], wave.tickets[number], scene.courses, queue, place)
+        take_off(wave.flyers[number], wave.tickets[number], scene.wide.courses, queue, place)
 
 
 @inline
 def _next_job(scene: RayScene, wave: Wave, top: int, entry: int) -> int:
     """Take the next child from a stack's top entry."""
     wave.stacks[top] = rest = entry & (entry - 1)
-    child = scene.links[CHILDREN_AT + (entry >> 8 ^ lowest_bit(entry))]
+    child = scene.wide.links[CHILDREN_AT + (entry >> 8 ^ lowest_bit(entry))]
     return child << 32 | top - (rest & 255 == 0)
 
 
@@ -153,7 +169,7 @@ def _queued(scene: RayScene, jobs: Jobs, job: int) -> Jobs:
     """It is put in both queues, and one keeps it."""
     jobs.nodes[jobs.node_count] = jobs.leaves[jobs.leaf_count] = job
     for line in range(4):
-        prefetch(address_of(scene.words, job >> 32) + 64 * line)
+        prefetch(address_of(scene.wide.words, job >> 32) + 64 * line)
     is_leaf = job >> 32 & LEAF
     return Jobs(jobs.nodes, jobs.node_count + (is_leaf ^ 1), jobs.leaves, jobs.leaf_count + is_leaf)
 
@@ -165,7 +181,7 @@ def _go_on(scene: RayScene, wave: Wave, jobs: Jobs, top: int) -> Jobs:
 
 @inline
 def _entered(scene: RayScene, wave: Wave, job: int) -> int:
-    return lane_bytes(entered(wave.flyers[_number(job)], scene.words[job >> 32 :]))
+    return lane_bytes(entered(wave.flyers[_number(job)], scene.wide.words[job >> 32 :]))
 
 
 @inline
@@ -216,10 +232,10 @@ def _visit_leaves(scene: RayScene, wave: Wave, jobs: Jobs, is_any: bool) -> Jobs
     todo = local(np.int32, _MOST_CROSSINGS)  # a place in those two, over a bit for each triangle
     job = leaves[count] = leaves[0]
     jobs, found_count = Jobs(jobs.nodes, jobs.node_count, leaves, 0), 0
-    flyer, leaf = wave.flyers[_number(job)], _leaf_of(scene.words, job)
+    flyer, leaf = wave.flyers[_number(job)], _leaf_of(scene.wide.words, job)
     corners = sheared(flyer, leaf)
     for after in leaves[1 : count + 1]:
-        next_flyer, next_leaf = wave.flyers[_number(after)], _leaf_of(scene.words, after)
+        next_flyer, next_leaf = wave.flyers[_number(after)], _leaf_of(scene.wide.words, after)
         next_corners = sheared(next_flyer, next_leaf)
         is_crossed, weights = crossed(flyer, load(leaf, _SLACK_AT, 4), corners)
         keep_weights(crossings[found_count], weights)
@@ -228,7 +244,7 @@ def _visit_leaves(scene: RayScene, wave: Wave, jobs: Jobs, is_any: bool) -> Jobs
         jobs = _go_on(scene, wave, jobs, job & _TOP)
         job, flyer, leaf, corners = after, next_flyer, next_leaf, next_corners
     for i in range(found_count):
-        ticket, leaf = wave.tickets[_number(found[i])], _leaf_of(scene.words, found[i])
+        ticket, leaf = wave.tickets[_number(found[i])], _leaf_of(scene.wide.words, found[i])
         measure(crossings[i], ticket, leaf, load(leaf, _SLACK_AT, 4), is_any)
     taken = 0
     while taken < found_count:
@@ -244,7 +260,7 @@ def _take_hit(
     scene: RayScene, wave: Wave, job: int, place: int, crossings: Crossings, is_any: bool
 ) -> None:
     flyer, ticket = wave.flyers[_number(job)], wave.tickets[_number(job)]
-    words, links = _leaf_of(scene.words, job), _leaf_of(scene.links, job)
+    words, links = _leaf_of(scene.wide.words, job), _leaf_of(scene.wide.links, job)
     placed, placement = scene.placed[ticket.body], scene.placements[ticket.body]
     face, material = links[_FACES_AT + place], links[_MATERIALS_AT + place]
     triangle = Triangle(placed, placement, words, place, face, material)
@@ -262,6 +278,16 @@ def _cut_short(wave: Wave, flyer: Flyer, top: int) -> None:
     """Its next job is already queued. That will find nothing, and then the bottom of the stack."""
     store(flyer.span[0], 0, splat(INF, 4))
     wave.stacks[top] = wave.stacks[top - 1] = _BOTTOM
+
+
+@inline
+def _fall_idle(
+    scene: RayScene, wave: Wave, jobs: Jobs, others: Array, idle: Array, is_any: bool
+) -> tuple[Jobs, int, int]:
+    """As `_change_trees`, for rays that fly through one mesh alone."""
+    for i in range(len(others)):
+        idle[i] = _number(others[i])
+    return jobs, len(others), 0
 
 
 @inline

@@ -94,7 +94,7 @@ def _meet_mesh(
     for place in range(4):
         enlist(queue, place, wave, ray, placement)
     work_out(queue, 0)
-    take_off(flyer, ticket, scene.courses, queue, 0)
+    take_off(flyer, ticket, scene.wide.courses, queue, 0)
     tree, beam, crossings = (
         forest.trees[placed.model],
         _beam(wave, ray, placement),

@@ -1,14 +1,11 @@
 """A world as rays see it: its trees, the way into each body, and wide trees if rays repay them."""
 
-from typing import Annotated, Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from raylume.query.data import FourFloats
-from raylume.query.forest import Forest, forest_of, tightened_top
+from raylume.query.forest import forest_of
 from raylume.query.shapes import sides_shown
-from raylume.query.wave import FEW_BODIES, course_table
-from raylume.query.widening import LEAF, NODE_WORDS, planned, words_needed, write_tree
+from raylume.query.wide_trees import WideForest, WideTrees
 from raylume.simd import (
     Array,
     Floats,
@@ -27,19 +24,14 @@ from raylume.simd import (
 from raylume.world.attributes import material_of
 from raylume.world.data import HIDDEN, MESH, NONE, PLANE, SPRITE, Body, World
 from raylume.world.live import LiveWorld
-from raylume.world.packing.pools import Pool, grown, repacked
+from raylume.world.packing.pools import grown, repacked
 from raylume.world.placed import Placed, set_frame
 from raylume.world.placing import bounds_of, has_holes, own_extents
 
 FEWEST_RAYS = 12
 """Fewer than this are quicker one by one."""
-_RAYS_A_FACE, _RAYS_A_BODY, _RAYS_A_TREE = 0.2, 3, 150
-"""What widening costs, as the number of rays that save as much time by it."""
 _VAST = 256.0
 """Within this distance of a shape's centre, float32 is good to 3e-5."""
-_WIDE_ROW = 16
-"""Wide trees are pooled in rows of so many words: a cache line."""
-_NO_WORDS = np.zeros(0, np.int32)
 
 
 class Placement(Record):
@@ -65,10 +57,7 @@ class RayScene(NamedTuple):
     forest: Any  # a packed `Forest`
     placed: Array  # each body, about its own centre
     placements: Array  # each body's, and last that of their tree
-    courses: Array
-    words: Array  # float32: the wide trees
-    links: Array  # the same as int32
-    roots: Array  # the first word of each model's wide tree, and last that of the bodies'
+    wide: WideForest
     is_wide: int  # every tree has a wide one that is up to date
 
 
@@ -111,7 +100,7 @@ def place_for_rays(scene: RayScene) -> None:
     top = scene.placements[len(scene.placements) - 1]
     set_placement(top, crown.center, Vec3(1, 0, 0), Vec3(0, 1, 0), Vec3(0, 0, 1))
     top.low, top.high = Vec3(-1, -1, -1) * crown.size, Vec3(1, 1, 1) * crown.size
-    top.model = len(scene.roots) - 1
+    top.model = len(scene.wide.roots) - 1
 
 
 @inline
@@ -139,81 +128,9 @@ def _place_for_rays(scene: RayScene) -> None:
     place_for_rays(scene)
 
 
-class _Line(Record):
-    words: Annotated[Array, np.int32, _WIDE_ROW]
-
-
-class _WideTrees:
-    """Each is made when first wanted, and dropped when what it was made from changes."""
-
-    def __init__(self, live: LiveWorld) -> None:
-        self._geometries = live.bodies.meshes.geometries
-        self._changed = set(self._geometries)
-        live.bodies.meshes.followers.append(self._changed)
-        self._pool = Pool(_Line.zeros)
-        self._pool.put(np.full(NODE_WORDS + 8, LEAF, np.int32).view(_Line.dtype))  # see FINISHED
-        self._rows: dict[int, tuple[int, int]] = {}  # by model; the tree of bodies is NONE's
-        self._costs: dict[int, float] = {}  # of those that are wanting, in rays
-        self._rays = self._cost = 0.0
-        self._bends = _NO_WORDS
-        self.links, self.roots = self._pool.array.view(np.int32), _NO_WORDS
-        self.words = self.links.view(np.float32)
-
-    @property
-    def are_complete(self) -> bool:
-        return not self._costs
-
-    def forget_changed(self, forest: Forest) -> None:
-        """Of a world that has been edited."""
-        self.roots = grown(self.roots, len(forest.trees) + 1, lambda n: np.zeros(n, np.int32))
-        self._bends = grown(self._bends, len(forest.bends), lambda n: np.zeros(n, np.int32))
-        self._changed.update(np.flatnonzero(self._bends != forest.bends).tolist())
-        self._bends[:] = forest.bends
-        for model in [*self._changed, NONE]:
-            self._costs.pop(model, None)
-            self._pool.give_back(*self._rows.pop(model, (0, 0)))
-            self.roots[model] = 0  # the tree with nothing in it
-            geometry = self._geometries.get(model)
-            if geometry is not None and len(geometry.faces) and not geometry.thickness:
-                self._costs[model] = _RAYS_A_TREE + _RAYS_A_FACE * len(geometry.faces)
-        self._changed.clear()
-        if forest.top.counts[0] > FEW_BODIES:
-            self._costs[NONE] = _RAYS_A_TREE + _RAYS_A_BODY * int(forest.top.counts[0])
-        self._cost = sum(self._costs.values())
-
-    def widen_if_repaid(self, world: Packed, forest: Packed, rays: int) -> bool:
-        """They are made once the rays that went without them have lost as much time as it takes."""
-        self._rays += rays
-        if self._rays < self._cost:
-            return False
-        for model in self._costs:
-            self._widen(world, forest, model)
-        self._rays, self._costs = 0.0, {}
-        return True
-
-    def _widen(self, world: Packed, packed: Packed, model: int) -> None:
-        forest = packed.value
-        if model == NONE:
-            top = forest.top
-            nodes, leaves = tightened_top(world, packed), forest.leaves[:0]
-            bodies = top.order[top.leaves[: top.counts[2], 0]]
-        else:
-            first_node, first_leaf, node_count, leaf_count = forest.trees[model].item()
-            nodes, leaves = forest.nodes[first_node:][:node_count], forest.leaves[first_leaf:]
-            leaves, bodies = leaves[:leaf_count], _NO_WORDS
-        plan = planned(nodes, len(leaves) + len(bodies))
-        count = words_needed(plan, len(leaves)) // _WIDE_ROW
-        first = self._pool.take(count)
-        self._rows[model], self.roots[model] = (first, count), first * _WIDE_ROW
-        if self.links.size != self._pool.array.size * _WIDE_ROW:
-            self.links = self._pool.array.view(np.int32)
-            self.words = self.links.view(np.float32)
-        write_tree(self.words, self.links, first * _WIDE_ROW, plan, leaves.view(np.int32), bodies)
-
-
 class _Keeper:
     def __init__(self, live: LiveWorld) -> None:
-        self._wide, self._courses = _WideTrees(live), course_table()
+        self._wide = WideTrees(live)
         self._placed, self._placements = Placed.zeros(0), Placement.zeros(0)
         self._version = -1
         self._packed: Any = None
@@ -223,7 +140,7 @@ class _Keeper:
             forest, count = forest_of(live), len(live.world.bodies)
             self._placed = grown(self._placed, count, Placed.zeros)
             self._placements = grown(self._placements, count + 1, Placement.zeros)
-            self._wide.forget_changed(forest.value)
+            self._wide.forget_changed(forest.value, with_bodies=True)
             self._pack(live, forest)
             _place_for_rays(self._packed)
             self._version = live.version
@@ -240,10 +157,7 @@ class _Keeper:
             forest=forest,
             placed=self._placed,
             placements=self._placements,
-            courses=self._courses,
-            words=wide.words,
-            links=wide.links,
-            roots=wide.roots,
+            wide=wide.forest,
             is_wide=int(wide.are_complete),
         )
         self._packed = repacked(self._packed, scene)

@@ -28,6 +28,8 @@ BUNDLE = 16
 """How many neighbouring rays are taken up together."""
 FEW_BODIES = 8
 """Scattered rays try up to this many one by one. More are reached through their tree."""
+FARTHEST = 1e15
+"""No limit is longer: that is further than any two things can lie apart."""
 FLIGHT = 64
 """How many rays walk the trees at once."""
 STACK_ROOM = 256
@@ -120,6 +122,42 @@ def new_wave(size: int) -> Wave:
         flyers=Flyer.zeros(2 * FLIGHT),
         tickets=Ticket.zeros(2 * FLIGHT),
         stacks=np.zeros(2 * FLIGHT * STACK_ROOM, np.int64),
+    )
+
+
+class SmallRoom(Record):
+    """For a wave of one bundle, on a kernel's stack."""
+
+    flyers: Annotated[Array, Flyer.dtype, BUNDLE]
+    tickets: Annotated[Array, Ticket.dtype, BUNDLE]
+    vectors: Annotated[Array, np.float32, 3, 4 * BUNDLE]
+    numbers: Annotated[Array, np.float32, 6, BUNDLE]
+    integers: Annotated[Array, np.int32, 3, BUNDLE]
+    view: View
+
+
+@inline
+def small_wave(room: SmallRoom, stacks: Array) -> Wave:
+    """Its rays may walk alone or, with STACK_ROOM for each, fly through a mesh."""
+    return Wave(
+        bases=room.vectors[0],
+        offsets=room.vectors[1],
+        directions=room.vectors[2],
+        distance=room.numbers[0],
+        slot=room.integers[0],
+        face=room.integers[1],
+        u=room.numbers[1],
+        v=room.numbers[2],
+        normal_x=room.numbers[3],
+        normal_y=room.numbers[4],
+        normal_z=room.numbers[5],
+        view=room.view,
+        marks=stacks[:0],
+        chosen=room.integers[2],
+        patience=stacks[:0],
+        flyers=room.flyers,
+        tickets=room.tickets,
+        stacks=stacks,
     )
 
 

@@ -53,10 +53,15 @@ class Lamps(NamedTuple):
     context: Any
 
 
-def gate_for(world: World) -> Any:
-    """What an engine calls this shading through, so that plain worlds never compile it."""
+def is_plain(world: World) -> bool:
+    """Whether nothing in it needs this shading."""
     optics = world.optics.value
-    return _call if len(optics.details) > 1 or len(optics.panoramas) else _skip
+    return len(optics.details) <= 1 and not len(optics.panoramas)
+
+
+def gate_for(world: World, is_wanted: bool = False) -> Any:
+    """What an engine calls this shading through, so that plain worlds never compile it."""
+    return _skip if is_plain(world) and not is_wanted else _call
 
 
 @inline

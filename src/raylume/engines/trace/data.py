@@ -6,6 +6,7 @@ import numpy as np
 
 from raylume import limits
 from raylume.film.sums import Sums
+from raylume.query.wide_trees import WideForest
 from raylume.simd import Array, Floats, Ints, Record, Vec3, f32, i32, inline, packet_field
 from raylume.world.data import LightRecord
 from raylume.world.placed import Placed
@@ -50,6 +51,7 @@ class Tracer(NamedTuple):
     prepare: Any
     draw: Any
     gate: Any  # as `gate_for` gives it
+    wide: WideForest  # of the large meshes, where mirrors or glass scatter rays
 
 
 class Rays(Record):

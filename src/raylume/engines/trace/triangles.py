@@ -14,6 +14,7 @@ from raylume.engines.trace.crossings import (
     shear_of,
 )
 from raylume.engines.trace.data import SKY, WIDTH, Probe, Rays, Tracer
+from raylume.engines.trace.scattered import can_fly, fly_apart
 from raylume.query.data import STACK_SIZE, Leaf, Ray
 from raylume.query.fitting import PADDING
 from raylume.query.walking import (
@@ -232,9 +233,11 @@ def bound_triangles(leaf: Leaf, planes: Array, is_padded: bool) -> None:
 def _meet_apart(
     stage: Tracer, placed: Placed, rays: Rays, probe: Probe, lanes: int, is_shadow: bool
 ) -> None:
-    """One ray at a time. What each finds waits in `rays`, to be taken as a packet."""
+    """In flight, or one at a time. What each finds waits in `rays`, to be taken as a packet."""
     store(rays.distance, 0, probe.distance)
     store(rays.slot, 0, splat(NONE, WIDTH))
+    if lanes & (lanes - 1) and not rays.coarse_within and can_fly(stage, placed.model):
+        lanes = stage.gate(fly_apart, (stage, placed, rays, lanes, is_shadow), lanes)
     while lanes:
         _meet_alone(stage, placed, rays, probe, lowest_bit(lanes), is_shadow)
         lanes &= lanes - 1
