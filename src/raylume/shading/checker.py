@@ -28,7 +28,7 @@ _ROUNDER = PERIOD * 1.5 * 2.0**23
 @inline
 def checker(
     rate: float,
-    eye: Vec3,
+    phase: Vec3,
     point: Vec3,
     direction: Vec3,
     normal: Vec3,
@@ -40,12 +40,12 @@ def checker(
 
     It is the product of a square wave along each axis. An axis at right angles to the surface is
     left out, or a floor at height 0 would flicker. `flat_axis` names it, if the caller knows.
-    `facing` is the direction's part along the normal.
+    `facing` is the direction's part along the normal, and `checker_phase` gives `phase`.
     """
     cosine = abs(facing)
     # A float's bits are nearly its logarithm, so subtracting them divides, to within an eighth.
     sharpness = to_bits(cosine) - to_bits(beam_width) + (3 * _ONE - to_bits(rate * 0.5))
-    place = point * rate + _phase(rate, eye)
+    place = point * rate + phase
     x, y, z = place.x, place.y, place.z
     if flat_axis == 0:
         return _wave(y, direction.y, cosine, sharpness) * _wave(z, direction.z, cosine, sharpness)
@@ -61,13 +61,13 @@ def checker(
 
 @inline
 def share_a_square(rate: float, eye: Vec3, points: Vec3) -> bool:
-    squares = floor((points * rate + _phase(rate, eye) + 1) * 0.5)
+    squares = floor((points * rate + checker_phase(rate, eye) + 1) * 0.5)
     first = Vec3(squares.x[0], squares.y[0], squares.z[0])
     return not any_of(largest(abs(squares - first)) > 0)
 
 
 @inline
-def _phase(rate: float, eye: Vec3) -> Vec3:
+def checker_phase(rate: float, eye: Vec3) -> Vec3:
     """Points are about the eye, and this fixes the pattern in the world."""
     return fraction(eye * (rate / PERIOD)) * PERIOD - 1
 

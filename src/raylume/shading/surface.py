@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from raylume.query.shapes import TOP, WALL
 from raylume.query.wrapping import shape_uv
-from raylume.shading.checker import ANY_AXIS, checker
+from raylume.shading.checker import ANY_AXIS, checker, checker_phase
 from raylume.shading.map_surface import on_map
 from raylume.shading.surroundings import has_terrain, light_in_grid, light_on_thing
 from raylume.simd import (
@@ -102,8 +102,9 @@ def surface_at(world: World, eye: Vec3, placed: Placed, hit: Hit) -> Surface:
     wave = splat(0.0, width_of(hit.point))
     if material.checker_rate:
         rate, facing = material.checker_rate, dot(hit.direction, true_normal)
+        phase = checker_phase(rate, eye)
         wave = checker(
-            rate, eye, hit.point, hit.direction, true_normal, ANY_AXIS, facing, hit.footprint
+            rate, phase, hit.point, hit.direction, true_normal, ANY_AXIS, facing, hit.footprint
         )
     color, mirror = checkered(material, wave)
     ambient = splat(world.air.ambient, width_of(hit.point))

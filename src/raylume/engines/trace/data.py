@@ -149,7 +149,9 @@ class Survey(Record):
     has_first_hits: i32  # some meshes have been met already, and are not on the first leg's list
     side: i32  # of the block that they were met for
     square: i32  # the one of its squares that is being traced
-    unused: Annotated[Array, np.int32, 10]
+    checker_rate: f32  # of the last wall's checker, in this picture
+    checker_phase: Vec3
+    unused: Annotated[Array, np.int32, 6]
 
 
 class Result(Record):

@@ -24,6 +24,7 @@ from raylume.engines.trace.lamps import list_lamps
 from raylume.engines.trace.lens import (
     bent_steps,
     camera_rays,
+    inverse_length,
     picture_point,
     pixel_cone,
     pixel_steps,
@@ -46,7 +47,6 @@ from raylume.simd import (
     greater,
     inline,
     largest,
-    length,
     lesser,
     local,
     minimum,
@@ -82,6 +82,7 @@ def prepare(stage: Tracer, view: View, scratch: Scratch) -> int:
     kept.eye, kept.right, kept.up, kept.forward = view.eye, view.right, view.up, view.forward
     kept.per_column, kept.per_row = view.per_column, view.per_row
     kept.is_orthographic, kept.far = view.is_orthographic, view.far
+    scratch.survey.checker_rate = 0.0
     _aim_at_square(view, scratch)
     place(stage.world, view, scratch.placed)
     list_bodies(stage.world, view, scratch)
@@ -233,7 +234,7 @@ def _pixels(
         right, down = sample_offset(number, samples)
         first = picture_point(view, x + 0.5 + right, y + 0.5 + down)
         ray = camera_rays(view, scratch.survey.steps + first)
-        cosine = 1 / length(ray.direction)
+        cosine = inverse_length(ray.direction)
         launch(stage, scratch.paths[0], ray.origin, ray.direction * cosine, width, cosine * spread)
         if air.is_transparent:
             result.uncovered = 0.0

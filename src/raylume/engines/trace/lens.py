@@ -2,7 +2,19 @@
 
 from raylume.engines.trace.data import SIDE, WIDTH
 from raylume.query.data import Ray
-from raylume.simd import Array, Floats, Ints, Vec3, inline, ramp, splat, width_of
+from raylume.simd import (
+    Array,
+    Floats,
+    Ints,
+    Vec3,
+    dot,
+    from_bits,
+    inline,
+    ramp,
+    splat,
+    to_bits,
+    width_of,
+)
 from raylume.world.view import View, bent, sample_size, through_picture
 
 
@@ -37,6 +49,18 @@ def camera_rays(view: View, points: Vec3) -> Ray:
     if view.is_orthographic:
         return Ray(points, splat(view.forward, width_of(points)))
     return Ray(points * view.near, points)
+
+
+@inline
+def inverse_length(vectors: Vec3) -> Floats:
+    """As precise as a root and a division, in a third of the time. No vector may be zero."""
+    square = dot(vectors, vectors)
+    guess = from_bits(
+        0x5F1F_FFF9 - (to_bits(square) >> 1)
+    )  # Halving the bits halves the logarithm.
+    guess *= 1.681914091 - (square * 0.703952253) * (guess * guess)  # to 7e-4 (Kadlec, 2010)
+    error = 1 - (square * guess) * guess
+    return guess + (guess * error) * (0.5 + 0.375 * error)  # the series of 1 / sqrt(1 - error)
 
 
 @inline

@@ -31,7 +31,7 @@ from raylume.engines.trace.walls import is_bare, may_mirror, wall_of
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.shapes import FRONT, is_outside, meet_plane, way_out
 from raylume.query.walking import DONE, beam_of_all, lane_of, next_leaf
-from raylume.shading.checker import ANY_AXIS, checker, share_a_square
+from raylume.shading.checker import ANY_AXIS, checker, checker_phase, share_a_square
 from raylume.shading.lighting import FAR, has_even_sky, toward_light
 from raylume.shading.surface import flat_normal
 from raylume.simd import (
@@ -134,8 +134,8 @@ def _common_square(
     if not rate or not share_a_square(rate, eye, rays.origin):
         return 0
     direction, widest = unit(rays.direction), beam_width * 1.5  # The checker rounds widths.
-    facing = dot(direction, normal)
-    wave = checker(rate, eye, rays.origin, direction, normal, leg.axis, facing, widest)
+    facing, phase = dot(direction, normal), checker_phase(rate, eye)
+    wave = checker(rate, phase, rays.origin, direction, normal, leg.axis, facing, widest)
     return truncate(total(wave) / 4)
 
 

@@ -57,8 +57,8 @@ from raylume.world.attributes import is_solid_at, material_of
 from raylume.world.data import NONE, MaterialRecord
 from raylume.world.placed import Placed, own_point, to_own_axes
 
-_LEAVES_A_RAY = 3
-"""A packet that has visited this many leaves for each of its rays goes on one ray at a time."""
+_LEAVES_A_RAY, _LEAVES_A_FLYING_RAY = 3, 1
+"""A packet that has visited this many leaves for each of its rays lets them go apart."""
 
 
 @routine
@@ -141,7 +141,8 @@ def _meet_together(
     if number == DONE:
         return True
     shear = shear_of(_all(rays), leader.direction)
-    for _ in range(total(select(is_live, _LEAVES_A_RAY, 0))):
+    budget = _LEAVES_A_FLYING_RAY if can_fly(stage, placed.model) else _LEAVES_A_RAY
+    for _ in range(total(select(is_live, budget, 0))):
         leaf = stage.forest.leaves[tree.leaves + number]
         bound_triangles(leaf, bounds, is_vast)
         places = entering(beam, bounds, limit)[1]

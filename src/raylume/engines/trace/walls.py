@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from raylume.engines.trace.data import Scratch, Tracer, arrival
 from raylume.engines.trace.lamps import take_light
-from raylume.shading.checker import ANY_AXIS, checker
+from raylume.shading.checker import ANY_AXIS, checker, checker_phase
 from raylume.shading.lighting import own_light
 from raylume.shading.response import needs_response
 from raylume.shading.surface import checkered, is_see_through
@@ -88,8 +88,10 @@ def _meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, axis: int, lanes: Ma
     path.beam_width = select(lanes, beam_width, path.beam_width)
     wave = wall.square
     if needs_pattern:
-        rate, eye, normal = material.checker_rate, scratch.view.eye, _with(Vec3(0, 0, 0), axis, 1)
-        wave = checker(rate, eye, point, direction, normal, axis, toward, beam_width)
+        rate, normal = material.checker_rate, _with(Vec3(0, 0, 0), axis, 1)
+        wave = checker(
+            rate, _phase(scratch, rate), point, direction, normal, axis, toward, beam_width
+        )
     weight = select(lanes, path.weight, 0.0)
     mirrored = weight * checkered(material, wave)[1]
     path.weight = select(lanes, mirrored, path.weight)
@@ -100,6 +102,15 @@ def _meet_wall(stage: Tracer, scratch: Scratch, wall: Wall, axis: int, lanes: Ma
         take_light(scratch, lanes, material, probe.origin, facing, shown, weight, ambient)
     else:
         scratch.result.light += own_light(material, material.color, ambient) * kept
+
+
+@inline
+def _phase(scratch: Scratch, rate: float) -> Vec3:
+    """The last is kept, as the packet would wait for each step of working it out."""
+    kept = scratch.survey
+    if kept.checker_rate != rate:
+        kept.checker_rate, kept.checker_phase = rate, checker_phase(rate, scratch.view.eye)
+    return kept.checker_phase
 
 
 @inline
