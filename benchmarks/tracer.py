@@ -118,6 +118,24 @@ def mesh(bench):
     bench.scaling("mesh, lit", scene, [BUNNY_VIEW], SIZE)
 
 
+@workload
+def scattering(bench):
+    """Rays that part ways in a mesh, and rays that go through many particles."""
+    vertices, faces = bunny(bench)
+    floor = rl.Plane((0, vertices[:, 1].min(), 0), (0, 1, 0))
+    for name, material in ("mirror", rl.Material(mirror=0.9)), ("glass", rl.Material(glass=1)):
+        scene = rl.Scene([rl.Mesh(vertices, faces, material), floor], [rl.PointLight((1, 2, 1.5))])
+        bench.report(f"{name} bunny, 640x360", Frames(scene, [BUNNY_VIEW], (640, 360)))
+
+    y, x = np.mgrid[-1:1:32j, -1:1:32j]
+    glow = np.dstack([np.ones((32, 32, 3)), np.clip(1 - np.hypot(x, y), 0, 1) ** 2])
+    places = np.random.default_rng(0).normal(size=(1000, 3))
+    sparks = rl.Points(places, size=0.3, texture=np.uint8(glow * 255), additive=True)
+    camera = rl.Camera((0, 0, 5), (0, 0, 0), fov=60)
+    frames = Frames(rl.Scene([sparks], []), [camera], (640, 480), engine="trace")
+    bench.report("1,000 particles, 640x480", frames)
+
+
 BALLS = [
     ((-2.2, 1, 0), (0.9, 0.1, 0.1)),
     ((0, 1, -1), (0.1, 0.9, 0.1)),

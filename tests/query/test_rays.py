@@ -136,6 +136,23 @@ def test_no_ray_depends_on_its_neighbours(count, dtype):
             np.testing.assert_array_equal(getattr(shuffled, name), getattr(after, name)[order])
 
 
+@pytest.mark.parametrize("shape", [(4, 9), (37, 53), (5, 1001), (1, 301)])
+def test_rows_of_any_length_are_all_cast(shape):
+    scene, random = rl.Scene(random_objects(5, 6, "smp")), np.random.default_rng(2)
+    row, column = np.indices(shape) / 60
+    directions = np.dstack([np.sin(column), row - 0.2, -np.cos(column)]).reshape(-1, 3)[:-1]
+    limits, order = random.uniform(5, 15, len(directions)), random.permutation(len(directions))
+    hits = rl.cast_rays(scene, (1, 2, 9), directions, limits)
+    shuffled = rl.cast_rays(scene, (1, 2, 9), directions[order], limits[order])
+    for name in FIELDS:
+        np.testing.assert_array_equal(getattr(shuffled, name), getattr(hits, name)[order])
+    blocked = rl.occluded(scene, (1, 2, 9), directions, limits)
+    np.testing.assert_array_equal(blocked, hits.distance < np.inf)
+    directions[-7] = 0
+    with pytest.raises(rl.RaylumeError, match=f"ray {len(directions) - 7} "):
+        rl.cast_rays(scene, (1, 2, 9), directions)
+
+
 @pytest.mark.parametrize("tilt", [0, 0.25])
 def test_a_vast_ground_in_the_same_mesh_costs_no_precision(tilt):
     shape, ground = trimesh.creation.icosphere(3), SQUARE[:, [0, 0, 1]] * (1e6, 1e6 * tilt, 1e6)

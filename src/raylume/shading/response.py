@@ -61,16 +61,16 @@ def is_plain(world: World) -> bool:
 
 def gate_for(world: World, is_wanted: bool = False) -> Any:
     """What an engine calls this shading through, so that plain worlds never compile it."""
-    return _skip if is_plain(world) and not is_wanted else _call
+    return closed_gate if is_plain(world) and not is_wanted else _open_gate
 
 
 @inline
-def _call(function: Any, arguments: tuple[Any, ...], otherwise: Any) -> Any:
+def _open_gate(function: Any, arguments: tuple[Any, ...], otherwise: Any) -> Any:
     return function(*arguments)
 
 
 @inline
-def _skip(function: Any, arguments: tuple[Any, ...], otherwise: Any) -> Any:
+def closed_gate(function: Any, arguments: tuple[Any, ...], otherwise: Any) -> Any:
     return otherwise
 
 

@@ -5,7 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from raylume.engines.trace.data import WIDTH, Probe, Scratch, Tracer
-from raylume.engines.trace.triangles import keep_hits
+from raylume.engines.trace.layers import (
+    add_layer,
+    is_listed,
+    is_worth_listing,
+    next_layer,
+    start_list,
+)
+from raylume.engines.trace.triangles import take_hits
 from raylume.query.data import STACK_SIZE, Leaf, Ray
 from raylume.query.fitting import four_vectors
 from raylume.query.shapes import closest_pass
@@ -44,6 +51,7 @@ from raylume.world.view import View
 
 _REACH = 1.01
 """No corner of a point that is drawn at its least size is more pixels than this from its centre."""
+_NEAREST, _SHADOW, _EVERY = range(3)
 _BEAM_BUDGET = 1000
 _NUDGE, _NUDGES = 4 * ROUNDING, 127
 
@@ -83,10 +91,25 @@ def slack_for(view: View, origins: Vec3) -> tuple[float, float]:
 def meet_cloud(
     stage: Tracer, scratch: Scratch, placed: Placed, probe: Probe, is_shadow: bool
 ) -> None:
+    layers, slot = scratch.layers, placed.first_slot
+    material = material_of(stage.world, slot)
+    if not any_of(probe.distance > 0) or (is_shadow and material.lets_through == 1):
+        return
+    has_gone_through = probe.is_direct != 0 and scratch.paths[0].layers > 0
+    if has_gone_through and is_worth_listing(scratch):
+        start_list(layers, probe, slot)
+        _search(stage, scratch, placed, layers.probe, _EVERY)
+    if has_gone_through and is_listed(layers, slot):
+        is_hit, distance, found = next_layer(layers, probe)
+        take_hits(stage, probe, is_hit, distance, slot, found, False)
+    else:
+        _search(stage, scratch, placed, probe, _SHADOW if is_shadow else _NEAREST)
+
+
+@routine
+def _search(stage: Tracer, scratch: Scratch, placed: Placed, probe: Probe, sought: int) -> None:
     is_live = probe.distance > 0
     lanes = lane_bits(is_live)
-    if not lanes or (is_shadow and material_of(stage.world, placed.first_slot).lets_through == 1):
-        return
     rays = Ray(own_point(placed, probe.origin), to_own_axes(placed, probe.direction))
     width, spread = slack_for(scratch.view, select(is_live, probe.origin, 0.0))
     # The tree's boxes allow for the thickness in the cloud's own axes, which may be squashed.
@@ -96,12 +119,12 @@ def meet_cloud(
     beam, is_narrow = beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lanes)), width, spread)
     if is_narrow:
         tube = _tube_round(probe, lane_of(probe, lowest_bit(lanes)))
-        if _walk(stage, scratch, placed, probe, beam, tube, _BEAM_BUDGET, is_shadow):
+        if _walk(stage, scratch, placed, probe, beam, tube, _BEAM_BUDGET, sought):
             return
     while lanes:
         beam = beam_of_one(lane_of(rays, lowest_bit(lanes)), width, spread)
         tube = Tube(lane_of(probe, lowest_bit(lanes)), 0.0, 0.0)
-        _walk(stage, scratch, placed, probe, beam, tube, len(stage.forest.leaves) + 1, is_shadow)
+        _walk(stage, scratch, placed, probe, beam, tube, len(stage.forest.leaves) + 1, sought)
         lanes &= lanes - 1
 
 
@@ -123,7 +146,7 @@ def _walk(
     beam: Beam,
     tube: Tube,
     budget: int,
-    is_shadow: bool,
+    sought: int,
 ) -> bool:
     """Try the whole packet on all that is near a beam. False if that is over `budget` leaves."""
     forest, stack = stage.forest, local(np.int64, STACK_SIZE)
@@ -137,7 +160,7 @@ def _walk(
         leaf = forest.leaves[tree.leaves + number]
         places = _places_near(stage, scratch.view, placed, probe, tube, leaf)
         while places:
-            _meet_one(stage, scratch.view, placed, probe, leaf, lowest_bit(places), is_shadow)
+            _meet_one(stage, scratch, placed, probe, leaf, lowest_bit(places), sought)
             places &= places - 1
     return False
 
@@ -159,9 +182,7 @@ def _places_near(
     longest = greater(dot(start - origin, start - origin), dot(end - origin, end - origin))
     reach += (sqrt(longest) + reach) * (tube.spread / greater(1 - tube.spread, 1e-9))
     is_near = dot(gap, gap) <= reach * reach
-    if (
-        any_of(is_near) and probe.is_direct and placed.kind == POINTS
-    ):  # They lie flat, at one depth.
+    if probe.is_direct and placed.kind == POINTS and any_of(is_near):  # Each has one depth.
         is_live, first = probe.distance > 0, dot(probe.origin, view.forward)
         last = first + dot(probe.direction, view.forward) * probe.distance
         depth = dot(start, view.forward)
@@ -174,8 +195,15 @@ def _places_near(
 
 @inline
 def _meet_one(
-    stage: Tracer, view: View, placed: Placed, probe: Probe, leaf: Leaf, place: int, is_shadow: bool
+    stage: Tracer,
+    scratch: Scratch,
+    placed: Placed,
+    probe: Probe,
+    leaf: Leaf,
+    place: int,
+    sought: int,
 ) -> None:
+    view = scratch.view
     material, face = material_of(stage.world, placed.first_slot), leaf.faces[place]
     start = _about_eye(stage, placed, column_of(leaf.corners[0], place))
     if placed.kind == POINTS:
@@ -193,11 +221,13 @@ def _meet_one(
         return
     if placed.kind == POINTS and material.texture != NONE and material.has_holes | material.blends:
         is_hit &= _shows(stage, view, material, start, spot)
-    if is_shadow:
+    if sought == _SHADOW:
         is_hit &= ~_starts_on(probe, start, edge, spot.radius)
-    keep_hits(probe, is_hit, distance, placed.first_slot, material, is_shadow)
-    found = face, spot.u, spot.v
-    probe.face, probe.u, probe.v = select(is_hit, found, (probe.face, probe.u, probe.v))
+    if sought == _EVERY:
+        add_layer(scratch.layers, is_hit, distance, face, spot.u, spot.v)
+    else:
+        found = face, spot.u, spot.v
+        take_hits(stage, probe, is_hit, distance, placed.first_slot, found, sought == _SHADOW)
 
 
 @inline

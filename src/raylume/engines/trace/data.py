@@ -22,6 +22,7 @@ TILE = 64
 FEW_BODIES = 4
 """Besides the walls, up to this many bodies are tried one by one. More are found by a tree."""
 MOST_NEARBY = 10
+MOST_LISTED = 96
 TOO_MANY = -1
 SURVEYED_LAMPS = 8
 
@@ -154,6 +155,18 @@ class Survey(Record):
     unused: Annotated[Array, np.int32, 6]
 
 
+class Layers(Record):
+    """Where a packet crosses each of some points or lines."""
+
+    probe: Probe  # the rays, as they were when these were listed
+    distances: Annotated[Array, np.float32, MOST_LISTED * WIDTH]  # infinite for a miss
+    u: Annotated[Array, np.float32, MOST_LISTED * WIDTH]
+    v: Annotated[Array, np.float32, MOST_LISTED * WIDTH]
+    faces: Annotated[Array, np.int32, MOST_LISTED]
+    slot: i32  # the cloud's, or NONE
+    count: i32  # more than MOST_LISTED if they did not fit
+
+
 class Result(Record):
     """What a packet's rays bring back, and what they met first."""
 
@@ -188,6 +201,7 @@ class Scratch(NamedTuple):
     paths: Array  # the one being traced, and behind it a stack of those that went into glass
     survey: Any
     first_hits: Array  # a probe for each square of a block, with depths for distances
+    layers: Any
     shadow: Any
     lit: Any
     result: Any
@@ -205,6 +219,7 @@ def new_scratch(bodies: int, lights: int, max_depth: int) -> Scratch:
         paths=Path.zeros(max_depth + 2),
         survey=Survey.zeros(),
         first_hits=Probe.zeros((BLOCK // SIDE) ** 2),
+        layers=Layers.zeros(),
         shadow=Probe.zeros(),
         lit=Lit.zeros(),
         result=Result.zeros(),

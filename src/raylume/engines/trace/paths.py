@@ -59,7 +59,7 @@ def launch(
 def trace(stage: Tracer, scratch: Scratch, wanted: int) -> None:
     """Follow the path that was launched, and leave what is `wanted` in `scratch.result`."""
     path, result, legs = scratch.paths[0], scratch.result, scratch.survey.legs
-    result.light = Vec3(0, 0, 0)
+    result.light, scratch.layers.slot = Vec3(0, 0, 0), NONE
     stacked, surveyed = 0, scratch.survey.count
     while True:
         only = _find_hits(stage, scratch, path.depth < surveyed)

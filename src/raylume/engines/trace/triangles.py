@@ -181,7 +181,7 @@ def take_triangle(
     is_hit = is_inside & (distance > 0) & (distance < probe.distance)
     is_hit = _counts(stage, placed, leaf, place, is_hit, crossing)
     slot, found = placed.first_slot + leaf.materials[place], (leaf.faces[place], u, v)
-    _take(stage, probe, is_hit, distance, slot, found, is_shadow)
+    take_hits(stage, probe, is_hit, distance, slot, found, is_shadow)
 
 
 @inline
@@ -202,7 +202,7 @@ def _counts(
 
 
 @inline
-def _take(
+def take_hits(
     stage: Tracer,
     probe: Probe,
     is_hit: Mask,
@@ -246,7 +246,7 @@ def _meet_apart(
     if any_of(slot != NONE):
         found = load(rays.face, 0, WIDTH), load(rays.u, 0, WIDTH), load(rays.v, 0, WIDTH)
         distance = load(rays.distance, 0, WIDTH)
-        _take(stage, probe, slot != NONE, distance, maximum(slot, 0), found, is_shadow)
+        take_hits(stage, probe, slot != NONE, distance, maximum(slot, 0), found, is_shadow)
 
 
 @inline

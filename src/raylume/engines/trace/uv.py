@@ -8,8 +8,10 @@ from raylume.engines.trace.intersect import meet_scene
 from raylume.engines.trace.lens import bent_steps, camera_rays, picture_point, pixel_cone
 from raylume.engines.trace.paths import clip_far, launch
 from raylume.engines.trace.stage import TraceStage
+from raylume.query.wide_trees import NO_WIDE_FOREST
 from raylume.query.wrapping import shape_uv
 from raylume.scenes.frame import Canvas
+from raylume.shading.response import closed_gate
 from raylume.simd import Floats, greatest, inline, length, minimum, routine, select, splat
 from raylume.world.attributes import corners_of, uv_at
 from raylume.world.data import MESH, NONE
@@ -19,7 +21,7 @@ from raylume.world.view import View
 
 class UvStage(TraceStage):
     def pack(self, live: LiveWorld) -> Tracer:
-        return super().pack(live)._replace(draw=_draw, gate=False)
+        return super().pack(live)._replace(draw=_draw, gate=closed_gate, wide=NO_WIDE_FOREST)
 
 
 @routine
