@@ -9,14 +9,16 @@ import numpy as np
 import pytest
 from support import WasmRunner, raylume
 
+import raylume as rl
 from raylume import RaylumeError
-from raylume.games import Controls, GameState
+from raylume.games import Controls, Game, GameState
 from raylume.games.game import Rules
 from raylume.games.hud import Screen
 from raylume.games.linked import LinkedRules, advance, draw_hud, restart, state_at
 from raylume.hosts.catalogue import find_game
 from raylume.rendering.engines import OwnWorld
 from raylume.simd import Array, Packed, Record, Vec3, array, kernel
+from raylume.simd.fingerprint import fingerprint
 from raylume.simd.machine import this_machine
 from raylume.simd.wasm import to_wasm
 
@@ -75,7 +77,7 @@ class Trial:
         path.write_text(GAME.format(step=bodies[0], hud=bodies[1], helpers=helpers))
         game, self.screen = find_game(str(path)), Screen.of(width=320, height=240, scale=1)
         world = OwnWorld(game.scene, "raster").live.packed
-        self.rules = LinkedRules.of(Rules.of(game), "test", world, self.screen)
+        self.rules = LinkedRules.of(Rules.of(game), world, self.screen)
         self.states = self.rules.new_states(1)
         self.arguments = Packed(self.rules), self.states, Controls.zeros(), self.screen
 
@@ -159,7 +161,9 @@ def bar(screen, shade):
 COLORS = """
 box(screen, 0, 0, 5, 5, "red" if state.is_on else GOLD)
 write(screen, "red", 0, 0, Pen("lime", 1, CENTERED))
-bar(screen, "teal")
+label, shade = "teal", "teal"
+write(screen, label, 0, 0, Pen(0, 1, CENTERED))
+bar(screen, shade)
 fade(screen, 0, 0, 5, 5, color=SHADES[state.is_on], opacity=1)
 """
 
@@ -176,7 +180,7 @@ def test_everyday_python_means_what_it_does_in_python(trial):
     assert (state["is_on"], state["lives"]) == (True, 2 + 4 + 20)
     assert state["speed"] == pytest.approx(0.5 + 3 + 243 + 3.14, abs=1e-12)
     colors = game.screen["marks"]["color"][: game.screen["mark_count"]] & 0xFFFFFF
-    assert colors.tolist() == [0xFF0000, 0x00FF00, 0x008080, 0x102030]
+    assert colors.tolist() == [0xFF0000, 0x00FF00, 0, 0x008080, 0x102030]
 
 
 SUMS = (
@@ -218,6 +222,25 @@ def test_a_routine_of_the_library_is_the_same_code_in_every_game(trial):
     second = trial("state.lives = 1", "box(screen, 1, 1, 2, 2, RED)").rules.code
     assert first[1:]
     assert second.objects(this_machine())[1:] == first[1:]
+
+
+@pytest.mark.thorough
+def test_the_kit_is_the_same_code_for_scenes_of_any_size():
+    def step(state, scene, controls, dt):
+        scene["ball"].position = state.time, 0, 0
+        scene.set_fog("navy", 1, 6)
+
+    def idle(state, scene, camera=None): ...
+
+    def code_for(count):
+        scene = rl.Scene([rl.Sphere((n, 0, 0), 1, name="ball") for n in range(count)])
+        game = Game("test", scene, GameState, lambda state, scene: None, step, idle)
+        world = OwnWorld(game.scene, "raster").live.packed
+        return LinkedRules.of(Rules.of(game), world).code
+
+    few, many = code_for(1), code_for(5)
+    assert fingerprint(list(few.entries.items())) == fingerprint(list(many.entries.items()))
+    assert len(few.objects(this_machine())) > 2
 
 
 def message_of(game, path):

@@ -217,7 +217,7 @@ def test_a_thing_that_walks_is_shot_and_stops_at_the_player(in_level):
 
 
 def test_a_misspelt_name_is_an_error(in_level):
-    with pytest.raises((LookupError, rl.RaylumeError), match="has that name"):
+    with pytest.raises(rl.RaylumeError, match=r"line \d+, in step_level: .*has that name"):
         in_level.step(8)
 
 

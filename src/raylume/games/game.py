@@ -69,7 +69,7 @@ class Game:
     reset: Any
     step: Any
     pose: Any
-    hud: Any
+    hud: Any = None
     _: KW_ONLY
     help: str = ""
     touch_help: str = _TOUCH_HELP
@@ -90,9 +90,10 @@ class Game:
     def __post_init__(self) -> None:
         if not (isinstance(self.state, type) and issubclass(self.state, GameState)):
             raise checks.refusal("a game's state", "a subclass of GameState", self.state)
-        for name in _PARAMETERS:
-            vars(self)[name] = _as_function(name, getattr(self, name))
         for name, parameters in _PARAMETERS.items():
+            if name == "hud" and self.hud is None:
+                vars(self)[name] = _no_hud if self.edits_scene else _no_hud_or_scene
+            vars(self)[name] = _as_function(name, getattr(self, name))
             _check_parameters(name, getattr(self, name), parameters[self.edits_scene])
         checks.whole(len(self.options), "the number of options", 1, MOST_OPTIONS)
         checks.whole(len(self.images), "the number of images", 0, MOST_IMAGES)
@@ -182,6 +183,11 @@ def random(state: GameState) -> float:
 
 @inline
 def _no_hud(setting: Any, state: GameState, screen: Any) -> None:
+    pass
+
+
+@inline
+def _no_hud_or_scene(state: GameState, screen: Any) -> None:
     pass
 
 

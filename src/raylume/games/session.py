@@ -171,7 +171,7 @@ class Session:
         self.rules: LinkedRules | None = None
         if isinstance(subject, Game):
             screen = self.hud.value.screen
-            self.rules = LinkedRules.of(Rules.of(subject), subject.title, own.live.packed, screen)
+            self.rules = LinkedRules.of(Rules.of(subject), own.live.packed, screen)
             activity = with_menus(subject, self.rules, self.devices, self.report)
         else:
             activity = subject.start(own.live)

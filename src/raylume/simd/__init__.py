@@ -18,7 +18,6 @@ from raylume.simd.language import (
     call_link,
     character_codes,
     character_size,
-    copy_record,
     deinterleaved,
     doubled,
     fail,
@@ -37,6 +36,8 @@ from raylume.simd.language import (
     maximum,
     minimum,
     mix_bytes,
+    outlined,
+    overwrite,
     prefetch,
     quarter,
     ramp,
@@ -96,6 +97,7 @@ from raylume.simd.maths import (
     store_where,
     unit,
 )
+from raylume.simd.outlines import Outline
 from raylume.simd.packing import Packed
 from raylume.simd.records import Record, Vec3d, array, f32, f64, i32, i64, packet_field
 from raylume.simd.widths import packet_width

@@ -133,8 +133,12 @@ def record_in(row: Array, like: Any) -> Any:
     """The start of a row of bytes, as a record with the fields of another."""
 
 
-def copy_record(target: Any, source: Any) -> None:
-    """Set every field of one record from another of its kind."""
+def overwrite(record: Any, row: Array) -> None:
+    """Copy all of a row of bytes over a record, which must be as long. That is not checked."""
+
+
+def outlined(outline: Any, record: Any) -> Any:
+    """The field of a record that an `Outline` describes."""
 
 
 def select(where: Mask, yes: Any, no: Any) -> Any:

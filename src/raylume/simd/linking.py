@@ -4,6 +4,7 @@ A kernel knows a `Link` only by the layouts of its arguments, so one copy of the
 code serves whatever function is linked. That is how a game's rules are called.
 """
 
+import copy
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +27,8 @@ NUMBERS, FAULT = "raylume.numbers", "raylume.fault"
 """The symbols of the two arrays that linked code names."""
 
 linked: list["Linked"] = []
-"""What this process has run. `objects` can build each for any machine."""
+"""One of each program that this process has run. `objects` can build it for any machine."""
+_digests: set[int] = set()
 
 
 class Fault(Record):
@@ -46,8 +48,8 @@ UNKNOWN_CAUSE = "an index is out of range"
 class Linked:
     """Some functions that are compiled together. A user's code among them is checked."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.script, self.fault = name, Script(), Fault.zeros()
+    def __init__(self) -> None:
+        self.script, self.fault = Script(), Fault.zeros()
         self.entries: Entries = {}
         self._engine: Any = None
 
@@ -70,7 +72,7 @@ class Linked:
         is_users = bool(self.script)
 
         def build() -> bytes:
-            say_compiling(f"the rules of {self.name}", machine)
+            say_compiling("the game's rules", machine)
             from raylume.simd.backend import linked_objects
 
             return pickle.dumps(linked_objects(self.entries, machine, CHECKED, is_users), 4)
@@ -87,9 +89,11 @@ class Linked:
         objects = [] if self._engine else self.objects(this_machine())
         with _loading:
             if self._engine is None:
+                if (digest := hash(tuple(objects))) not in _digests:
+                    _digests.add(digest)
+                    linked.append(copy.copy(self))  # The copy has no machine code to keep alive.
                 self._data = self.data()
                 self._engine = _engine_for(objects, self._data)
-                linked.append(self)
 
     def address_of(self, name: str) -> int:
         self.load()
@@ -100,14 +104,16 @@ class Linked:
         """Make a kernel's error name the user's line, if that is where it stopped."""
         try:
             yield
-        except (IndexError, RaylumeError):
+        except Exception:
             site, address, length, *numbers = self.fault.item()
-            if not site:
+            if not (site or length):
                 raise
             self.fault[...] = 0
             cause = string_at(address, length).decode() if length else UNKNOWN_CAUSE
             for number in numbers:
                 cause = cause.replace("#", str(number), 1)
+            if not site:
+                raise RaylumeError(cause) from None
             raise self.script.sites[site - 1].mistake(cause) from None
 
 

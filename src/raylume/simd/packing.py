@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume.simd.language import Function, Vec3
+from raylume.simd.outlines import Outline
 
 
 class Layout(NamedTuple):
@@ -22,6 +23,7 @@ class Layout(NamedTuple):
     | constant | none                        | a bool or a Function |
     | tuple    | those of each field in turn | the field names      |
     | packed   | address of other words      |                      |
+    | outline  | address of its table        | its fields           |
     | link     | address of code, of words   |                      |
     """
 
@@ -130,6 +132,9 @@ class Packed:
                 self.words.append(value)
                 self.has_links |= value.has_links
                 return Layout("packed", parts=(value.layout,))
+            case Outline():
+                self.words.append(value.table)
+                return Layout("outline", value.fields)
             case Link():
                 self.words += [value, value.bound]
                 self.has_links = True

@@ -96,6 +96,11 @@ def packet_field(element: Any, width: int, vector: bool = False) -> Any:
     return np.dtype([(PACKET, element, (3, width) if vector else (width,))])
 
 
+def is_declared(dtype: np.dtype) -> bool:
+    """Whether it is that of a subclass of `Record`."""
+    return bool(_classes.get(dtype))
+
+
 def is_plain(dtype: np.dtype) -> bool:
     """Whether it was declared as Python's own `int`, `float` or `bool`."""
     return "is_plain" in (dtype.metadata or ())

@@ -7,17 +7,18 @@ import numpy as np
 from raylume.games.controls import Controls
 from raylume.games.scene.data import Store
 from raylume.games.scene.live import LiveScene
-from raylume.games.scene.packing import ScenePacker, record_of
+from raylume.games.scene.packing import ScenePacker
 from raylume.games.scene.showing import show
 from raylume.scenes.camera import CameraRecord
-from raylume.simd import Packed, inline
+from raylume.simd import Outline, Packed, inline, outlined
 from raylume.world.data import World
 
-_FIELD = "_scene"
+SCENE_FIELD = "_scene"
 
 
 class InScene(NamedTuple):
     catalogue: Any
+    outline: Outline  # of the state's field, so that no code depends on the scene's size
     reset: Any
     step: Any
     pose: Any
@@ -26,7 +27,7 @@ class InScene(NamedTuple):
 
 @inline
 def _scene_of(game: InScene, state: Any) -> LiveScene:
-    return LiveScene(Store(game.catalogue, state._scene))
+    return LiveScene(Store(game.catalogue, outlined(game.outline, state)))
 
 
 @inline
@@ -54,6 +55,10 @@ def _hud(game: InScene, state: Any, screen: Any) -> None:
 def rules_in_scene(game: Any, blank: np.ndarray) -> tuple[Any, ...]:
     """The fields of its `Rules`. The state gains a last field, which holds the scene."""
     packer = ScenePacker(game.scene, game.spares)
-    fields = {name: blank[name] for name in blank.dtype.names or ()} | {_FIELD: packer.world()}
-    setting = InScene(Packed(packer.catalogue()), game.reset, game.step, game.pose, game.hud)
-    return setting, record_of(**fields), _reset, _step, _pose, _hud
+    world, names = packer.world(), list(blank.dtype.names or ())
+    fields = [*[(name, blank.dtype[name]) for name in names], (SCENE_FIELD, world.dtype)]
+    own, blank = blank, np.zeros((), np.dtype(fields, align=True))
+    blank[names], blank[SCENE_FIELD] = own, world
+    shared = Packed(packer.catalogue()), Outline(blank.dtype, SCENE_FIELD)
+    setting = InScene(*shared, game.reset, game.step, game.pose, game.hud)
+    return setting, blank, _reset, _step, _pose, _hud

@@ -133,7 +133,7 @@ class Herd:
         pixels, self.actions = width * height, actions_from(task.actions, count)
         limits.enforce(count * pixels, limits.PIXELS, "pixels")
         first, rules = OwnWorld(task.scene, task.engine), task.new_rules()
-        self._linked = linked = LinkedRules.of(rules, task.title, first.live.packed)
+        self._linked = linked = LinkedRules.of(rules, first.live.packed)
         offsets, starts = starting_bytes(rules.blank, {} if state is None else state, count)
         self.games = games = Games(
             orders=np.zeros(count, np.int64),

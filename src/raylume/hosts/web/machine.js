@@ -24,9 +24,10 @@ async function instantiate(module, manifest) {
 // Why a game's rules stopped, from the fields of their `Fault`.
 function faultIn(buffer, fault) {
   const [site, text, length, ...numbers] = fault ? new BigInt64Array(buffer, 8 * fault.at, 5) : [];
-  if (!site) return new Error("a check in the game failed");
+  if (!site && !length) return new Error("a check in the game failed");
   const cause = new TextDecoder().decode(new Uint8Array(buffer, Number(text), Number(length))) || fault.cause;
-  return new Error(`${fault.sites[Number(site) - 1]}: ${cause.replace(/#/g, () => numbers.shift() ?? "#")}`);
+  const place = site ? `${fault.sites[Number(site) - 1]}: ` : "";
+  return new Error(`${place}${cause.replace(/#/g, () => numbers.shift() ?? "#")}`);
 }
 
 // Milliseconds, on a clock that all threads agree on.

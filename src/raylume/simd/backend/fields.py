@@ -65,8 +65,21 @@ class LinkType(types.Type):
         super().__init__(f"Link(#{_tuple_numbers.setdefault(layout, len(_tuple_numbers))})")
 
 
+class OutlineType(types.Type):
+    """The address of an outline's table."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        super().__init__(f"Outline(#{_tuple_numbers.setdefault(layout, len(_tuple_numbers))})")
+
+
+register_model(OutlineType)(_PackedModel)
+
+
 def type_of_layout(layout: Layout) -> Any:
     match layout:
+        case Layout("outline"):
+            return OutlineType(layout)
         case Layout("link"):
             return LinkType(layout)
         case Layout("array", (dtype, 0)):
@@ -103,6 +116,8 @@ def unpack(builder: Any, layout: Layout, address: Any) -> Any:
             return address
         case Layout("packed"):
             return unpack(builder, layout.parts[0], word(0, POINTER))
+        case Layout("outline"):
+            return word(0, POINTER)
         case Layout("link"):
             return join(builder, [word(0, POINTER), word(1, POINTER)])
         case Layout("vec3"):

@@ -11,12 +11,14 @@ from numba.extending import models, register_model, typeof_impl
 from raylume.simd import language
 from raylume.simd.backend.faults import external
 from raylume.simd.backend.fields import LinkType, PackedType, type_of_layout
-from raylume.simd.backend.memory import ArrayType, RecordType, check_run, write
+from raylume.simd.backend.memory import ArrayType, RecordType, check_run
 from raylume.simd.backend.rules import I64, POINTER, Meaning, function_type, rule
 from raylume.simd.backend.values import SCALAR_VEC3, SCALARS, join
 from raylume.simd.language import Tunable
 from raylume.simd.linking import NUMBERS
 from raylume.simd.packing import ANY_RECORD, Layout
+
+_BYTES = ArrayType(np.dtype(np.uint8), 1)
 
 
 @register_model(LinkType)
@@ -63,7 +65,7 @@ def _call_link(link: Any, *kinds: Any) -> Meaning:
 
 @rule(language.record_in)
 def _record_in(row: Any, like: Any) -> Meaning:
-    if row != ArrayType(np.dtype(np.uint8), 1) or not isinstance(like, RecordType):
+    if row != _BYTES or not isinstance(like, RecordType):
         return None
 
     def emit(context: Any, builder: Any, value: Any, _: Any) -> Any:
@@ -74,13 +76,13 @@ def _record_in(row: Any, like: Any) -> Meaning:
     return like, emit
 
 
-@rule(language.copy_record)
-def _copy_record(target: Any, source: Any) -> Meaning:
-    def emit(context: Any, builder: Any, record: Any, value: Any) -> None:
-        write(context, builder, target.item, builder.extract_value(record, 0), value, source)
+@rule(language.overwrite)
+def _overwrite(record: Any, row: Any) -> Meaning:
+    def emit(context: Any, builder: Any, target: Any, source: Any) -> None:
+        address, size = cgutils.unpack_tuple(builder, source, 2)
+        cgutils.raw_memmove(builder, builder.extract_value(target, 0), address, size, 1)
 
-    are_records = all(isinstance(kind, RecordType) and not kind.width for kind in (target, source))
-    return (types.none, emit) if are_records and target.item == source.item else None
+    return (types.none, emit) if isinstance(record, RecordType) and row == _BYTES else None
 
 
 def _type_of_form(form: Any) -> Any:

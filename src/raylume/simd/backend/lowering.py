@@ -27,7 +27,7 @@ from numba.core import ir as python_ir
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.base import _wrap_missing_loc
 
-from raylume.simd.backend.faults import note_site
+from raylume.simd.backend.faults import note_cause, note_site
 from raylume.simd.backend.inference import Typing, typing_context
 
 _UNNAMED = "raylume.unnamed"
@@ -182,6 +182,8 @@ class _Lowering(lowering.Lower):
 
     def _lower_statement(self, statement: Any) -> None:
         self.loc = self.builder.location = statement.loc
+        if isinstance(statement, python_ir.StaticRaise) and statement.exc_args:
+            note_cause(self.context, self.builder, str(statement.exc_args[0]))
         if not isinstance(statement, python_ir.Assign):
             self.lower_inst(statement)
         elif (name := statement.target.name) in self._merged:

@@ -9,7 +9,7 @@ from numba.core import cgutils, errors, imputils, registry, types
 from numba.core.typing import signature, templates
 from numba.extending import lower_builtin, lower_cast, register_model, typeof_impl
 
-from raylume.simd.backend.memory import MembersModel, RecordType
+from raylume.simd.backend.memory import MembersModel
 from raylume.simd.backend.rules import I64, Meaning, function_type, rule
 from raylume.simd.backend.values import SCALAR_VEC3, Vec3Type, convert, element_of, join
 from raylume.simd.handles import Handle
@@ -162,12 +162,12 @@ def _method_type(handle: HandleType, method: Function) -> Any:
     return types.BoundFunction(Template, handle)
 
 
-def _record_of(handle: HandleType, name: str) -> RecordType | None:
+def _record_of(handle: HandleType, name: str) -> Any:
     """The record that has a field which the handle itself lacks."""
     if handle.member(name) or not handle.member("record"):
         return None
     record = _result(handle.member("record").fget, handle)
-    return record if name in record.item.fields else None
+    return record if registry.cpu_target.typing_context.resolve_getattr(record, name) else None
 
 
 @templates.infer_getattr

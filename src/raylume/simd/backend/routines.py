@@ -11,6 +11,7 @@ from raylume.simd.backend.fields import PackedType
 from raylume.simd.backend.lowering import Library, Translation
 from raylume.simd.backend.memory import ArrayType, RecordType
 from raylume.simd.backend.methods import HandleType, SequenceType
+from raylume.simd.backend.outlines import OutlinedType
 from raylume.simd.backend.values import PacketType, Vec3Type
 from raylume.simd.cache import cached
 from raylume.simd.fingerprint import fingerprint
@@ -20,6 +21,13 @@ from raylume.simd.subset import is_library
 
 _PLAIN = {str(kind): kind for kind in (types.none, types.boolean, *types.number_domain)}
 _PLAIN["text"] = types.unicode_type
+_MAKERS = {
+    "array": ArrayType,
+    "record": RecordType,
+    "packed": PackedType,
+    "packet": PacketType,
+    "outlined": OutlinedType,
+}
 
 
 class CompiledRoutine(Library):
@@ -43,6 +51,8 @@ def _described(kind: Any) -> tuple[Any, ...]:
             return "record", kind.item, kind.width
         case PackedType():
             return "packed", kind.layout
+        case OutlinedType():
+            return "outlined", kind.outline
         case PacketType():
             return "packet", kind.element, kind.width
         case Vec3Type():
@@ -73,8 +83,7 @@ def _rebuilt(description: tuple[Any, ...]) -> Any:
         case "plain", name:
             return _PLAIN[name]
     form, *details = description
-    makers = {"array": ArrayType, "record": RecordType, "packed": PackedType, "packet": PacketType}
-    return makers[form](*details)
+    return _MAKERS[form](*details)
 
 
 def compiled_routine(

@@ -14,6 +14,7 @@ from raylume.errors import RaylumeError
 from raylume.simd import language, python_maths
 from raylume.simd.backend import dispatch
 from raylume.simd.colors import is_for_color, named_color
+from raylume.simd.handles import Handle
 from raylume.simd.language import Function, Tunable, Vec3
 from raylume.simd.mistakes import Site
 from raylume.simd.subset import NO_NEW_TEXT, is_users
@@ -132,6 +133,8 @@ class Rewriter:
         for name, argument in call.kws:
             if is_for_color(name):
                 self._name_colors(argument)
+        if function is None:
+            self._name_colors_for_method(call)
         if not callable(function) or function is language.call_link:
             return call
         if function in dispatch.EXTREMES and len(args) > 1 and not call.kws:
@@ -175,18 +178,30 @@ class Rewriter:
                 self._name_colors(argument)
         return given
 
-    def _name_colors(self, variable: Any, depth: int = 0) -> None:
-        """Turn each name that a variable may hold into its colour."""
-        for source in self._sources(variable) if depth < 4 else ():
+    def _name_colors_for_method(self, call: Any) -> None:
+        """Its handle's type is not known yet, so any method of that name will do."""
+        read = [source for source in self._sources(call.func) if _is(source, "getattr")]
+        methods = [vars(kind).get(one.attr) for one in read for kind in Handle.__subclasses__()]
+        for method in methods:
+            names = _parameters_of(method.source)[1:] if isinstance(method, Function) else ()
+            for name, argument in zip(names, call.args, strict=False):
+                if is_for_color(name):
+                    self._name_colors(argument)
+
+    def _name_colors(self, variable: Any, depth: int = 0, item: int | None = None) -> None:
+        """Turn each name that a variable may hold, or one item of it, into its colour."""
+        for source in self._sources(variable) if depth < 6 else ():
             if isinstance(source, ir.Arg):
                 self.color_parameters.add(source.name)
             elif isinstance(source, _NAMED):
                 source.value = self._colors_in(source.value)
-            elif source.op in ("getitem", "static_getitem"):
-                self._name_colors(source.value, depth + 1)
+            elif source.op in ("getitem", "exhaust_iter"):
+                self._name_colors(source.value, depth + 1, item)
+            elif source.op == "static_getitem":  # of a tuple that is being unpacked
+                self._name_colors(source.value, depth + 1, source.index)
             elif source.op == "build_tuple":
-                for item in source.items:
-                    self._name_colors(item, depth + 1)
+                for part in source.items if item is None else source.items[item : item + 1]:
+                    self._name_colors(part, depth + 1)
 
     def _colors_in(self, value: Any) -> Any:
         if type(value) is tuple:
@@ -222,6 +237,10 @@ class Rewriter:
             isinstance(source, _NAMED) or getattr(source, "op", None) in _MAKES_A_VALUE
             for source in self._sources(variable)
         )
+
+
+def _is(source: Any, operation: str) -> bool:
+    return isinstance(source, ir.Expr) and source.op == operation
 
 
 def _parameters_of(source: Any) -> tuple[str, ...]:
