@@ -196,6 +196,8 @@ def _names_of_outputs(given: Recording, output: Path, showing: Showing) -> dict[
         image_format(output)
     if given.format is not None and not others:
         raise RaylumeError("--format is for further --outputs; the first goes by the name of -o")
+    if given.depth_scale is not None and first == "depth" and format_of(output) != "png":
+        raise RaylumeError("--depth-scale is for depth that is written as a PNG")
     kind = given.format or "png"
     beside = {n: output.with_name(f"{output.stem}-{n}.{format_for(n, kind)}") for n in others}
     return {first: output, **beside}
