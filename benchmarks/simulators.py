@@ -1,6 +1,7 @@
 """A simulation's camera, beside MuJoCo's own on OSMesa, and the ways that data goes out."""
 
 import copy
+import math
 import os
 import runpy
 import shutil
@@ -100,7 +101,8 @@ def data_out(bench):
     model = bench.data("meshes/gltf/Suzanne/Suzanne.gltf")
     scene, size, outputs = rl.load(model), (640, 480), ("color", "depth", "normals", "ids")
     plain = Frames(scene, [scene.camera], size, outputs=outputs)
-    for name, lens in ("distortion", (-0.28, 0.07, 0, 0)), ("far", 4.0):
+    middle = math.dist(scene.camera.eye, scene.camera.target)
+    for name, lens in ("distortion", (-0.28, 0.07, 0, 0)), ("far", middle):
         special = Frames(scene, [scene.camera.replace(**{name: lens})], size, outputs=outputs)
         bench.report(f"Suzanne with {name}", special, "a pinhole", plain)
     for output in outputs:
