@@ -172,7 +172,7 @@ def test_an_interrupted_picture_is_kept_beside_an_older_one(write, monkeypatch):
         if done > 0.5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(commands, "watching", lambda *_: nullcontext(interrupt))
+    monkeypatch.setattr("raylume.cli.rendering.watching", lambda *_: nullcontext(interrupt))
     older = write("box.png", "older")
     with pytest.warns(UserWarning, match="box-unfinished-1.png"):
         result = run(
