@@ -18,12 +18,12 @@ from raylume.simd.wasm import STACK_TOP
 GEOMETRY = ("color", "depth", "ids", "normals")
 
 
-def python(*args, env=None, **options):
+def python(*args, env=None, timeout=300, **options):
     """Run Python in a new process. A value of None in `env` removes the variable."""
     variables = {k: str(v) for k, v in (os.environ | (env or {})).items() if v is not None}
     command = [sys.executable, *map(str, args)]
     return subprocess.run(
-        command, env=variables, capture_output=True, text=True, timeout=300, **options
+        command, env=variables, capture_output=True, text=True, timeout=timeout, **options
     )
 
 
