@@ -72,7 +72,7 @@ def test_a_kernel_that_allocates_is_refused():
 
 
 def test_importing_and_help_need_no_numba_or_pygame():
-    code = "import sys, raylume.cli; print({'numba', 'pygame'} & set(sys.modules))"
+    code = "import sys, raylume.cli.commands; print({'numba', 'pygame'} & set(sys.modules))"
     assert python("-c", code).stdout == "set()\n"
 
 
