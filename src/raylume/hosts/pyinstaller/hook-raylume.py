@@ -10,23 +10,26 @@ from PyInstaller.config import CONF
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, logger
 
 from raylume.hosts.freezing import makes_kernels, plays_game
+from raylume.simd.shipping import PACKAGE
 
-_UNUSED = "raylume.cli", "raylume.__main__", "raylume.hosts.freezing"
+_UNUSED = "raylume.cli", "raylume.__main__", "raylume.hosts.freezing", "raylume.hosts.pyinstaller"
 
-hiddenimports = collect_submodules("raylume", lambda name: not name.startswith(_UNUSED))
+_sources = [path.relative_to(PACKAGE.parent).with_suffix("") for path in PACKAGE.rglob("*.py")]
+_modules = [".".join(source.parts).removesuffix(".__init__") for source in _sources]
+hiddenimports = [name for name in _modules if not name.startswith(_UNUSED)]
+hiddenimports += ["isal.igzip_lib", "Imath", *collect_submodules("msgspec")]  # C code imports them.
 datas = collect_data_files("raylume", excludes=["kernels", "**/*.pyi"])
 module_collection_mode = {"raylume.simd": "pyz+py"}  # The cache's keys cover this source.
 # A program that imports one of these itself still gets it.
 excludedimports = ["numba", "gymnasium", "distributed", "dask", "av", "IPython", "typer", "rich"]
 
-hiddenimports += [name for name in ("DracoPy", "collada", "lxml.etree") if find_spec(name)]
+hiddenimports += [name for name in ("DracoPy", "collada", "lxml", "networkx") if find_spec(name)]
 if not find_spec("lxml"):  # Without the `models` extra, trimesh reads nothing for us.
     excludedimports.append("trimesh")
 
 
 def hook(api: Any) -> None:
-    scripts = [path for _, path, _ in api.analysis.inputs]
-    games = [path for path in scripts if plays_game(Path(path))]
+    games = [path for path in api.analysis.inputs if plays_game(Path(path))]
     folder = Path(CONF["workpath"], "raylume-kernels")
     logger.info("raylume: gathering machine code; without a release's wheel, this takes minutes")
     subprocess.run([sys.executable, "-m", "raylume.hosts.freezing", folder, *games], check=True)
