@@ -1,6 +1,7 @@
 """What a page works out as it starts, so that it need not be stored: mipmaps, and trees' boxes."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,8 @@ _WORTH_REBUILDING = 1 << 19
 _FEWEST_PIXELS = 32 * 32
 _WIDEST_WEBP = 16383
 _PLAIN_MODES = "1", "L", "P", "RGB", "RGBA"
+_ARITHMETIC_JPEG = re.compile(rb"\xff[\xc9\xca]\x00[\x0b\x11]\x08")
+"""The frame header of a kind of JPEG that Pillow reads and browsers do not."""
 
 
 class Chain(Record):
@@ -161,6 +164,8 @@ def _browsers_read(file: bytes, texture: Texture) -> bool:
     if image.format not in ("JPEG", "MPO", "PNG", "WEBP") or image.mode not in _PLAIN_MODES:
         return False
     if image.format in ("PNG", "WEBP") and getattr(image, "is_animated", False):
+        return False
+    if _ARITHMETIC_JPEG.search(file):
         return False
     if image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
         return True
