@@ -13,7 +13,7 @@ from raylume.hosts.page import largest_picture, write_page
 from raylume.viewers import viewer
 
 pytestmark = pytest.mark.thorough
-CODE = 300_000
+CODE, MESH_BYTES = 300_000, 12 * (10_242 + 20_480)
 
 
 def export(scene, path):
@@ -68,8 +68,7 @@ def model_page(tmp_path_factory):
 
 def test_a_page_rebuilds_textures_and_trees_and_is_no_larger_than_its_files(gallery, new_page):
     session, path, files = gallery
-    mesh_bytes = 12 * (10_242 + 20_480)
-    assert path.stat().st_size < sum(file.stat().st_size for file in files) + mesh_bytes + CODE
+    assert path.stat().st_size < sum(file.stat().st_size for file in files) + MESH_BYTES + CODE
 
     visit(page := new_page(SIDEWAYS), path)
     page.evaluate("advance(1)")
@@ -82,6 +81,18 @@ def test_the_living_rooms_page_is_smaller_than_its_obj_alone(data, tmp_path):
     source = data / "meshes/living_room/living_room.obj"
     export(rl.load(source), tmp_path / "room.html")
     assert (tmp_path / "room.html").stat().st_size < source.stat().st_size / 2
+
+
+def test_a_path_traced_page_rebuilds_its_wide_trees(new_page, tmp_path):
+    scene = rl.Scene([ball("red"), ball("blue", (2, 0, 1))])
+    session = Session(viewer(scene, engine="path"), (160, 100))
+    write_page(session, "balls", path := tmp_path / "balls.html")
+    assert path.stat().st_size < 2 * MESH_BYTES + CODE
+
+    visit(page := new_page((160, 100)), path)
+    page.evaluate("advance(1)")
+    session.devices["seconds"] = 0.05
+    assert share_within(layer_of(page, "picture")[..., :3], session.advance()[..., :3], 8) > 0.98
 
 
 def seen(page, channel=0):

@@ -35,12 +35,17 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     segments: list[tuple[int, np.ndarray]] = []
     end = STACK_TOP
     links: list[Link] = []
+    views: dict[tuple[int, int], np.ndarray] = {}
 
     def place(block: np.ndarray | Packed | Link) -> int:
         nonlocal end
         if isinstance(block, Link):  # Its address is its place in the module's table, from 1.
             links.append(block)
             return len(links)
+        if isinstance(block, np.ndarray) and block.size:  # Views of the same bytes share them.
+            first = views.setdefault((block.ctypes.data, block.nbytes), block)
+            if first is not block:
+                addresses[id(block)] = addresses[id(first)]
         if id(block) not in addresses:
             data = np.frombuffer(block.to_bytes(place)) if isinstance(block, Packed) else block
             addresses[id(block)] = end

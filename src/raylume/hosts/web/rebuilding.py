@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -14,14 +14,17 @@ from raylume.games.session import Session
 from raylume.query.fitting import fit_leaves
 from raylume.query.forest import Forest
 from raylume.query.mesh_trees import TO_CORNER
+from raylume.query.ray_scene import RayScene
 from raylume.query.refitting import refit
+from raylume.query.widening import BODY, CHILDREN_AT, LEAF, LEAF_WORDS
 from raylume.scenes.textures import Texture, file_of
-from raylume.simd import Array, Packed, Record, f64, kernel
+from raylume.simd import Array, Packed, Record, f64, kernel, load, store
 from raylume.world.atlas import LEVELS, OPAQUE, Mip
 from raylume.world.data import Meshes
 from raylume.world.packing.mipmaps import fill_levels, mip_layout
 from raylume.world.packing.textures import AtlasPacker
 
+T = TypeVar("T")
 _WORTH_REBUILDING = 1 << 19
 """With fewer bytes than this, an array is simply stored."""
 _FEWEST_PIXELS = 32 * 32
@@ -75,6 +78,13 @@ def fit_trees(meshes: Meshes, forest: Forest) -> None:
             refit(nodes, forest.boxes, forest.top.leaves[:0])
 
 
+@kernel
+def copy_leaves(links: Array, leaves: Array, copies: Array) -> None:
+    """A row of `copies` is a place in the wide trees, and the number of the leaf for it."""
+    for row in range(len(copies)):
+        store(links, copies[row, 0], load(leaves, copies[row, 1] * LEAF_WORDS, LEAF_WORDS))
+
+
 class Rebuilding:
     """The calls that rebuild a session's arrays, and what is left of those arrays to store."""
 
@@ -90,9 +100,11 @@ class Rebuilding:
         self.bench = Bench(Chain.zeros(), Mip.zeros(LEVELS), pixels, levels)
         for name in used:
             self.calls[name] = unpack_texture, [atlases[name].atlas().texels, self.bench]
-        forest = next(_forests_in(session.stage), None)
+        forest = next(_found_in(session.stage, Forest), None)
         if forest and forest.leaves.nbytes >= _WORTH_REBUILDING:
             self._take_trees(session.live.world.meshes, forest)
+            if rays := next(_found_in(session.stage, RayScene), None):
+                self._take_wide_leaves(rays, forest)
 
     def _take_textures(self, call: str, packer: AtlasPacker) -> bool:
         texels = packer.atlas().texels
@@ -122,6 +134,21 @@ class Rebuilding:
         self.remains[id(forest.boxes)] = forest.boxes[:0]
         self.calls["fit_trees"] = fit_trees, [meshes, forest]
 
+    def _take_wide_leaves(self, rays: RayScene, forest: Forest) -> None:
+        copies = [np.zeros((0, 2), np.int32)]
+        for root, tree in zip(rays.roots, forest.trees, strict=False):
+            if root:  # A leaf is known by its first face.
+                places = _wide_leaves(rays.links, root)
+                own = forest.leaves[tree["leaves"] :][: tree["leaf_count"]]["faces"][:, 0]
+                order = np.argsort(own)
+                wide = rays.links[places[:, None] + np.arange(LEAF_WORDS)].view(forest.leaves.dtype)
+                numbers = order[np.searchsorted(own, wide["faces"][:, 0, 0], sorter=order)]
+                copies.append(np.column_stack([places, numbers + tree["leaves"]]).astype(np.int32))
+        table, left = np.concatenate(copies), rays.links.copy()
+        left[table[:, :1] + np.arange(LEAF_WORDS)] = 0
+        self.remains |= {id(rays.words): left, id(rays.links): left}
+        self.calls["copy_leaves"] = copy_leaves, [rays.links, forest.leaves.view(np.int32), table]
+
     def textures(self) -> tuple[list[dict[str, Any]], list[bytes]]:
         """What the page must know of each texture, and their image files in turn."""
         with ThreadPoolExecutor() as pool:
@@ -137,14 +164,24 @@ class Rebuilding:
         return notes, [file for own in files for file in own]
 
 
-def _forests_in(value: Any) -> Iterator[Forest]:
-    if isinstance(value, Forest):
+def _found_in(value: Any, kind: type[T]) -> Iterator[T]:
+    if isinstance(value, kind):
         yield value
     elif isinstance(value, Packed):
-        yield from _forests_in(value.value)
+        yield from _found_in(value.value, kind)
     elif isinstance(value, tuple):
         for part in value:
-            yield from _forests_in(part)
+            yield from _found_in(part, kind)
+
+
+def _wide_leaves(links: np.ndarray, root: int) -> np.ndarray:
+    """The first word of each leaf of a wide tree."""
+    nodes, found = np.array([root]), []
+    while len(nodes):
+        children = links[nodes[:, None] + CHILDREN_AT + np.arange(8)].ravel()
+        found.append(children[children & BODY == LEAF] - LEAF)
+        nodes = children[(children & BODY == 0) & (children > 0)]
+    return np.sort(np.concatenate(found))
 
 
 def _image_files(texture: Texture) -> list[bytes]:
