@@ -10,6 +10,8 @@ from support import share_within
 import raylume as rl
 from raylume.games.session import Session
 from raylume.hosts.page import largest_picture, write_page
+from raylume.hosts.web.trees import fit_trees, stripped_trees
+from raylume.rendering.engines import OwnWorld
 from raylume.viewers import viewer
 
 pytestmark = pytest.mark.thorough
@@ -46,7 +48,7 @@ def pictures(folder):
 @pytest.fixture(scope="module")
 def gallery(tmp_path_factory):
     files = pictures(tmp_path_factory.mktemp("pictures"))
-    things = [ball("red", (0, 2, 0))]
+    things = [ball(rl.Material(mirror=0.9), (0, 2, 0))]
     for number, file in enumerate(files):
         alpha = "blend" if file.stem == "blended" else "cutout"
         material = rl.Material(texture=file, unlit=True, alpha=alpha)
@@ -74,7 +76,7 @@ def test_a_page_rebuilds_textures_and_trees_and_is_no_larger_than_its_files(gall
     page.evaluate("advance(1)")
     session.devices["width"], session.devices["height"] = SIDEWAYS
     session.devices["seconds"] = 0.05
-    assert share_within(layer_of(page, "picture")[..., :3], session.advance()[..., :3], 3) > 0.999
+    assert share_within(layer_of(page, "picture")[..., :3], session.advance()[..., :3], 3) > 0.995
 
 
 def test_the_living_rooms_page_is_smaller_than_its_obj_alone(data, tmp_path):
@@ -83,16 +85,20 @@ def test_the_living_rooms_page_is_smaller_than_its_obj_alone(data, tmp_path):
     assert (tmp_path / "room.html").stat().st_size < source.stat().st_size / 2
 
 
-def test_a_path_traced_page_rebuilds_its_wide_trees(new_page, tmp_path):
-    scene = rl.Scene([ball("red"), ball("blue", (2, 0, 1))])
-    session = Session(viewer(scene, engine="path"), (160, 100))
-    write_page(session, "balls", path := tmp_path / "balls.html")
-    assert path.stat().st_size < 2 * MESH_BYTES + CODE
-
-    visit(page := new_page((160, 100)), path)
-    page.evaluate("advance(1)")
-    session.devices["seconds"] = 0.05
-    assert share_within(layer_of(page, "picture")[..., :3], session.advance()[..., :3], 8) > 0.98
+def test_stripped_trees_are_fitted_again_to_the_same_bytes():
+    cloud = rl.Points(np.random.default_rng(0).random((500, 3)), size=0.01)
+    balls = [ball(rl.Material(mirror=1)), ball("blue", (2, 0, 1))]
+    stage = OwnWorld(rl.Scene([*balls, cloud]), "trace").packed.value
+    forest, wide = stage.forest.value, stage.wide
+    arrays = forest.nodes, forest.leaves, wide.links
+    whole = [array.copy() for array in arrays]
+    remains, arguments = stripped_trees(stage.world.value.meshes, forest, wide)
+    for array in arrays:
+        array[:] = remains[id(array)]
+    assert np.count_nonzero(wide.links) < np.count_nonzero(whole[2]) / 5
+    fit_trees(*arguments)
+    assert (forest.leaves == whole[1]).all() and (wide.links == whole[2]).all()
+    np.testing.assert_allclose(forest.nodes["planes"], whole[0]["planes"], atol=1e-6)
 
 
 def seen(page, channel=0):

@@ -8,6 +8,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,13 +64,22 @@ def for_library() -> list[Rehearsal]:
 
 def for_pages() -> list[Rehearsal]:
     """The WebAssembly of the built-in games, and of the engines for any other game or viewer."""
-    return [partial(_then, make, _export) for make in _subjects()]
+    return [partial(_then, make, _export) for make in (*_subjects(), _large_game)]
 
 
 def _subjects() -> list[Callable[[], Game | Viewer]]:
     cases = [(*pair, holding) for pair in _PAIRS for holding in range(_ANIMATED + 1)]
     makers: list[Callable[[], Game | Viewer]] = [partial(find_game, name) for name in GAMES]
     return makers + [partial(make, *case) for make in (_viewer, _game) for case in cases]
+
+
+def _large_game() -> Game:
+    """Its page rebuilds textures and trees."""
+    game, image = _game(rl.Scene, "path", _WITH_THINGS), np.zeros((512, 512, 3), np.uint8)
+    corners = np.random.default_rng(0).random((12_000, 1, 3)) + _CORNERS / 100
+    faces = np.arange(3 * len(corners)).reshape(-1, 3)
+    game.scene.add(rl.Mesh(corners.reshape(-1, 3), faces, rl.Material(texture=image)))
+    return replace(game, images=(image,))
 
 
 def _then(make: Callable[[], Any], use: Callable[[Any], object]) -> None:

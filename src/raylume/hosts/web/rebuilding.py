@@ -11,16 +11,12 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from raylume.games.session import Session
-from raylume.query.fitting import fit_leaves
+from raylume.hosts.web.trees import fit_trees, stripped_trees
 from raylume.query.forest import Forest
-from raylume.query.mesh_trees import TO_CORNER
-from raylume.query.ray_scene import RayScene
-from raylume.query.refitting import refit
-from raylume.query.widening import BODY, CHILDREN_AT, LEAF, LEAF_WORDS
+from raylume.query.wide_trees import NO_WIDE_FOREST, WideForest
 from raylume.scenes.textures import Texture, file_of
-from raylume.simd import Array, Packed, Record, f64, kernel, load, store
+from raylume.simd import Array, Packed, Record, f64, kernel
 from raylume.world.atlas import LEVELS, OPAQUE, Mip
-from raylume.world.data import Meshes
 from raylume.world.packing.mipmaps import fill_levels, mip_layout
 from raylume.world.packing.textures import AtlasPacker
 
@@ -66,25 +62,6 @@ def unpack_texture(texels: Array, bench: Bench) -> None:
         target[at] = result
 
 
-@kernel
-def fit_trees(meshes: Meshes, forest: Forest) -> None:
-    for number in range(len(meshes.models)):
-        model, tree = meshes.models[number], forest.trees[number]
-        if model.face_count:
-            leaves = forest.leaves[tree.leaves :][: tree.leaf_count]
-            points, faces = meshes.points[model.points :], meshes.faces[model.faces :]
-            fit_leaves(leaves, forest.boxes, points, faces, model.thickness * TO_CORNER)
-            nodes = forest.nodes[tree.nodes :][: tree.node_count]
-            refit(nodes, forest.boxes, forest.top.leaves[:0])
-
-
-@kernel
-def copy_leaves(links: Array, leaves: Array, copies: Array) -> None:
-    """A row of `copies` is a place in the wide trees, and the number of the leaf for it."""
-    for row in range(len(copies)):
-        store(links, copies[row, 0], load(leaves, copies[row, 1] * LEAF_WORDS, LEAF_WORDS))
-
-
 class Rebuilding:
     """The calls that rebuild a session's arrays, and what is left of those arrays to store."""
 
@@ -102,9 +79,10 @@ class Rebuilding:
             self.calls[name] = unpack_texture, [atlases[name].atlas().texels, self.bench]
         forest = next(_found_in(session.stage, Forest), None)
         if forest and forest.leaves.nbytes >= _WORTH_REBUILDING:
-            self._take_trees(session.live.world.meshes, forest)
-            if rays := next(_found_in(session.stage, RayScene), None):
-                self._take_wide_leaves(rays, forest)
+            wide = next(_found_in(session.stage, WideForest), NO_WIDE_FOREST)
+            remains, arguments = stripped_trees(session.live.world.meshes, forest, wide)
+            self.remains |= remains
+            self.calls["fit_trees"] = fit_trees, arguments
 
     def _take_textures(self, call: str, packer: AtlasPacker) -> bool:
         texels = packer.atlas().texels
@@ -120,34 +98,6 @@ class Rebuilding:
             chain = [start, length, has_holes or look.keeps_alpha, has_holes, look.brightness]
             self._chains[texture].append({"call": call, "chain": chain})
         return True
-
-    def _take_trees(self, meshes: Meshes, forest: Forest) -> None:
-        """Which faces share a leaf is kept, as that is small and slow to find."""
-        nodes, leaves = forest.nodes.copy(), forest.leaves.copy()
-        for model, tree in zip(meshes.models, forest.trees, strict=False):
-            if model["face_count"]:
-                own = leaves[tree["leaves"] :][: tree["leaf_count"]]
-                own["corners"] = own["slack"] = 0
-                planes = nodes[tree["nodes"] :][: tree["node_count"]]["planes"]
-                planes[np.isfinite(planes)] = 0  # The others mark vacant places.
-        self.remains |= {id(forest.nodes): nodes, id(forest.leaves): leaves}
-        self.remains[id(forest.boxes)] = forest.boxes[:0]
-        self.calls["fit_trees"] = fit_trees, [meshes, forest]
-
-    def _take_wide_leaves(self, rays: RayScene, forest: Forest) -> None:
-        copies = [np.zeros((0, 2), np.int32)]
-        for root, tree in zip(rays.roots, forest.trees, strict=False):
-            if root:  # A leaf is known by its first face.
-                places = _wide_leaves(rays.links, root)
-                own = forest.leaves[tree["leaves"] :][: tree["leaf_count"]]["faces"][:, 0]
-                order = np.argsort(own)
-                wide = rays.links[places[:, None] + np.arange(LEAF_WORDS)].view(forest.leaves.dtype)
-                numbers = order[np.searchsorted(own, wide["faces"][:, 0, 0], sorter=order)]
-                copies.append(np.column_stack([places, numbers + tree["leaves"]]).astype(np.int32))
-        table, left = np.concatenate(copies), rays.links.copy()
-        left[table[:, :1] + np.arange(LEAF_WORDS)] = 0
-        self.remains |= {id(rays.words): left, id(rays.links): left}
-        self.calls["copy_leaves"] = copy_leaves, [rays.links, forest.leaves.view(np.int32), table]
 
     def textures(self) -> tuple[list[dict[str, Any]], list[bytes]]:
         """What the page must know of each texture, and their image files in turn."""
@@ -172,16 +122,6 @@ def _found_in(value: Any, kind: type[T]) -> Iterator[T]:
     elif isinstance(value, tuple):
         for part in value:
             yield from _found_in(part, kind)
-
-
-def _wide_leaves(links: np.ndarray, root: int) -> np.ndarray:
-    """The first word of each leaf of a wide tree."""
-    nodes, found = np.array([root]), []
-    while len(nodes):
-        children = links[nodes[:, None] + CHILDREN_AT + np.arange(8)].ravel()
-        found.append(children[children & BODY == LEAF] - LEAF)
-        nodes = children[(children & BODY == 0) & (children > 0)]
-    return np.sort(np.concatenate(found))
 
 
 def _image_files(texture: Texture) -> list[bytes]:

@@ -52,5 +52,5 @@ async function fillMemory({ manifest, bytes, floats, call }, { spans, images }) 
       call(use.call);
     }
   }
-  for (const name of ["fit_trees", "copy_leaves"]) if (name in manifest.calls) call(name);
+  if (manifest.calls.fit_trees) call("fit_trees");
 }
