@@ -57,7 +57,6 @@ class Doorway(Record):
     x: i32
     y: i32
     open: f64
-    open_for: f64
 
 
 class Dungeon(GameState):
@@ -149,7 +148,7 @@ def _neighbour(state: Dungeon, room: int, way: int) -> int:
 def _join(state: Dungeon, room: int, other: int) -> None:
     middle = (room_center(state, room) + room_center(state, other)) * 0.5
     way = state.doorways[state.doorway_count]
-    way.x, way.y, way.open, way.open_for = int(middle.x), int(middle.y), 0.0, 0.0
+    way.x, way.y, way.open = int(middle.x), int(middle.y), 0.0
     state.cells[way.y, way.x] = WALL_KINDS + 1 + state.doorway_count
     state.doorway_count += 1
 

@@ -24,16 +24,8 @@ def wall_at(world: World, x: int, y: int) -> int:
 
 
 @inline
-def set_wall(world: World, x: int, y: int, number: int) -> None:
-    """Put one of the level's `walls` in a cell or, with 0, empty it."""
-    table = world.grid.wall_blocks
-    if is_on_map(world, x, y):
-        world.grid.cells[y + MARGIN, x + MARGIN] = table[minimum(number, len(table) - 1)]
-
-
-@inline
 def set_walls(world: World, numbers: Array) -> None:
-    """As `set_wall` for every cell of an array [y, x]. Numbers that are no wall's empty a cell."""
+    """Give each cell the wall whose number an array [y, x] has there. Other numbers empty it."""
     cells, table = world.grid.cells, world.grid.wall_blocks
     columns = minimum(numbers.shape[1], cells.shape[1] - 2 * MARGIN)
     for y in range(minimum(len(numbers), len(cells) - 2 * MARGIN)):
@@ -70,13 +62,6 @@ def put_door(world: World, door: int, x: int, y: int, runs_along_x: bool) -> Non
     if block and is_on_map(world, x, y):
         world.grid.blocks[block].door_axis = ALONG_X if runs_along_x else ALONG_Y
         world.grid.cells[y + MARGIN, x + MARGIN] = block
-
-
-@inline
-def set_sprite_height(world: World, sprite: int, height: float) -> None:
-    """A height of 0 hides it."""
-    billboard = world.sprites[sprite]
-    billboard.scale = height / world.atlas.mips[billboard.texture, 0].height
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Sweeps, sight and paths in a grid.
+"""Sweeps and paths in a grid.
 
 Each routine takes the cells as an argument, so a game may keep them in its own state:
 `block_at(cells, x, y)` gives the `Block` in a cell, and `is_open(cells, x, y)` tells whether a
@@ -8,17 +8,7 @@ path may lead through it. All that is off the map must be blocked.
 from typing import Any
 
 from raylume.query.contacts import CELL, Block, Contact, Probe, meet_block, nearer, no_contact
-from raylume.simd import (
-    Array,
-    Vec3,
-    ceil_int,
-    floor_int,
-    inline,
-    largest,
-    maximum,
-    minimum,
-    routine,
-)
+from raylume.simd import Array, Vec3, ceil_int, floor_int, inline, largest, maximum, minimum
 from raylume.world.data import World
 from raylume.world.grid import ALONG_X, MARGIN, NO_TEXTURE
 
@@ -71,27 +61,14 @@ def sweep_cells(block_at: Any, cells: Any, probe: Probe, start: Vec3, motion: Ve
 
 
 @inline
-def sees_in_cells(block_at: Any, cells: Any, start: Vec3, end: Vec3) -> bool:
-    """Whether no block is in the way. Two that touch at a corner leave no gap."""
-    hair = Probe(_HAIR, 0.0, False)
-    return sweep_cells(block_at, cells, hair, start, end - start).fraction == 1
-
-
-@routine
-def measure_paths(is_open: Any, cells: Any, goal: Vec3, steps: Array, queue: Array) -> None:
-    """Count the cells on the shortest way from each to a goal, both ends included.
-
-    `steps` is [y, x], and must be all UNREACHED but for negative cells, which are avoided. `queue`
-    is working memory with as many items.
-    """
-    measure_paths_until(is_open, cells, goal, steps, queue, -1)
-
-
-@inline
 def measure_paths_until(
     is_open: Any, cells: Any, goal: Vec3, steps: Array, queue: Array, last: int
 ) -> None:
-    """It stops at the cell whose place in `steps.flat` is `last`."""
+    """Count the cells on the shortest way from each to a goal, both ends included.
+
+    `steps` is [y, x], and must be all UNREACHED but for negative cells, which are avoided. `queue`
+    is working memory with as many items. It stops at the cell that is `last` in `steps.flat`.
+    """
     rows, columns = steps.shape
     x, y = floor_int(goal.x), floor_int(goal.y)
     if not (0 <= x < columns and 0 <= y < rows):

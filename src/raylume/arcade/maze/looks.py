@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from raylume import Door, Fog, GridLevel, Group, PointLight, SlidingWall, Sprite
-from raylume.arcade.dungeon import MOST_ROOMS, art
+from raylume.arcade.dungeon import MOST_ROOMS, PITCH, art
 from raylume.arcade.maze.rules import RELOAD, reset, step
 from raylume.arcade.maze.state import (
     DOORS,
@@ -41,7 +41,7 @@ from raylume.games import (
     write,
     write_number,
 )
-from raylume.simd import cos, inline, length, maximum, sin
+from raylume.simd import Vec3, cos, floor, inline, largest, length, maximum, sin
 
 _POTION, _BOLTS, _KEY = range(3)
 """The HUD's images."""
@@ -57,9 +57,21 @@ def _pose(state: Maze, level: LiveScene, camera: CameraRecord) -> None:
     torch.intensity = 1.5 + 0.07 * sin(time * 11) + 0.05 * sin(time * 23)
     for brazier in level.find("brazier"):
         glow, nearness = brazier["glow"], _LIT_WITHIN - length(brazier.position - camera.eye)
-        glow.visible = nearness > 0
+        glow.visible = nearness > 0 and _is_on_view(level, brazier.position, camera.eye)
         glow.intensity = min(nearness, 2.0) * (1 + 0.1 * sin(time * 9 + brazier.number))
     level["key"].elevation = 0.15 + 0.05 * sin(time * 3)
+
+
+@inline
+def _is_on_view(level: LiveScene, point: Vec3, eye: Vec3) -> bool:
+    """Whether a point's room holds the eye or stands open. Other rooms need no light."""
+    middle = Vec3(floor(point.x / PITCH), floor(point.y / PITCH), 0) * PITCH + Vec3(3.5, 3.5, 0)
+    is_open = largest(abs(eye - middle)) < 3
+    for door in level.doors:
+        is_open |= door.open > 0 and length(door.position - middle) < 4
+    for wall in level.sliding_walls:
+        is_open |= wall.slid > 0 and length(wall.position - middle) < 4
+    return is_open
 
 
 @inline

@@ -96,12 +96,13 @@ def _frame(x: float, y: float, thickness: float, color: Any) -> list[Box]:
 
 
 def _room() -> Scene:
-    """The ball lights it. Its mirrors are faint, so that no reflection is taken for the ball."""
-    side = Material(Checker("#7048c8", "#5030a0", size=1), mirror=0.015)
-    level = Material(Checker("#2878c0", "#185898", size=1), mirror=0.025)
+    """The ball lights it. Only the floor mirrors it, and faintly, as a clue to its height."""
+    side = Material(Checker("#7048c8", "#5030a0", size=1))
+    ceiling = Material(Checker("#2878c0", "#185898", size=1))
+    floor = ceiling.replace(mirror=0.04)
     low, high = (-HALF_WIDTH, -HALF_HEIGHT, -LENGTH - 0.1), (HALF_WIDTH, HALF_HEIGHT, _EYE + 1)
     end = Material("#202848")
-    walls = Box(low, high, [side, side, level, level, end, end])
+    walls = Box(low, high, [side, side, floor, ceiling, end, end])
     corner = PADDLE.x, PADDLE.y, PADDLE.z / 2
     opposite = [-value for value in corner]
     glass = Box(opposite, corner, _glowing(f"#{_OURS:06x}", opacity=0.08))
