@@ -6,7 +6,7 @@ are tried, by first sorting a sample of the boxes into bins. A box's size serves
 which parts a floor from the small things that stand round its middle.
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -75,13 +75,13 @@ class Sweep(Record):
     leaves: Annotated[Array, np.int32, _BINS + 4]
 
 
-def new_build(count: int, leaf_size: int) -> Build:
-    """Room for any tree over this many items. Pages that are never touched cost nothing."""
+def new_build(count: int, leaf_size: int, allocate: Any = np.zeros) -> Build:
+    """Room for any tree over this many items. `np.empty` will do if only what is built is kept."""
     return Build(
-        np.zeros((count, 8), np.float32),
-        np.zeros(count, np.int32),
-        Node.zeros(count // min(leaf_size, 2) + 1),
-        np.zeros((count + 1, 2), np.int32),
+        allocate((count, 8), np.float32),
+        allocate(count, np.int32),
+        allocate(count // min(leaf_size, 2) + 1, Node.dtype),
+        allocate((count + 1, 2), np.int32),
         np.zeros(3, np.int64),
         leaf_size,
     )
@@ -105,6 +105,7 @@ def build_tree(build: Build) -> None:
                 break
             _split(build, parts[chosen], parts[count], depth > _DEEPEST_GUESS)
             count += 1
+        store(node.unused, 0, splat(0, 4))
         for child in range(4):
             part = parts[child]
             for axis in range(3):

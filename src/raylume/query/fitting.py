@@ -36,6 +36,9 @@ _SLACK = 2e-6
 def fit_leaves(leaves: Array, boxes: Array, points: Array, faces: Array, margin: float) -> None:
     """Set each leaf's corners and its box. `margin` is the reach of points or lines."""
     for number in range(len(leaves)):
+        later = leaves[minimum(number + 2 * _AHEAD, len(leaves) - 1)].corners.flat
+        for word in range(0, 48, 16):
+            prefetch(address_of(later, word))
         for face in leaves[minimum(number + _AHEAD, len(leaves) - 1)].faces:
             prefetch(address_of(faces.flat, 3 * face))
         low, high = _fit_leaf(leaves[number], points, faces, margin)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume.query.flyers import (
+    Launch,
     Queue,
     crossed,
     enlist,
@@ -149,11 +150,19 @@ def _board(
 
 @inline
 def _launch(scene: RayScene, wave: Wave, queue: Queue, jobs: Array) -> None:
+    """Spare lanes go to the last ray's flyer, before its own lane overwrites them."""
     for at in range(0, len(jobs), 4):
-        work_out(queue, at)
-    for place in range(len(jobs)):
-        number = _number(jobs[place])
-        take_off(wave.flyers[number], wave.tickets[number], scene.wide.courses, queue, place)
+        launch = work_out(queue, at)
+        _take_off(scene, wave, jobs[at:], launch, 3)  # In a loop, lanes would go through memory.
+        _take_off(scene, wave, jobs[at:], launch, 2)
+        _take_off(scene, wave, jobs[at:], launch, 1)
+        _take_off(scene, wave, jobs[at:], launch, 0)
+
+
+@inline
+def _take_off(scene: RayScene, wave: Wave, jobs: Array, launch: Launch, lane: int) -> None:
+    number = _number(jobs[minimum(lane, len(jobs) - 1)])
+    take_off(wave.flyers[number], wave.tickets[number], scene.wide.courses, launch, lane)
 
 
 @inline

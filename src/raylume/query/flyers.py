@@ -41,17 +41,6 @@ _FLATTEST = 1e-12
 """A slope is at least this, so that its inverse is finite."""
 
 _Vectors = Annotated[Array, np.float32, 3 * FLIGHT + 4]
-_Numbers = Annotated[Array, np.float32, FLIGHT]
-
-
-class Side(Record):
-    """For x or for y, what `Flyer` says of it."""
-
-    low: _Numbers
-    high: _Numbers
-    shift: _Numbers
-    steepness: _Numbers
-    slope: _Numbers
 
 
 class Queue(Record):
@@ -59,16 +48,15 @@ class Queue(Record):
 
     origins: _Vectors  # in a body's own axes
     directions: _Vectors
-    limits: _Numbers
-    x: Side
-    y: Side
-    least_z: _Numbers
-    greatest_z: _Numbers
-    origin_z: _Numbers
-    direction_z: _Numbers
-    rate_z: _Numbers
-    size: _Numbers
-    courses: Annotated[Array, np.int32, FLIGHT]
+    limits: Annotated[Array, np.float32, FLIGHT]
+
+
+class Side(NamedTuple):
+    """For x or for y, what `Flyer` says of it."""
+
+    low: Floats
+    high: Floats
+    steepness: Floats
 
 
 class Weights(NamedTuple):
@@ -91,6 +79,17 @@ class Shear(NamedTuple):
     direction_z: Floats
     rate_z: Floats  # its reciprocal
     size: Floats  # the origin's largest coordinate
+
+
+class Launch(NamedTuple):
+    """The constants of four rays."""
+
+    shear: Shear
+    x: Side
+    y: Side
+    least_z: Floats
+    greatest_z: Floats
+    course: Ints
 
 
 @inline
@@ -143,51 +142,39 @@ def shear_of(rays: Ray, axis: Ints) -> Shear:
 
 
 @inline
-def work_out(queue: Queue, at: int) -> None:
-    """The constants of four rays."""
+def work_out(queue: Queue, at: int) -> Launch:
     origin = deinterleaved(load(queue.origins, 3 * at, 12))
     direction = deinterleaved(load(queue.directions, 3 * at, 12))
     axis = longest_axis(direction)
     course = (axis << 3) + (to_bits(direction.x) >> 31 & 1)
     course += (to_bits(direction.y) >> 31 & 2) + (to_bits(direction.z) >> 31 & 4)
-    store(queue.courses, at, course)
-
     shear = shear_of(Ray(origin, direction), axis)
-    _work_out_side(queue.x, at, shear.slope_x, shear.shift_x, shear.size * PADDING)
-    _work_out_side(queue.y, at, shear.slope_y, shear.shift_y, shear.size * PADDING)
+    x = _side(shear.slope_x, shear.shift_x, shear.size * PADDING)
+    y = _side(shear.slope_y, shear.shift_y, shear.size * PADDING)
     end = shear.origin_z + shear.direction_z * (load(queue.limits, at, 4) * FURTHER)
-    store(queue.least_z, at, lesser(shear.origin_z, end))
-    store(queue.greatest_z, at, greater(shear.origin_z, end))
-    store(queue.origin_z, at, shear.origin_z)
-    store(queue.direction_z, at, shear.direction_z)
-    store(queue.rate_z, at, shear.rate_z)
-    store(queue.size, at, shear.size)
+    return Launch(shear, x, y, lesser(shear.origin_z, end), greater(shear.origin_z, end), course)
 
 
 @inline
-def _work_out_side(side: Side, at: int, slope: Floats, shift: Floats, pad: Floats) -> None:
+def _side(slope: Floats, shift: Floats, pad: Floats) -> Side:
     steepness = 1 / with_sign(greater(abs(slope), _FLATTEST), slope)
     middle, margin = shift * steepness, pad * abs(steepness)
-    store(side.low, at, -margin - middle)
-    store(side.high, at, margin - middle)
-    store(side.shift, at, shift)
-    store(side.steepness, at, steepness)
-    store(side.slope, at, slope)
+    return Side(-margin - middle, margin - middle, steepness)
 
 
 @inline
-def take_off(flyer: Flyer, ticket: Ticket, courses: Array, queue: Queue, place: int) -> None:
-    x, y, slopes = queue.x, queue.y, flyer.slopes
-    flyer.low_x, flyer.low_y = x.low[place], y.low[place]
-    flyer.high_x, flyer.high_y = x.high[place], y.high[place]
-    flyer.shift_x, flyer.shift_y = x.shift[place], y.shift[place]
-    store(flyer.span[0], 0, splat(queue.least_z[place], 4))
-    store(flyer.span[1], 0, splat(queue.greatest_z[place], 4))
-    slopes[0], slopes[1] = x.steepness[place], y.steepness[place]
-    slopes[2], slopes[3] = x.slope[place], y.slope[place]
-    flyer.course = courses[queue.courses[place]]
-    ticket.origin_z, ticket.direction_z = queue.origin_z[place], queue.direction_z[place]
-    ticket.rate_z, ticket.size = queue.rate_z[place], queue.size[place]
+def take_off(flyer: Flyer, ticket: Ticket, courses: Array, launch: Launch, lane: int) -> None:
+    shear, x, y, slopes = launch.shear, launch.x, launch.y, flyer.slopes
+    flyer.low_x, flyer.low_y = x.low[lane], y.low[lane]
+    flyer.high_x, flyer.high_y = x.high[lane], y.high[lane]
+    flyer.shift_x, flyer.shift_y = shear.shift_x[lane], shear.shift_y[lane]
+    store(flyer.span[0], 0, splat(launch.least_z[lane], 4))
+    store(flyer.span[1], 0, splat(launch.greatest_z[lane], 4))
+    slopes[0], slopes[1] = x.steepness[lane], y.steepness[lane]
+    slopes[2], slopes[3] = shear.slope_x[lane], shear.slope_y[lane]
+    ticket.origin_z, ticket.direction_z = shear.origin_z[lane], shear.direction_z[lane]
+    ticket.rate_z, ticket.size = shear.rate_z[lane], shear.size[lane]
+    flyer.course = courses[launch.course[lane]]
 
 
 @inline

@@ -93,8 +93,7 @@ def _meet_mesh(
     queue, flyer, ticket = local(Queue, 1)[0], local(Flyer, 1)[0], local(Ticket, 1)[0]
     for place in range(4):
         enlist(queue, place, wave, ray, placement)
-    work_out(queue, 0)
-    take_off(flyer, ticket, scene.wide.courses, queue, 0)
+    take_off(flyer, ticket, scene.wide.courses, work_out(queue, 0), 0)
     tree, beam, crossings = (
         forest.trees[placed.model],
         _beam(wave, ray, placement),

@@ -35,7 +35,7 @@ def tree_of(geometry: Geometry) -> MeshTree:
 
 
 def built_tree(geometry: Geometry) -> MeshTree:
-    build = new_build(len(geometry.faces), leaf_size=4)
+    build = new_build(len(geometry.faces), leaf_size=4, allocate=np.empty)
     _build_over_faces(build, np.append(geometry.points, np.float32(0)), geometry.faces)
     _, node_count, leaf_count = build.counts
     nodes, leaves = np.empty(node_count, Node.dtype), np.empty(leaf_count, Leaf.dtype)
