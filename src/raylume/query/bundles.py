@@ -33,6 +33,7 @@ from raylume.simd import (
     Mask,
     Record,
     Vec3,
+    all_of,
     any_of,
     greater,
     greatest,
@@ -102,7 +103,9 @@ def walk_together(scene: RayScene, wave: Wave, bundle: Bundle, at: int, is_any: 
     if not any_of(is_live):
         return True
     budget = total(select(is_live, 1, 0)) * (_A_SHADOW_RAY if is_any else _A_RAY)
-    budget = _A_BODY + budget * (1 if tree.counts[0] == 1 else 2)
+    if tree.counts[0] == 1:
+        return _meet_body(scene, wave, bundle, at, tree.order[0], budget, is_any) >= 0
+    budget *= 2
     rays = rays_about(bundle, 0, scene.placements[len(scene.placements) - 1], is_live)
     beam, stack[0], top = _beam(rays, is_live), 0, 1
     while budget >= 0:
@@ -140,7 +143,9 @@ def _own_rays(bundle: Bundle, placement: Placement) -> Ray:
 
 @inline
 def _beam(rays: Ray, is_live: Mask) -> Beam:
-    return beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lane_bits(is_live))), 0.0, 0.0)[0]
+    if not all_of(is_live):
+        rays = select(is_live, rays, lane_of(rays, lowest_bit(lane_bits(is_live))))
+    return beam_of_all(rays, splat(True, BUNDLE), lane_of(rays, 0), 0.0, 0.0)[0]
 
 
 @inline

@@ -98,7 +98,7 @@ def cast_batch(scene: RayScene, wave: Wave, batch: Batch) -> int:
             return runs[invalid // RUN] + invalid % RUN + 2
         find(scene, wave, count, asked == ANY)
         if asked == NEAREST:
-            _write_hits(scene, wave, count, batch, runs)
+            _write_hits(scene, wave, count, batch, runs, pitch)
         else:
             _write_blocked(scene.world, wave, count, batch.blocked, runs, asked == ANY)
     return 1
@@ -215,11 +215,18 @@ def _write_blocked(
 
 
 @inline
-def _write_hits(scene: RayScene, wave: Wave, count: int, batch: Batch, runs: Array) -> None:
+def _write_hits(
+    scene: RayScene, wave: Wave, count: int, batch: Batch, runs: Array, pitch: int
+) -> None:
+    later = local(np.int64, _RUNS)
+    later_count = _list_runs(later, batch.next_wave[0] * _SQUARES, pitch, len(batch.distance))
     for first in range(0, count, BUNDLE):
         describe_hits(scene, wave, first)
         for at in range(first, first + BUNDLE, RUN):
             _write_run(wave, at, batch, runs[at // RUN])
+            if at < later_count:  # The next wave's rays arrive while there is other work to do.
+                prefetch(address_of(batch.origins.single, 3 * later[at // RUN]))
+                prefetch(address_of(batch.directions.single, 3 * later[at // RUN]))
 
 
 @inline
