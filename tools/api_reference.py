@@ -14,7 +14,8 @@ INTRODUCTION = """# API reference
 
 Everything here is in `raylume`. Bad input raises `RaylumeError`. A colour is a name, `"#rrggbb"`,
 three levels up to 255, or three fractions up to 1. A texture is a path, an image or an array.
-`ambient` is a colour, or one number up to 16 for so many times white; a larger one is a level.
+For `ambient`, `emission` and a light, three numbers up to 16 that are not all whole are amounts of
+light, where 1 is white. So is one number up to 16 for `ambient`; a larger one is a level.
 [Games](games.md) has the interface for games, and `raylume COMMAND --help` the command line."""
 
 FOR_ENGINES = {

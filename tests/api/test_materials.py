@@ -60,6 +60,19 @@ def test_more_ambient_light_brightens_a_level_or_a_map(example):
     assert 1.2 * means[0] < means[1] <= means[2]
 
 
+@pytest.mark.parametrize("engine", ["trace", "raster"])
+def test_three_numbers_that_are_not_whole_are_amounts_of_light(engine):
+    bright, grey = (2.5, 1.5, 3), rl.Material((0.1, 0.1, 0.1))
+    for look, lights, ambient, share in [
+        (grey, [], bright, 0.1),
+        (grey, [rl.Sun((0, 0, -1), bright)], 0, 0.1),
+        (rl.Material("black", emission=bright), [], 0, 1),
+    ]:
+        scene = rl.Scene([rl.Box((-1, -1, -1), (1, 1, 1), look)], lights, ambient=ambient)
+        frame = rl.render(scene, size=(9, 9), engine=engine, outputs="linear")
+        np.testing.assert_allclose(frame.linear[5, 3], np.multiply(bright, share), rtol=1e-3)
+
+
 def test_levels_of_light_stay_levels():
     assert rl.Scene([], ambient=40).ambient == rl.Scene([], ambient=(40, 40, 40)).ambient
     for make in (

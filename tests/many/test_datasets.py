@@ -9,7 +9,8 @@ from PIL import Image
 from support import noise_texture, png, raylume
 
 import raylume as rl
-from raylume.cli.options import Aiming, Opening, Recording, Sampling
+from raylume.cli.options import Aiming, Opening
+from raylume.cli.recording import Recording, Sampling
 from raylume.cli.rendering import Request
 from raylume.hosts.dataset import make_dataset, making, models_in
 from raylume.hosts.dataset.naming import folders_for

@@ -20,9 +20,7 @@ from raylume.cli.options import (
     Output,
     OutputOrFolder,
     Preview,
-    Recording,
     Samples,
-    Sampling,
     Scheduler,
     Seed,
     Showing,
@@ -31,6 +29,7 @@ from raylume.cli.options import (
     with_groups,
 )
 from raylume.cli.progress import watching
+from raylume.cli.recording import Recording, Sampling
 from raylume.errors import RaylumeError, printable, warn
 from raylume.formats.examples import EXAMPLES, example_path
 from raylume.reading import noting_outside_files

@@ -18,9 +18,7 @@ from raylume.formats.examples import EXAMPLES
 from raylume.formats.kinds import reader_of
 from raylume.rendering.one_bit import PLAYDATE_SIZE
 from raylume.scenes.camera import Camera, plain_lens
-from raylume.scenes.data_files import FORMATS
 from raylume.scenes.environment import STUDIO
-from raylume.scenes.frame import checked_outputs
 from raylume.scenes.materials import Material, Sky
 from raylume.scenes.meshes import Mesh
 from raylume.scenes.scene import Scene
@@ -133,21 +131,6 @@ Engine = Annotated[
         offers="cast trace raster path",
     ),
 ]
-Views = Annotated[
-    int | None, typer.Option(help="So many views round each model.", metavar="N", min=1)
-]
-Elevation = Annotated[str | None, option("Of the views: 20, or several in turn.", "DEGREES,...")]
-Outputs = Annotated[
-    str, option("Some of color, depth, normals, ids, albedo, uv and linear.", "NAME,...")
-]
-Format = Annotated[
-    str | None, option("For all but color: png, npy or exr.", "KIND", offers="png npy exr")
-]
-DepthScale = Annotated[
-    float | None,
-    option("A depth PNG's levels to a unit: 1000 or, in a dataset, what suits each model.", "N"),
-]
-Far = Annotated[float | None, option("Draw nothing beyond this depth.", "N")]
 Threads = Annotated[int | None, option("By default, one for each core.", "N")]
 
 
@@ -278,51 +261,6 @@ class Aiming:
         return {
             f"-{name}": replace(self, viewpoint=name).camera(scene) for name in _viewpoints(scene)
         }
-
-
-@dataclass
-class Recording:
-    """The options that say which pictures `render` writes."""
-
-    views: Views = None
-    elevation: Elevation = None
-    outputs: Outputs = "color"
-    format: Format = None
-    depth_scale: DepthScale = None
-    far: Far = None
-
-    def __post_init__(self) -> None:
-        names = self.names()
-        if self.format is not None:
-            self.format = checks.one_of(self.format.lower().lstrip("."), "--format", FORMATS)
-        if self.elevation is not None and self.views is None:
-            raise RaylumeError("--elevation needs --views")
-        if self.depth_scale is not None:
-            checks.positive(self.depth_scale, "--depth-scale")
-            if "depth" not in names or self.format not in (None, "png"):
-                raise RaylumeError("--depth-scale is for depth that is written as a PNG")
-
-    def names(self) -> Any:
-        return checked_outputs(list(dict.fromkeys(self.outputs.replace(",", " ").split())))
-
-    def elevations(self) -> tuple[float, ...] | None:
-        if self.elevation is None:
-            return None
-        words = self.elevation.split(",")
-        return checks.numbers(words, "--elevation", len(words))
-
-
-@dataclass
-class Sampling:
-    """The options that say how `render` draws."""
-
-    time: Time = 0.0
-    samples: Samples = None
-    adaptive: Adaptive = False
-    engine: Engine = None
-    seconds: Seconds = None
-    noisy: Noisy = False
-    seed: Seed = None
 
 
 @dataclass

@@ -12,8 +12,9 @@ import typer
 
 import raylume as rl
 from raylume import checks
-from raylume.cli.options import Aiming, Opening, Recording, Sampling, Showing, size_for
+from raylume.cli.options import Aiming, Opening, Showing, size_for
 from raylume.cli.progress import watching
+from raylume.cli.recording import Recording, Sampling
 from raylume.errors import RaylumeError, printable, warn
 from raylume.rendering.engines import ENGINES
 from raylume.rendering.one_bit import is_raw

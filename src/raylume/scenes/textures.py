@@ -59,7 +59,11 @@ def as_color(value: Any, name: str = "a colour") -> Color:
 
 
 def as_light(value: Any, name: str) -> Color:
-    """The colour of something that shines, where small levels were likely meant as amounts."""
+    """The colour of something that shines. Small numbers that are not whole are amounts."""
+    if _is_channels(value) and all(0 <= channel <= BRIGHTEST_AMOUNT for channel in list(value)[:3]):
+        red, green, blue = map(float, list(value)[:3])
+        if red % 1 or green % 1 or blue % 1:
+            return Color((red, green, blue), is_light=True)
     color = as_color(value, name)
     if _is_channels(value) and not color.is_light and max(color.levels) <= BRIGHTEST_AMOUNT:
         warn(
