@@ -1,6 +1,10 @@
 """The window, Gymnasium and the cluster."""
 
 import os
+import re
+import secrets
+import subprocess
+import sys
 import tracemalloc
 from contextlib import chdir
 from pathlib import Path
@@ -77,6 +81,39 @@ def doom_steps(folder, actions):
         elapsed = best_ms(steps)
         game.close()
     return elapsed / len(actions)
+
+
+_FIRST_FRAME = """
+import sys
+from raylume.games.session import Session
+from raylume.hosts.catalogue import find_game
+from raylume.hosts.window import LARGEST_PICTURE
+session = Session(find_game(sys.argv[1]), LARGEST_PICTURE)
+session.devices["width"], session.devices["height"], session.devices["seconds"] = 960, 540, 0.1
+session.frame()
+"""
+
+
+@workload
+def editing_a_game(bench):
+    """From an edit to a new process's first frame, or to a page. The library's code is cached."""
+    for name in "catch", "collect":
+        text = (Path(__file__).parents[1] / f"examples/{name}.py").read_text()
+        path, page = bench.folder / f"{name}.py", bench.folder / f"{name}.html"
+
+        def after(edit, *args, text=text, path=path):
+            def run():
+                line = edit.format(secrets.randbits(40))
+                path.write_text(re.sub(r"(def step.*\n)", rf"\1    {line}\n", text))
+                subprocess.run([sys.executable, *map(str, args)], check=True, capture_output=True)
+
+            return lambda: best_ms(run)
+
+        number, code = "state.draws += {}", "new_{0} = 1; state.draws += new_{0}"
+        frame, export = ("-c", _FIRST_FRAME, path), ("-m", "raylume", "export", path, "-o", page)
+        bench.report(f"{name}.py, a new number", after(number, *frame), "a second", lambda: 1e3, 1)
+        bench.report(f"{name}.py, a new line", after(code, *frame))
+        bench.report(f"{name}.py, a new export", after(code, *export), "3 s", lambda: 3e3, 1)
 
 
 @workload

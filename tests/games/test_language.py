@@ -269,6 +269,8 @@ MISTAKES = {
     "text = f'{state.lives} lives'": "as an f-string",
     "state.lives = sum(m.health for m in state.monsters)": "cannot hold a comprehension",
     "state.speed = chance.random()": "Call `random(state)`",
+    "state.speed = np.tanh(dt)": "cannot call `np.tanh`. Use `math`",
+    "state.monsters[0] = Monster()": "cannot make a new Monster",
     "time.sleep(1)": "cannot call `time.sleep`",
     "tone(440, 880)": "cannot call `tone`",
     "global SPEED; SPEED += 1": "cannot change a global variable",

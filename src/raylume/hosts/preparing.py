@@ -67,7 +67,7 @@ def ship(folders: dict[Machine, Path], progress: Progress | None = None) -> None
                 code_for(machine)
 
     programs: list[Any] = [partial(machine_code, entries, checked=False) for entries in loaded]
-    programs += [rules.objects for rules in linked]
+    programs += [work for rules in linked for work in (rules.objects, rules.collect_routines)]
     # One thread serves all the systems of a target, as they share most of the work.
     targets = dict.fromkeys(machine.target for machine in folders)
     groups = [[machine for machine in folders if machine.target == one] for one in targets]

@@ -53,11 +53,20 @@ def for_scene(kind: type[BaseScene], engine: str | None) -> list[Rehearsal]:
     return [*_pictures(drawn, engine), partial(_ask, kind), partial(_walk, kind), _edit]
 
 
+def _play_as_a_user() -> None:
+    path = Path(__file__).with_name("sample_rules.py")
+    names: dict[str, Any] = {"__name__": path.stem}  # Outside the package, its code is a user's.
+    exec(compile(path.read_bytes(), path, "exec"), names)
+    game = names["game"]
+    play(game)
+    play(replace(game, scene=_stand_in(rl.Scene, 0), spares={}))
+
+
 def for_library() -> list[Rehearsal]:
     """All that the library and the built-in games can need."""
     rehearsals = [rehearsal for pair in _PAIRS for rehearsal in _pictures(*pair)]
     rehearsals += [partial(work, kind) for work in (_ask, _walk) for kind in ENGINES_OF]
-    rehearsals += [_edit, _make_data, _read_radiance, _drop_items]
+    rehearsals += [_edit, _make_data, _read_radiance, _drop_items, _play_as_a_user]
     rehearsals += [partial(_then, make, play) for make in _subjects()]
     return rehearsals + (_environments() if find_spec("gymnasium") else [])
 

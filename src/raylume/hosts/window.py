@@ -91,6 +91,8 @@ def _as_surface(rgba: np.ndarray) -> Any:
 def run(session: Session, title: str, size: tuple[int, int]) -> None:
     """Play until the window is closed. F11 fills the screen, and F12 saves a screenshot."""
     game, report = session.game, session.report
+    if session.rules:  # A mistake in them is told before any window opens.
+        session.rules.code.load()
     kept = report["best"] = best_score(game.title) if game else 0
     try:
         with Window(title, size) as window:

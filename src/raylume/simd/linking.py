@@ -84,6 +84,13 @@ class Linked:
             raise error.with_traceback(None) from None
         return objects
 
+    def collect_routines(self, machine: Machine) -> None:
+        """Give whoever is `collecting` the routines that a user's code calls, one by one."""
+        if self.script:
+            from raylume.simd.backend import linked_objects
+
+            linked_objects(self.entries, machine, CHECKED, is_users=True)
+
     def load(self) -> None:
         """Make the code ready to run here, compiling it if no cache holds it."""
         objects = [] if self._engine else self.objects(this_machine())
@@ -104,12 +111,13 @@ class Linked:
         """Make a kernel's error name the user's line, if that is where it stopped."""
         try:
             yield
-        except Exception:
+        except Exception as error:
             site, address, length, *numbers = self.fault.item()
             if not (site or length):
                 raise
             self.fault[...] = 0
-            cause = string_at(address, length).decode() if length else UNKNOWN_CAUSE
+            unknown = UNKNOWN_CAUSE if isinstance(error, IndexError) else str(error)
+            cause = string_at(address, length).decode() if length else unknown
             for number in numbers:
                 cause = cause.replace("#", str(number), 1)
             if not site:

@@ -237,5 +237,6 @@ REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     **{math.radians: _radians, math.degrees: _degrees},
     **{math.isnan: _isnan, math.isinf: _isinf, math.isfinite: _isfinite},
     **{np.sin: _sin, np.cos: _cos, np.tan: _tan, np.arctan2: _atan2, np.exp: _exp, np.log: _log},
+    **{np.sqrt: sqrt, np.floor: floor, np.hypot: _hypot},
 }
 """What kernels call in place of each function. Its arguments are first made floats."""

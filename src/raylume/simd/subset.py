@@ -19,7 +19,7 @@ from raylume.simd.python_maths import REPLACEMENTS
 from raylume.simd.records import Record
 
 _BUILTINS = abs, bool, divmod, enumerate, float, int, len, max, min, pow, range, round, zip
-_VALUES = int, float, str, bytes, NoneType, Vec3, Enum, Function, np.generic, np.ndarray, np.ufunc
+_VALUES = int, float, str, bytes, NoneType, Vec3, Enum, Function, np.generic, np.ndarray
 _CLASSES = Enum, Handle, Record, Vec3, np.generic
 
 _USE_ARRAYS = "Keep an array in the state, such as `array(int, 8)`, or use a tuple: (1, 2, 3)"
@@ -49,7 +49,7 @@ _ADVICE = {
     "list": _USE_ARRAYS,
     "random": "Call `random(state)` from raylume.games, so that games replay",
     "time": "The seconds since the game began are in `state.time`",
-    "numpy": "Arrays belong in the state, or at the top level as constants",
+    "numpy": "Use `math`, and keep arrays in the state or at the top level",
 }
 
 
@@ -111,8 +111,9 @@ def check_value(name: str, value: Any, site: Site) -> None:
             "They can use numbers, text, Vec3, tuples and arrays, and keep changes in the state"
         )
         raise site.mistake(f"{what}. {advice}")
-    package = "random" if "random." in name else _package_of(value)
+    package = "numpy" if isinstance(value, np.ufunc) else _package_of(value)
+    package = "random" if "random." in name else package
     instead = _ADVICE.get(name) or _ADVICE.get(package)
     if package == math.__name__:
-        instead = "docs/kernel-language.md lists the functions of `math` that they can"
+        instead = "docs/kernels.md lists the functions of `math` that they can"
     raise site.mistake(f"rules cannot call `{name}`" + (f". {instead}" if instead else ""))

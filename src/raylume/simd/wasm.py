@@ -60,12 +60,13 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     entries = {name: (calls[name][0], [a.layout for a in args]) for name, args in packed.items()}
     arguments = {name: [place(arg) for arg in args] for name, args in packed.items()}
     owners = dict.fromkeys(each.owner for each in links)
+    # A user's code comes first, so that a mistake in it is told without a wait.
+    linked = [code for owner in owners for code in owner.objects(WASM)]
     # Each by itself, so that all the pages that an engine draws share its code.
     objects = [code for item in entries.items() for code in machine_code(dict([item]), WASM, False)]
-    objects += [code for owner in owners for code in owner.objects(WASM)]
     data = {name: array for owner in owners for name, array in owner.data().items()}
     module = link(
-        objects,
+        objects + linked,
         exports=list(entries),
         table=[each.name for each in links],
         data={name: place(array) for name, array in data.items()},

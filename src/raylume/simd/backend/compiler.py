@@ -38,6 +38,7 @@ from raylume.simd.backend.rules import (
 from raylume.simd.language import Function
 from raylume.simd.machine import Machine
 from raylume.simd.packing import Layout
+from raylume.simd.shipping import collect
 from raylume.simd.subset import is_library
 
 _machine: ContextVar[Machine] = ContextVar("machine")
@@ -187,9 +188,11 @@ def linked_objects(
     """Object files that export each function. A user's are followed by those of its routines."""
     seen: set[Any] = set()
     texts = _texts_of(entries, machine, Checks.LINKED if is_users else Checks(checked), seen)
-    routines = {found.name: found.code for found in seen if isinstance(found, CompiledRoutine)}
+    routines = {found.name: found for found in seen if isinstance(found, CompiledRoutine)}
+    for routine in routines.values():  # It may have been found before a wheel's collecting began.
+        collect(*routine.entry)
     own = object_files(texts, list(entries), machine)
-    return own + [code for name in sorted(routines) for code in routines[name]]
+    return own + [code for name in sorted(routines) for code in routines[name].code]
 
 
 def _texts_of(

@@ -12,7 +12,7 @@ from raylume.errors import RaylumeError
 from raylume.simd.backend import dispatch
 from raylume.simd.backend.fields import PackedType
 from raylume.simd.backend.inference import Typing, types_so_far, typing_context
-from raylume.simd.backend.memory import ArrayType, RecordType, value_type
+from raylume.simd.backend.memory import ArrayType, RecordClassType, RecordType, value_type
 from raylume.simd.backend.methods import HandleType
 from raylume.simd.backend.values import Vec3Type
 from raylume.simd.colors import is_for_color
@@ -27,6 +27,7 @@ _NOUNS = {
     types.Float: "a float",
     types.UnicodeType: "text",
     types.NoneType: "None",
+    types.SliceType: "a slice",
     Vec3Type: "a Vec3",
     RecordType: "a record",
     PackedType: "a record",
@@ -65,6 +66,8 @@ def _fields_of(kind: Any) -> list[str]:
 
 
 def _no_field(kind: Any, name: str) -> str:
+    if isinstance(kind, Vec3Type) and name in ("length", "unit", "dot", "cross"):
+        return f"a Vec3 has no methods. Import `{name}` from raylume.simd"
     if hint := suggestion(name, _fields_of(kind)):
         return f"there is no field `{name}` here.{hint}"
     if isinstance(kind, RecordType):
@@ -161,6 +164,8 @@ class _Inquest:
             case "getitem" | "static_getitem":
                 index = step.index if step.op == "getitem" else step.index_var
                 return _unfit_index(self._kind(step.value), self._kind(index))
+            case "getiter" if isinstance(self._kind(step.value), types.BaseTuple):
+                return "a `for` loop needs a tuple whose items have one type, such as all floats"
             case "getiter":
                 return f"a `for` loop cannot run over {_noun(self._kind(step.value))}"
             case "exhaust_iter":
@@ -181,6 +186,8 @@ class _Inquest:
             raise Mistake(f"{inner.args[0]}\ncalled from {self._site(call)}") from None
         except (RaylumeError, errors.NumbaError) as error:
             detail = _gist(error)
+        if isinstance(callee, RecordClassType):
+            return f"rules cannot make a new {name}. Keep an array of them, and set one's fields"
         if not isinstance(callee, types.Callable):
             return f"this is {_noun(callee)}, which cannot be called"
         if function is dispatch.with_axis:

@@ -33,9 +33,9 @@ _MAKERS = {
 class CompiledRoutine(Library):
     """It has object files in place of IR."""
 
-    def __init__(self, symbol: str, code: list[bytes]) -> None:
+    def __init__(self, symbol: str, code: list[bytes], entry: tuple[object, bytes]) -> None:
         super().__init__(symbol)
-        self.code = code
+        self.code, self.entry = code, entry  # The second is as the cache has it.
 
 
 class _Indescribable(Exception):
@@ -106,9 +106,11 @@ def compiled_routine(
         ingredients = "routine", function, tuple(map(_described, kinds)), machine
     except _Indescribable:
         return None
-    if (found := pickle.loads(cached(ingredients, build))) is None:
+    stored = cached(ingredients, build)
+    if (found := pickle.loads(stored)) is None:
         return None
     symbol, result = found[0], _rebuilt(found[1])
     prototype = registry.cpu_target.target_context.call_conv.get_function_type(result, kinds)
     fndesc = SimpleNamespace(mangled_name=symbol, restype=result, argtypes=kinds)
-    return Translation(fndesc, CompiledRoutine(symbol, found[2]), prototype, can_fail=True)
+    library = CompiledRoutine(symbol, found[2], (ingredients, stored))
+    return Translation(fndesc, library, prototype, can_fail=True)
