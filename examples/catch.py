@@ -2,35 +2,31 @@
 
 import raylume as rl
 from raylume.games import CENTERED, LOST, POINTER, Game, GameState, Pen, random, tone, write_number
-from raylume.simd import Vec3, Vec3d, clamp, f64, i64, inline
+from raylume.simd import Vec3, clamp
 
 CATCH, DROP = 1, 2  # bits, in the order of `sounds` below
 
 
 class Catch(GameState):
-    ball: Vec3d
-    tray: f64
-    lives: i64
+    ball: Vec3
+    tray: float
+    lives: int = 3
 
 
-@inline
 def drop(state):
     state.ball = Vec3(random(state) * 8 - 4, 6, 0)
 
 
-@inline
 def reset(state):
-    state.lives = 3
     drop(state)
 
 
-@inline
 def step(state, controls, dt):
     push = controls.move_x + controls.turn
     if controls.held & POINTER:
         push = controls.pointer_x * 6 - state.tray
     state.tray = clamp(state.tray + clamp(push, -1.0, 1.0) * 8 * dt, -4.0, 4.0)
-    state.ball -= Vec3(0, (3 + 0.2 * state.score) * dt, 0)
+    state.ball.y -= (3 + 0.2 * state.score) * dt
     if state.ball.y < 0.6:
         if abs(state.ball.x - state.tray) < 1.2:
             state.score, state.sounds = state.score + 1, CATCH
@@ -41,15 +37,13 @@ def step(state, controls, dt):
         state.outcome = LOST
 
 
-@inline
 def pose(state, world, camera):
     world.bodies[1].position = state.ball
     world.bodies[2].position = Vec3(state.tray, 0.1, 0)
 
 
-@inline
 def hud(state, screen):
-    pen = Pen(0xFFFFFF, 1.5, CENTERED)
+    pen = Pen("white", 1.5, CENTERED)
     write_number(screen, "caught #", state.score, screen.width / 2, 8, pen)
     write_number(screen, "lives #", state.lives, screen.width / 2, 24, pen)
 

@@ -290,7 +290,7 @@ MISTAKES = {
     "state.monsters.append(1)": "an array has no `append`",
     "for m in state.lives: pass": "cannot run over a whole number",
     "ball = state.ball; ball.y = 3": "`ball` is a copy of a Vec3",
-    "x = state.ball if state.lives else 'none'": "sometimes text and sometimes a Vec3",
+    "x = state.ball if state.lives else 'none'; state.points[state.lives - 1] = x": "sometimes text and sometimes a Vec3",
     "state.monsters[state.lives + 1].health = 0": "an index is 4, but it must be at least 0 and less than 4",
     "state.three[-1] = 0": "an index is -1",
     "state.lives = TABLE[state.lives + 1]": "an index is out of range",

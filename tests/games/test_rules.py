@@ -30,6 +30,7 @@ from raylume.hosts.catalogue import find_game
 from raylume.simd import Array, Record, Vec3d, f64, floor_int, i64, kernel
 
 TUTORIAL = str(Path(__file__).parents[2] / "examples/catch.py")
+RELEASED_TUTORIAL = str(Path(__file__).parents[1] / "released/catch.py")
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (1, 2))]
 
@@ -57,7 +58,7 @@ class Player:
         return self.state["outcome"]
 
 
-@pytest.mark.parametrize("name", ["pong", "maze", "ski", TUTORIAL])
+@pytest.mark.parametrize("name", ["pong", "maze", "ski", TUTORIAL, RELEASED_TUTORIAL])
 def test_blundering_ahead_loses(name):
     player = Player(name)
     player.play(lambda _: {"held": controls.FORWARD}, 3)
