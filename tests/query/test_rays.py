@@ -166,6 +166,22 @@ def test_a_vast_ground_in_the_same_mesh_costs_no_precision(tilt):
     assert np.isclose(hits.distance, distance, 2e-4, 1e-5).mean() > 0.998
 
 
+def test_floors_and_walls_of_a_few_triangles():
+    random = np.random.default_rng(3)
+    turns = [{"rotation": random.uniform(0, 360, 3), "scale": 3} for _ in range(3)]
+    things = [
+        rl.Mesh(SQUARE, QUAD, position=(0, 1, 0), **turns[0]),
+        rl.Mesh(SQUARE, [*QUAD, QUAD[0], (0, 0, 1)], position=(1, 0, 0), **turns[1]),
+        rl.Mesh(random.normal(size=(4, 3)), [*QUAD, (0, 1, 3), (1, 2, 3)], **turns[2]),
+        rl.Mesh(SQUARE * 1e6, QUAD, position=(0, 0, -2)),
+    ]
+    origins, directions = scattered(5, 3000)
+    distance, ids, _ = nearest(things, origins, directions)
+    hits = cast(rl.Scene(things), origins, directions)
+    assert (np.isclose(hits.distance, distance, 1e-4, 1e-4) & (hits.ids == ids)).mean() > 0.998
+    assert set(hits.faces[hits.ids == 1].tolist()) == {0, 1}
+
+
 def test_awkward_meshes():
     triangle = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], float)
     piled = rl.Mesh(triangle, np.tile([0, 1, 2], (5000, 1)))

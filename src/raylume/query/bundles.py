@@ -11,7 +11,15 @@ import numpy as np
 from raylume.query.culling import Bundle, lanes_reaching, rays_about
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.fitting import PADDING, four_vectors, store_four_vectors
-from raylume.query.flyers import FURTHER, Shear, in_own_axes, longest_axis, shear_of, weighed
+from raylume.query.flyers import (
+    FURTHER,
+    Shear,
+    in_own_axes,
+    in_shear,
+    longest_axis,
+    shear_of,
+    weighed,
+)
 from raylume.query.hits import (
     Triangle,
     are_nearest,
@@ -250,9 +258,7 @@ def _bound_triangles(corners: Array, planes: Array) -> None:
 def _sheared(corner: Array, axis: int, shears: Shears) -> Vec3:
     """In every lane, with the axes turned so that this one is z."""
     x, y = select(axis == 2, 0, axis + 1), select(axis == 0, 2, axis - 1)
-    turned = splat(Vec3(corner[4 * x], corner[4 * y], corner[4 * axis]), BUNDLE)
-    across = turned.x - turned.z * shears.slope_x - shears.shift_x
-    return Vec3(across, turned.y - turned.z * shears.slope_y - shears.shift_y, turned.z)
+    return in_shear(splat(Vec3(corner[4 * x], corner[4 * y], corner[4 * axis]), BUNDLE), shears)
 
 
 @routine

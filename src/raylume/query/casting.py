@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from raylume.query.bundles import run_alike, walk_together
-from raylume.query.culling import Bundle, lanes_reaching, take_bundle
+from raylume.query.culling import Bundle, lanes_reaching, take_bundle, take_lowest
 from raylume.query.flight import fly
 from raylume.query.lone import meet_body, walk_bodies
+from raylume.query.panels import is_panel, meet_panel
 from raylume.query.ray_scene import FEWEST_RAYS, RayScene
 from raylume.query.shape_hits import meet_shape_with
 from raylume.query.wave import BUNDLE, FARTHEST, FEW_BODIES, SmallRoom, Wave, small_wave
@@ -30,7 +31,6 @@ from raylume.simd import (
     inline,
     load,
     local,
-    lowest_bit,
     maximum,
     ramp,
     routine,
@@ -153,6 +153,9 @@ def _is_shape(scene: RayScene, body: int) -> bool:
 @routine
 def _find_apart(scene: RayScene, wave: Wave, body: int, rays: Array, is_any: bool) -> None:
     is_top = body == len(scene.placements) - 1
+    if not is_top and len(rays) >= FEWEST_RAYS and is_panel(scene, body):
+        meet_panel(scene, wave, body, rays, is_any)
+        return
     has_tree = is_top or scene.placements[body].is_plain_mesh != 0
     if has_tree and scene.is_wide and len(rays) >= FEWEST_RAYS:
         fly(scene, wave, body, rays, is_any)
@@ -188,8 +191,8 @@ def _list_marked(marks: Array, place: int, rays: Array) -> int:
                 store(rays, count + first, ramp(BUNDLE) + (64 * word + first))
             bits, count = 0, count + 64
         while bits:
-            rays[count] = 64 * word + lowest_bit(bits)
-            bits, count = bits & (bits - 1), count + 1
+            number, bits = take_lowest(bits)
+            rays[count], count = 64 * word + number, count + 1
     return count
 
 

@@ -20,6 +20,7 @@ from raylume.simd import (
     lesser,
     load,
     load_columns,
+    lowest_bit,
     packet_width,
     ramp,
     routine,
@@ -82,6 +83,12 @@ def lanes_reaching(scene: RayScene, wave: Wave, bundle: Bundle, at: int, body: i
     rate, ahead = load_columns(bundle.rate, 0, limit), load_columns(bundle.ahead, 0, limit)
     rays = PaddedRays(rate, ahead, load_columns(bundle.behind, 0, limit))
     return lane_bits(entering_each(rays, low, high, limit)[1])
+
+
+@inline
+def take_lowest(bits: int) -> tuple[int, int]:
+    """The number of the lowest set bit, and the others. At bit 63, `bits - 1` would overflow."""
+    return lowest_bit(bits), bits ^ 1 << lowest_bit(bits)
 
 
 @inline

@@ -125,20 +125,28 @@ def longest_axis(direction: Vec3) -> Ints:
 
 
 @inline
-def _turned(vector: Vec3, axis: Ints) -> Vec3:
+def turned(vector: Vec3, axis: Ints) -> Vec3:
+    """So that this axis is z."""
     others = select(axis == 1, Vec3(vector.z, vector.x, vector.y), vector)
     return select(axis == 0, Vec3(vector.y, vector.z, vector.x), others)
 
 
 @inline
 def shear_of(rays: Ray, axis: Ints) -> Shear:
-    origin, direction = _turned(rays.origin, axis), _turned(rays.direction, axis)
+    origin, direction = turned(rays.origin, axis), turned(rays.direction, axis)
     rate = 1 / direction.z
     slope_x, slope_y = direction.x * rate, direction.y * rate
     shift_x = origin.x - unfused(slope_x * origin.z)
     shift_y = origin.y - unfused(slope_y * origin.z)
     size = largest(abs(rays.origin))
     return Shear(slope_x, slope_y, shift_x, shift_y, origin.z, direction.z, rate, size)
+
+
+@inline
+def in_shear(corner: Vec3, shear: Any) -> Vec3:
+    """A point whose axes are turned already, as each ray of a `Shear` sees it."""
+    x = corner.x - corner.z * shear.slope_x - shear.shift_x
+    return Vec3(x, corner.y - corner.z * shear.slope_y - shear.shift_y, corner.z)
 
 
 @inline

@@ -16,6 +16,7 @@ from raylume.simd import (
     Record,
     Vec3,
     any_of,
+    column_of,
     cross,
     dot,
     inline,
@@ -135,6 +136,13 @@ def record_hit(wave: Wave, ray: int, distance: float, slot: int, face: int, is_a
 
 
 @inline
+def record_details(wave: Wave, ray: int, u: float, v: float, normal: Vec3) -> None:
+    """Of a hit on a triangle."""
+    wave.u[ray], wave.v[ray] = u, v
+    wave.normal_x[ray], wave.normal_y[ray], wave.normal_z[ray] = normal.x, normal.y, normal.z
+
+
+@inline
 def record_hits(
     wave: Wave, at: int, is_hit: Mask, distance: Floats, slot: Ints, face: Ints, is_any: bool
 ) -> None:
@@ -174,9 +182,7 @@ def take_triangle(
             return False
     record_hit(wave, ray, distance, slot, triangle.face, is_any)
     if not is_any:
-        wave.u[ray], wave.v[ray], normals = u, v, crossings.normals
-        wave.normal_x[ray], wave.normal_y[ray] = normals[0, place], normals[1, place]
-        wave.normal_z[ray] = normals[2, place]
+        record_details(wave, ray, u, v, column_of(crossings.normals, place))
     return True
 
 
