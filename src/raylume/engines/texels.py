@@ -5,12 +5,16 @@ from typing import NamedTuple
 from raylume.simd import (
     Array,
     Ints,
+    clamp,
     inline,
     load,
+    maximum,
     minimum,
     packet_width,
     ramp,
+    routine,
     select,
+    splat,
     store,
     store_gathered,
     width_of,
@@ -34,6 +38,9 @@ class Span(NamedTuple):
 
 
 NO_WRAP = -1
+_POINT = 28
+"""The bits of a column's fraction, which are enough to put every crossing exactly."""
+_FINEST_STEP, _COARSEST_STEP = 65536 // 256, 65536 // 10
 
 
 @inline
@@ -51,6 +58,40 @@ def put_span(row: Array, x: int, stop: int, texels: Array, span: Span) -> None:
         x, u, v = x + _WIDTH, u + span.u_step * _WIDTH, v + span.v_step * _WIDTH
     if x < stop:
         put_texels(row, x, texels, _indices(span, u, v))
+
+
+@inline
+def is_magnified(span: Span) -> bool:
+    """Whether `put_magnified_span` is the quicker."""
+    return _FINEST_STEP < maximum(abs(span.u_step), abs(span.v_step)) < _COARSEST_STEP
+
+
+@routine
+def put_magnified_span(row: Array, x: int, stop: int, texels: Array, span: Span) -> None:
+    """As `put_span`, without wrapping, but it fetches each texel once and may spill further."""
+    next_u, u_gap = _crossings(x, span.u, span.u_step)
+    next_v, v_gap = _crossings(x, span.v, span.v_step)
+    across, down = span.pitch if span.u_step > 0 else -span.pitch, 1 if span.v_step > 0 else -1
+    index, first = _indices(span, span.u, span.v), x
+    reach = (minimum(u_gap, v_gap) >> _POINT) + 1
+    last = minimum(stop, len(row) - reach - _WIDTH + 1)
+    while x < last:
+        texel = splat(texels[clamp(index, 0, len(texels) - 1)], _WIDTH)
+        for at in range(x, x + reach, _WIDTH):
+            store(row, at, texel)
+        is_across = next_u < next_v
+        x, index = minimum(next_u, next_v) >> _POINT, index + select(is_across, across, down)
+        next_u, next_v = select(is_across, (next_u + u_gap, next_v), (next_u, next_v + v_gap))
+    u, v = span.u + span.u_step * (x - first), span.v + span.v_step * (x - first)
+    put_span(row, x, stop, texels, Span(span.pitch, NO_WRAP, u, v, span.u_step, span.v_step))
+
+
+@inline
+def _crossings(x: int, place: int, step: int) -> tuple[int, int]:
+    """The first column in the next texel along one axis, and the columns to a texel."""
+    gap = int((1 << 16 + _POINT) / maximum(abs(step), 1))
+    room = ((~place if step > 0 else place) & 0xFFFF) + 1 if step else 1 << 16
+    return (x + 1 << _POINT) - 1 + (room * gap >> 16), gap
 
 
 @inline

@@ -11,7 +11,14 @@ from raylume.engines.cast.sight import direction_of
 from raylume.engines.cast.sky import put_sky
 from raylume.engines.cast.upright_light import light_strips, light_walls, lit_upright
 from raylume.engines.cast.walls import flat_footprint, is_over_map, map_crossings
-from raylume.engines.texels import NO_WRAP, Span, put_span, put_texels
+from raylume.engines.texels import (
+    NO_WRAP,
+    Span,
+    is_magnified,
+    put_magnified_span,
+    put_span,
+    put_texels,
+)
 from raylume.scenes.frame import Canvas
 from raylume.scenes.grid import GridLevel
 from raylume.shading.fog import fog_share
@@ -160,11 +167,13 @@ def _lay_edge(world: World, scratch: Scratch, pixels: Array, row: int, x: int) -
 def _lay_walls(world: World, scratch: Scratch, pixels: Array, row: int, x: int, stop: int) -> None:
     slab, walls, texels = scratch.slab, scratch.slab.walls, world.atlas.texels
     at, last = x, minimum(stop, len(pixels) - WIDTH + 1)
+    indices = strip_texels(walls, at, row)  # Found a step ahead, or the reads would wait for them.
     while at < last:
-        store_gathered(pixels, at, texels, strip_texels(walls, at, row))
-        at += WIDTH
+        following = strip_texels(walls, at + WIDTH, row)
+        store_gathered(pixels, at, texels, indices)
+        at, indices = at + WIDTH, following
     if at < stop:
-        put_texels(pixels, at, texels, strip_texels(walls, at, row))
+        put_texels(pixels, at, texels, indices)
     if slab.is_lit:
         light_walls(scratch, pixels, row, x, stop)
     if slab.keeps_depth:
@@ -215,7 +224,10 @@ def _lay_flats(world: World, scratch: Scratch, pixels: Array, row: int, x: int, 
             u, u_step = _in_texels(at_x, step_x, mip.width)
             v, v_step = _in_texels(~at_y, -step_y, mip.height)
             span = Span(mip.height, NO_WRAP, u, v, u_step, v_step)
-            put_span(pixels, x, x + run, texels[mip.start :], span)
+            if is_magnified(span):
+                put_magnified_span(pixels, x, x + run, texels[mip.start :], span)
+            else:
+                put_span(pixels, x, x + run, texels[mip.start :], span)
             _lay_geometry(world, scratch, row, x, x + run, depth, tag)
         x, at_x, at_y = x + run, at_x + step_x * run, at_y + step_y * run
     if is_lit:

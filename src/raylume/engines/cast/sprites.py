@@ -10,6 +10,7 @@ from raylume.scenes.frame import Canvas
 from raylume.simd import (
     Array,
     Ints,
+    all_of,
     any_of,
     ceil_int,
     clamp,
@@ -135,10 +136,15 @@ def _paste(scratch: Scratch, pixels: Array, row: int, left: int, right: int) -> 
     is_lit = scratch.slab.is_lit
     for x in range(left, right, WIDTH):
         texel = load(scratch.slab.sprite.texels, x, WIDTH)
-        if not is_lit:
-            store_some_where(pixels, x, texel < 0, texel)
-        elif any_of(texel < 0):
-            store_some_where(pixels, x, texel < 0, lit_upright(scratch.light, texel, x, row))
+        shows = texel < 0
+        if not any_of(shows):
+            continue
+        if is_lit:
+            texel = lit_upright(scratch.light, texel, x, row)
+        if all_of(shows):  # Then the pixels need not be read, which is slow in a large picture.
+            store(pixels, x, texel)
+        else:
+            store_some_where(pixels, x, shows, texel)
 
 
 @inline
