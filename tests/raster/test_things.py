@@ -105,6 +105,19 @@ def test_see_through_things_are_as_the_tracer_draws_them(camera, air):
     assert_like_the_tracer(rl.Scene(things, [rl.Sun(SUN)], shadow_strength=0, **air), camera)
 
 
+@pytest.mark.parametrize("camera", [ABOVE, FLAT, rl.Camera((0, 0, 1), (0, 0, 0), fov=120)])
+def test_no_pixel_of_a_slender_shape_is_lost_at_its_outline(camera):
+    random, things = np.random.default_rng(0), []
+    for start, end in random.uniform(-3, 3, (8, 2, 3)):
+        turned = {"position": start / 2, "rotation": random.uniform(0, 360, 3)}
+        things += [rl.Capsule(start, end, 0.05), rl.Cylinder(-start, end, 0.03)]
+        things += [rl.Box((-2, 0, 0), (2, 0.1, 0.02), **turned)]
+    things += [rl.Box((-2, 1, 0), (2, 1.1, 0.1))]
+    ours, traced = (draw(rl.Scene(things), camera, engine=name) for name in ("raster", "trace"))
+    assert (traced.ids >= 0).sum() > 1000
+    assert (ours.ids != traced.ids).sum() <= 3
+
+
 def test_a_lamp_over_two_triangles_makes_a_pool():
     scene = rl.Scene([sheet("white", 5)], [rl.PointLight((0, 0, 0.2))], shadow_strength=0)
     light = assert_like_the_tracer(scene, AHEAD).linear[..., 0]

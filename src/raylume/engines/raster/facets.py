@@ -10,6 +10,7 @@ from raylume.simd import (
     column_of,
     inline,
     lane_bits,
+    local,
     lowest_bit,
     routine,
     row_of,
@@ -32,8 +33,10 @@ def blend_corners(
     is_smooth = world.meshes.models[placed.model].normals != NONE
     runs, count = _find_runs(facets, wave)
     store(facets.faces, count, splat(0, GROUP))
+    copies = local(Placed, 1)  # No store can touch a copy, so it is read only once.
+    copies[0] = placed
     for first in range(0, count, GROUP):
-        _set_up(world, placed, wave.slot, facets, first, is_textured)
+        _set_up(world, copies[0], wave.slot, facets, first, is_textured)
     # A run is written a whole group wide. What it spills past its end, the next overwrites.
     for run in range(runs):
         at, facet = facets.run_starts[run], facets.run_facets[run]

@@ -23,7 +23,7 @@ from raylume.simd import (
 from raylume.world.placed import Placed
 from raylume.world.view import View, through_picture
 
-_MARGIN = 1.5
+MARGIN = 1.5
 """Pixels round a body's box, for points and lines that are drawn wider than they are."""
 
 
@@ -98,19 +98,17 @@ def screen_box(view: View, low: Vec3, high: Vec3) -> tuple[int, int, int, int]:
     columns, rows = at.x + scale * view.center_x, at.y + scale * view.center_y
     if not (
         any_of(at.z > view.near)
-        & any_of(columns > scale * -_MARGIN)
-        & any_of(columns < scale * (view.width + _MARGIN))
-        & any_of(rows > scale * -_MARGIN)
-        & any_of(rows < scale * (view.height + _MARGIN))
+        & any_of(columns > scale * -MARGIN)
+        & any_of(columns < scale * (view.width + MARGIN))
+        & any_of(rows > scale * -MARGIN)
+        & any_of(rows < scale * (view.height + MARGIN))
     ):
         return 0, 0, 0, 0
     if not all_of(scale > 1e-30):
         return 0, view.width, 0, view.height
     columns, rows = columns / scale, rows / scale
-    left, right = pixels_between(
-        least(columns) - _MARGIN, greatest(columns) + _MARGIN, 0, view.width
-    )
-    top, bottom = pixels_between(least(rows) - _MARGIN, greatest(rows) + _MARGIN, 0, view.height)
+    left, right = pixels_between(least(columns) - MARGIN, greatest(columns) + MARGIN, 0, view.width)
+    top, bottom = pixels_between(least(rows) - MARGIN, greatest(rows) + MARGIN, 0, view.height)
     return left, right, top, bottom
 
 

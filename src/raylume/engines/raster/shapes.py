@@ -3,6 +3,7 @@
 from raylume.engines.raster.buffers import LANES, Shown, Strip, ThingScratch
 from raylume.engines.raster.flats import is_flat, tag_for
 from raylume.engines.raster.fragments import is_in_front, keep_or_blend, keep_tag, packet_start
+from raylume.engines.raster.outlines import columns_within, outline_of
 from raylume.engines.raster.projecting import near_depth, pixel_rays, ray_slopes
 from raylume.engines.raster.waves import Fragments
 from raylume.query.shapes import FRONT, meet_shape, slot_of
@@ -10,6 +11,7 @@ from raylume.query.wrapping import meet_holed_shape
 from raylume.shading.lighting import FAR
 from raylume.shading.surface import is_see_through
 from raylume.simd import (
+    INF,
     any_of,
     dot,
     inline,
@@ -25,6 +27,7 @@ from raylume.simd import (
 )
 from raylume.world.attributes import material_of
 from raylume.world.data import PLANE, World
+from raylume.world.placing import own_extents
 from raylume.world.view import View
 
 
@@ -43,9 +46,12 @@ def cover_shape(
     if placed.kind == PLANE and not (blends or placed.has_holes or view.is_orthographic):
         _cover_plane(world, view, scratch, strip, shown, sides)
         return
-    left, right = maximum(shown.left, strip.left), minimum(shown.right, strip.right)
+    columns = maximum(shown.left, strip.left), minimum(shown.right, strip.right)
+    half = own_extents(world, world.bodies[shown.body]) * (INF if placed.kind == PLANE else 1.0)
+    outline = outline_of(view, placed.center, scratch.projections[shown.body], half)
     for row in range(maximum(shown.top, strip.top), minimum(shown.bottom, strip.bottom)):
-        for x in range(packet_start(strip, left), right, LANES):
+        left, right = columns_within(outline, row, *columns)
+        for x in range(packet_start(strip, left), right if left < right else 0, LANES):
             may_show = is_in_front(strip, x, row, splat(shown.nearest, LANES))
             may_show &= ramp(LANES) < right - x
             if not any_of(may_show):
