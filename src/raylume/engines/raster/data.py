@@ -136,6 +136,7 @@ class Scratch(NamedTuple):
     depth_blocks: Array  # int32: for each row, a bit for each block whose nearness is written
     nearness: Array
     depth_row: Array
+    runs_by_left: Array  # int32: for the row in hand, the run that begins at a column
     layer: Array  # int32, LAYER_ROWS rows of pixels
     cached: Array  # (faces, 4)
     cache: Array

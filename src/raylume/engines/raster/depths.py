@@ -15,7 +15,6 @@ from raylume.simd import (
     Vec3,
     address_of,
     inline,
-    load,
     lowest_bit,
     maximum,
     minimum,
@@ -24,7 +23,6 @@ from raylume.simd import (
     routine,
     splat,
     store,
-    store_some,
     store_some_where,
 )
 from raylume.world.bsp import Bsp
@@ -33,21 +31,47 @@ from raylume.world.view import View
 
 BLOCKS = 30
 """The most that a row of the depth buffer is divided into."""
+_STRETCH = 16
 
 
 @routine
 def write_world_depth(view: View, band: Band, scratch: Scratch) -> None:
-    """A row is put together apart and then copied, because memory takes whole rows faster."""
-    width, values = view.width, scratch.depth_row
+    """Each row goes from left to right, as memory takes it fastest, and so a run may spill."""
+    width, by_left = view.width, scratch.runs_by_left
     for row in range(band.top, band.bottom):
         for number in range(scratch.row_counts[row]):
-            left, right, owner = run_in_row(scratch, row, number)
-            _put_depth(view, values, row, left, right, scratch.polygons[owner])
-        for x in range(0, width, WIDTH):
-            store_some(band.depth, row * width + x, width - x, load(values, x, WIDTH))
+            by_left[run_in_row(scratch, row, number)[0]] = number
+        has_room, right = (band.bottom - 1 - row) * width >= _STRETCH, 0
+        values = band.depth[row * width :] if has_room else scratch.depth_row
+        while right < width:
+            left, right, owner = run_in_row(scratch, row, by_left[right])
+            polygon = scratch.polygons[owner]
+            if view.is_orthographic or polygon.kind == SKY:
+                _put_depth(view, values, row, left, right, polygon)
+            else:
+                _spill_depth(values, row, left, right, polygon.plane)
+        for x in range(0 if has_room else width):  # What follows is another thread's.
+            band.depth[row * width + x] = values[x]
 
 
 @inline
+def _spill_depth(values: Array, row: int, left: int, right: int, plane: Vec3) -> None:
+    """In perspective. It may write most of a `_STRETCH` past `right`."""
+    if abs(plane.x) * right <= 1e-9 * abs(value_at(plane, left, row)):
+        depth = 1 / value_at(plane, splat(left, _STRETCH), row)
+        for x in range(left, right, _STRETCH):
+            store(values, x, depth)
+        return
+    columns, start = ramp(8) + (left + 0.0), plane.y * row + plane.z
+    while left + 32 <= right:
+        _put_reciprocals(values, left, columns * plane.x + start, plane.x * 8)
+        left, columns = left + 32, columns + 32
+    for x in range(left, right, 8):
+        store(values, x, 1 / (columns * plane.x + start))
+        columns += 8
+
+
+@routine
 def _put_depth(
     view: View, values: Array, row: int, left: int, right: int, polygon: Polygon
 ) -> None:
@@ -108,9 +132,6 @@ def _put_values(values: Array, row: int, left: int, right: int, plane: Vec3, inv
             store(values, x, value)
         store(values, last, value)
     else:
-        while inverts and left + 32 <= right:
-            _put_reciprocals(values, left, value_at(plane, ramp(8) + left, row), plane.x * 8)
-            left += 32
         for x in range(left, right, WIDTH):
             x = minimum(x, last)
             value = value_at(plane, ramp(WIDTH) + x, row)

@@ -66,6 +66,7 @@ class MapStage(Stage):
             depth_blocks=np.zeros(height, np.int32),
             nearness=_touched(width * height + WIDTH, np.float32),
             depth_row=np.zeros(width + WIDTH, np.float32),
+            runs_by_left=np.zeros(width, np.int32),
             layer=np.zeros(LAYER_ROWS * width + WIDTH, np.int32),
             cached=Cached.zeros(len(faces), MIP_LEVELS),
             cache=_touched(cache_size(width * height), np.int32),

@@ -9,6 +9,7 @@ from raylume.engines.raster.polygons import value_at
 from raylume.engines.raster.tiles import Surface
 from raylume.engines.texels import NO_WRAP, Span, put_exact_span, put_texels
 from raylume.simd import (
+    Array,
     Floats,
     Ints,
     address_of,
@@ -73,24 +74,16 @@ def put_in_steps(
     for piece in range(count):
         row, left, right = pieces.row[piece], pieces.left[piece], pieces.right[piece]
         pixels = target.pixels[(row & target.row_mask) * view.width :]
-        steps, below = (right - 1 - left) >> shift, address_of(pixels, 4 * view.width)
+        steps = (right - 1 - left) >> shift
         for knot in range(0, steps + 2, 8):
             column = minimum(((ramp(8) + knot) << shift) + left, right - 1)
             s, t = _on_surface(polygon, surface, column, row)
             store(s_knots, knot, truncate(s * 65536))
             store(t_knots, knot, truncate(t * 65536))
-        for knot in range(steps):
-            s_step = (s_knots[knot + 1] - s_knots[knot]) >> shift
-            t_step = (t_knots[knot + 1] - t_knots[knot]) >> shift
-            u, v = ramp(8) * s_step + s_knots[knot], ramp(8) * t_step + t_knots[knot]
-            x = left + (knot << shift)
-            prefetch(below + 4 * x)
-            if step == 8 and wrap == NO_WRAP:
-                store_gathered(pixels, x, texels, texel_indices(pitch, NO_WRAP, u, v))
-                continue
-            for at in range(x, x + step, 8):
-                store_gathered(pixels, at, texels, texel_indices(pitch, wrap, u, v))
-                u, v = u + 8 * s_step, v + 8 * t_step
+        if step == 8 and wrap == NO_WRAP:
+            _put_steps(view, pixels[left:], s_knots, t_knots, steps, surface, 3, NO_WRAP)
+        else:
+            _put_steps(view, pixels[left:], s_knots, t_knots, steps, surface, shift, wrap)
         x, s_start, t_start = left + (steps << shift), s_knots[steps], t_knots[steps]
         per_pixel = 1 / maximum(right - 1 - x, 1)
         s_step = truncate((s_knots[steps + 1] - s_start) * per_pixel)
@@ -98,6 +91,35 @@ def put_in_steps(
         put_exact_span(
             pixels, x, right, texels, Span(pitch, wrap, t_start, s_start, t_step, s_step)
         )
+
+
+@inline
+def _put_steps(
+    view: View,
+    pixels: Array,
+    s_knots: Array,
+    t_knots: Array,
+    steps: int,
+    surface: Surface,
+    shift: int,
+    wrap: int,
+) -> None:
+    """Each step is `1 << shift` pixels. Indices are found ahead, or the reads would wait."""
+    below, pitch = address_of(pixels, 4 * view.width), surface.pitch
+    indices = texel_indices(pitch, wrap, _between(s_knots, 0, shift), _between(t_knots, 0, shift))
+    for x in range(0, steps << shift, 8):
+        s, t = _between(s_knots, x + 8, shift), _between(t_knots, x + 8, shift)
+        following = texel_indices(pitch, wrap, s, t)
+        prefetch(below + 4 * x)
+        store_gathered(pixels, x, surface.texels, indices)
+        indices = following
+
+
+@inline
+def _between(knots: Array, x: int, shift: int) -> Ints:
+    """For eight pixels, from so far into a piece."""
+    start, change = knots[x >> shift], knots[(x >> shift) + 1] - knots[x >> shift] >> shift
+    return ramp(8) * change + (start + change * (x & (1 << shift) - 8))
 
 
 @inline

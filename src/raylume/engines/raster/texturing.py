@@ -43,6 +43,9 @@ from raylume.world.view import View
 
 _UNSEEN_ERROR = 0.5
 """Pixels by which the automatic step may misplace a texel."""
+_NO_ERROR = 1 / 256
+"""With less than this over a piece, there is no perspective for a fixed step to correct."""
+_LEVEL_PIECE = 256
 
 
 @routine
@@ -79,7 +82,7 @@ def _longest_piece(world: World, view: View, polygon: Polygon) -> int:
         return clamp(int(view.focal_x * 0.05) & -8, 8, 64)
     step = world.bsp.settings.step
     if step and not world.air.fog_rate:
-        return LONGEST_PIECE
+        return _LEVEL_PIECE if step > 1 and _is_level(polygon) else LONGEST_PIECE
     if view.is_orthographic:  # Only fog does not change evenly.
         return 16 if world.air.fog_rate else LONGEST_PIECE
     change = abs(polygon.scale.x) / polygon.smallest_scale
@@ -87,6 +90,15 @@ def _longest_piece(world: World, view: View, polygon: Polygon) -> int:
     if step > 1:
         return maximum(longest & -step, step)
     return longest & -8 if longest >= 8 else longest
+
+
+@inline
+def _is_level(polygon: Polygon) -> bool:
+    """Whether each row of it lies at one depth, as a floor's does."""
+    return (
+        abs(polygon.scale.x) * (_LEVEL_PIECE * _LEVEL_PIECE / 4)
+        < polygon.smallest_scale * _NO_ERROR
+    )
 
 
 @routine
@@ -98,7 +110,7 @@ def _draw_pieces(world: World, view: View, scratch: Scratch, target: Target, cou
     surface = surface_of(world, view, scratch)
     if world.bsp.settings.step == 1:
         put_exactly(view, polygon, pieces, count, surface, target)
-    elif world.bsp.settings.step:
+    elif world.bsp.settings.step and not _is_level(polygon):
         put_in_steps(view, polygon, pieces, count, surface, target, world.bsp.settings.step)
     else:
         put_straight(view, polygon, pieces, count, surface, target)
