@@ -6,7 +6,7 @@ from raylume.engines.raster.lookups import find_sharpest, read_texture
 from raylume.engines.raster.projecting import ray_slopes
 from raylume.engines.raster.waves import GROUP, Wave, is_live, numbers, vectors
 from raylume.query.wrapping import shape_uv
-from raylume.shading.checker import ANY_AXIS, checker
+from raylume.shading.checker import ANY_AXIS, checker, checker_phase
 from raylume.shading.surface import (
     Hit,
     Surface,
@@ -199,12 +199,12 @@ def _surround(
 
 @inline
 def _add_checker(view: View, material: MaterialRecord, wave: Wave) -> None:
-    eye, rate = view.eye, material.checker_rate
+    rate, phase = material.checker_rate, checker_phase(material.checker_rate, view.eye)
     for at in range(0, wave.count, GROUP):
         hit, normal = hit_in(wave, at), vectors(wave.true_normal, at)
         facing = dot(hit.direction, normal)
         square = checker(
-            rate, eye, hit.point, hit.direction, normal, ANY_AXIS, facing, hit.footprint
+            rate, phase, hit.point, hit.direction, normal, ANY_AXIS, facing, hit.footprint
         )
         store_columns(wave.color, at, vectors(wave.color, at) * checkered(material, square)[0])
 
