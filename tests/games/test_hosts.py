@@ -81,3 +81,10 @@ def test_a_gamepad_and_a_finger_reach_the_game_in_a_window(monkeypatch):
         assert after(pygame.FINGERUP, finger_id=7, x=0.2, y=0.5)["move_y"] == 0
         after(pygame.WINDOWFOCUSLOST)
         assert not session.report["is_playing"]
+
+
+def test_a_window_comes_back_from_full_screen_at_its_old_size(tmp_path):
+    with real_window(tmp_path, "play", "maze", "--size", "400x240") as window:
+        for height in 900, 240:
+            window.do("key", "F11")
+            wait_for(lambda height=height: len(window.screenshot()) == height)

@@ -191,3 +191,15 @@ def test_a_viewer_plays_the_keys_of_things():
     wanted = rl.render(scene, size=(64, 48), time=0.75).rgba
     np.testing.assert_array_equal(session.advance(), wanted)
     assert ball.position == (0, 0, 0)
+
+
+@pytest.mark.parametrize("score", [50, 51])
+def test_the_result_screen_says_when_a_score_is_a_new_best(score):
+    session, *_, state = maze(mode=TITLE)
+    session.report["best"] = 50
+    step(session, pressed=controls.CONFIRM)
+    state["score"], state["outcome"] = score, LOST
+    step(session)
+    screen = session.hud.value.screen
+    text = "".join(map(chr, screen["letters"][: screen["letter_count"]]))
+    assert ("New best!" in text) == (score > 50)

@@ -246,6 +246,7 @@ def test_the_hud_is_the_same_when_the_pictures_resolution_drops(new_page, maze_p
     np.testing.assert_array_equal(layer_of(page, "hud"), sharp)
 
 
+@pytest.mark.thorough
 def test_a_hud_that_is_patched_ends_as_one_that_is_painted_afresh(new_page, maze_page):
     page = new_page(SIDEWAYS)
     visit(page, maze_page)
@@ -260,7 +261,7 @@ def test_a_hud_that_is_patched_ends_as_one_that_is_painted_afresh(new_page, maze
     np.testing.assert_array_equal(layer_of(page, "hud"), patched)
 
 
-@pytest.mark.parametrize("cores", [3, "barred"])
+@pytest.mark.parametrize("cores", [3, pytest.param("barred", marks=pytest.mark.thorough)])
 def test_any_number_of_cores_draws_the_same(cores, new_page, maze_page):
     alone, crew = new_page(SIDEWAYS, cores=1), new_page(SIDEWAYS, cores=3)
     if cores == "barred":

@@ -63,6 +63,7 @@ class Window:
 
     def toggle_full_screen(self) -> None:
         if pygame.display.is_fullscreen():
+            pygame.display.toggle_fullscreen()  # A new mode alone would keep the screen's size.
             pygame.display.set_mode(self._size, pygame.RESIZABLE)
         else:
             self._size = self.surface.get_size()
