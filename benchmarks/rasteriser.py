@@ -194,6 +194,16 @@ def raster_mesh(bench):
 
 
 @workload
+def raster_wall(bench):
+    """Two lit triangles with a filtered texture, which fill the picture."""
+    corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    noise = rl.Material(texture=np.random.default_rng(0).integers(0, 255, (256, 256, 3), np.uint8))
+    wall = rl.Mesh(corners * 3, [(0, 1, 2), (0, 2, 3)], noise, uvs=corners[:, :2] / 2 + 0.5)
+    scene, camera = rl.Scene([wall], [rl.Sun((-1, -1, -1))]), rl.Camera((0.3, 0.2, 2), (0, 0, 0))
+    bench.report("a textured wall", Frames(scene, [camera], (1280, 720), engine="raster"))
+
+
+@workload
 def raster_points(bench):
     """A million coloured points, each smaller than a pixel."""
     random = np.random.default_rng(0)

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from functools import partial
 from shutil import which
 
 import numpy as np
@@ -64,13 +65,13 @@ def _three_js(bench, package, outline):
 
 @workload
 def water_bottle(bench):
-    """The peer `three` is the folder of its npm package. It uses every core."""
+    """The peer `three` is the folder of its npm package. Both sides use every core."""
     scene = rl.load(bench.data(BOTTLE)).replace(environment=bench.data(GARDEN), transparent=True)
-    ours = Frames(scene, [BOTTLE_VIEW], (512, 512), samples=4, adaptive=True)
-    package, outline = bench.commands.get("three"), ours.frame.rgba[..., 3] > 127
-    peer = package and (lambda: _three_js(bench, package, outline))
-    bench.report("WaterBottle, edges smoothed 4 times", ours, "three.js", peer, 3)
-    for engine in ("trace", "raster"):
+    package, smoothed = bench.commands.get("three"), {"samples": 4, "adaptive": True}
+    for engine in ("raster", "trace"):
+        ours = Frames(scene, [BOTTLE_VIEW], (512, 512), None, engine=engine, **smoothed)
+        peer = package and partial(_three_js, bench, package, ours.frame.rgba[..., 3] > 127)
+        bench.report(f"WaterBottle, edges smoothed 4 times, {engine}", ours, "three.js", peer, 3)
         plain = Frames(scene, [BOTTLE_VIEW], (512, 512), engine=engine)
         bench.report(f"WaterBottle, one sample, {engine}", plain)
     options = "--size", "512x512", "--samples", 4, "--adaptive", "--transparent"

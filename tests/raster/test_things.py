@@ -198,6 +198,25 @@ def test_a_small_model_on_a_vast_ground_is_as_on_a_plane(kind, camera):
     assert share_within(ours, expected, 3) > 0.99
 
 
+@pytest.mark.parametrize("transparent", [False, True])
+def test_adaptive_samples_smooth_outlines_and_creases_as_all_samples_do(transparent):
+    random = np.random.default_rng(2)
+    faceted = ball(1, material=rl.Material("tan", highlight=0.1), position=(-2, 2, 1))
+    things = [*solids(random)[1:], faceted, *see_through(random)]
+    scene = rl.Scene(things, [rl.Sun(SUN)], transparent=transparent)
+    options = {"size": (501, 331), "engine": "raster", "outputs": ("color", "depth")}
+    rough, smooth = (rl.render(scene, ABOVE, samples=count, **options) for count in (1, 4))
+    one, three = (
+        rl.render(scene, ABOVE, samples=4, adaptive=True, threads=count, **options)
+        for count in (1, 3)
+    )
+    errors = [abs(frame.rgba.astype(int) - smooth.rgba).max(axis=2) for frame in (one, rough)]
+    assert (errors[0] > 16).sum() < 0.03 * (errors[1] > 16).sum()
+    np.testing.assert_array_equal(one.rgba, three.rgba)
+    np.testing.assert_array_equal(one.depth, rough.depth)
+    np.testing.assert_array_equal(rl.render(scene, ABOVE, **options).rgba, rough.rgba)
+
+
 def test_threads_and_outputs_change_no_pixel():
     random = np.random.default_rng(7)
     things = [ground("white", 50), *solids(random)[1:], *see_through(random)]

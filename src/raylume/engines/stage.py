@@ -25,6 +25,8 @@ class Stage(ABC):
     """With less to draw than this, waking a thread costs more than it saves."""
     takes_samples: ClassVar[bool] = False
     """Otherwise it draws once for each sample, and the film sums the pictures."""
+    smooths_edges: ClassVar[bool] = False
+    """It does take adaptive samples itself, for a canvas that has only pixels."""
     writes_linear: ClassVar[bool] = False
     """Otherwise the film works out `canvas.linear` from the pixels."""
     writes_albedo: ClassVar[bool] = False

@@ -51,8 +51,8 @@ def render(
     """Draw a scene as a camera sees it; by default, the scene's own.
 
     `size` is (width, height). `time`, in seconds, drives whatever is animated, and the scene's
-    `keys`. `samples` a pixel smooth the edges; with `adaptive`, the tracer spends them only where
-    it finds one. `outputs` names some of "color", "linear", "albedo", "depth", "ids", "normals"
+    `keys`. `samples` a pixel smooth the edges; with `adaptive`, they are spent only where
+    there is one. `outputs` names some of "color", "linear", "albedo", "depth", "ids", "normals"
     and "uv". `engine` is "cast", "trace", "raster" or "path". `threads` defaults to the cores
     available. `out` is an earlier frame to draw into. `progress` is called now and then with the
     fraction that is done.

@@ -197,9 +197,16 @@ def _paint_samples(
 ) -> None:
     """Sample by drawing again with the picture shifted. Geometry stays at the pixel centres."""
     summed = tuple(name for name in frame.outputs if name in _SUMMED)
+    order = painter.settings
+    smooths = painter.stage.smooths_edges and order.is_adaptive and not order.far
+    order.is_adaptive = False
     if len(summed) < len(frame.outputs):
         _paint(painter, stage, frame, threads, None if summed else progress)
     if not summed:
+        return
+    if smooths and summed == ("color",):
+        order.is_adaptive = True
+        _paint(painter, stage, frame.only(("color",)), threads, progress)
         return
     one, cameras = Frame(frame._shape, summed), painter.cameras
     sums = sums_for(len(one._canvas.value.pixels))

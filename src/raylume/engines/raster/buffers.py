@@ -228,10 +228,20 @@ class ThingScratch(NamedTuple):
     pieces: Array
     piece_rows: Array  # int32 (2, pieces): top and bottom
     piece_order: Array
+    smoothing: Any  # a `Smoothing`, or else `NoSmoothing`
     gate: Any  # as `gate_for` gives it
 
 
-def thing_scratch(world: World, width: int, height: int) -> Packed:
+@inline
+def _compare_nothing(world: Any, view: Any, canvas: Any, scratch: Any, strip: Strip) -> None:
+    pass
+
+
+class NoSmoothing(NamedTuple):
+    compare: Any = _compare_nothing
+
+
+def thing_scratch(world: World, width: int, height: int, smoothing: Any = None) -> Packed:
     """For one thread, and regions up to this size. Only pages that are used take up memory."""
     packets, strips = -(-width // LANES) + 1, height // STRIP + 2
     pixels = packets * LANES * strips * STRIP
@@ -255,6 +265,7 @@ def thing_scratch(world: World, width: int, height: int) -> Packed:
             layers=Layer.zeros(packets * STRIP, LAYERS),
             stacks=Stack.zeros(packets * STRIP),
             layer_counts=np.zeros(packets * STRIP, np.int32),
+            smoothing=smoothing or NoSmoothing(),
             **_sized_by(world),
         )
     )

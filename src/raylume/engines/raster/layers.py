@@ -47,7 +47,7 @@ from raylume.world.view import View
 
 
 @inline
-def _stack_at(strip: Strip, x: int, row: int) -> int:
+def stack_at(strip: Strip, x: int, row: int) -> int:
     """The number of the stack of the packet that holds this pixel."""
     return ((row & STRIP - 1) * strip.pitch + x - strip.left) // LANES
 
@@ -67,7 +67,7 @@ def add_layer(
     if must_flush(scratch.wave, slot):
         stack_wave(world, view, scratch)
     columns, rows = ramp(LANES) + (x + 0.5), splat(row + 0.5, LANES)
-    add_fragments(scratch.wave, slot, _stack_at(strip, x, row), columns, rows, found)
+    add_fragments(scratch.wave, slot, stack_at(strip, x, row), columns, rows, found)
 
 
 @routine
@@ -130,7 +130,7 @@ def keep_behind_layers(
     scratch: ThingScratch, strip: Strip, x: int, row: int, where: Mask, light: Vec3
 ) -> None:
     """Note the light of a group of solid pixels, which their levels could not tell exactly."""
-    behind, lane = scratch.stacks[_stack_at(strip, x, row)].behind, x - strip.left & LANES - 1
+    behind, lane = scratch.stacks[stack_at(strip, x, row)].behind, x - strip.left & LANES - 1
     store_where(behind[0], lane, where, light.x)
     store_where(behind[1], lane, where, light.y)
     store_where(behind[2], lane, where, light.z)
@@ -143,7 +143,7 @@ def finish_layers(
     """It leaves the stacks empty, as the next strip needs them."""
     for row in range(strip.top, strip.bottom):
         for x in range(strip.left, strip.right, LANES):
-            number, own = _stack_at(strip, x, row), place_of(strip, x, row)
+            number, own = stack_at(strip, x, row), place_of(strip, x, row)
             if not scratch.layer_counts[number]:
                 continue
             at, count = view.first_pixel + row * view.width + x, strip.right - x

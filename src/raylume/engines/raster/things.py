@@ -214,6 +214,7 @@ def _draw_strips(
         if is_alone and len(canvas.pixels):
             paint_sky(world, view, canvas, strip)
         if bin.left < bin.right:
+            scratch.smoothing.compare(world, view, canvas, scratch, strip)
             if needs_shading:
                 finish_solids(world, view, canvas, scratch, strip)
             if scratch.progress.has_layers:
