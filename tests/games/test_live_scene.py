@@ -126,7 +126,7 @@ def step_level(state, level, controls, dt):
         answers[0], answers[1] = int(hit.thing.name == "goule é"), hit.distance
     if state.task == 9:
         level["potion"].position.y += 0.5
-        level.set_fog(color="navy", start=1, end=6)
+        level.set_fog("navy", 1, 6)
     if state.task == 8:
         level.find("gaet")
 
