@@ -77,6 +77,10 @@ def test_text_breaks_at_new_lines_and_between_words():
     np.testing.assert_array_equal(
         painted(text=f"{first} {second}"), painted(text=f"{first}\n{second}")
     )
+    phrases = "word " * 10 + "word", "a phrase that must stay whole"
+    np.testing.assert_array_equal(
+        painted(text="  ".join(phrases)), painted(text="\n".join(phrases))
+    )
     assert painted(text="a\nb")[20:27].any()
 
 

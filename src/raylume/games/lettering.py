@@ -28,14 +28,15 @@ def line_from(screen: Screen, text: Mark, start: int) -> tuple[int, int]:
 
 @inline
 def _line_end(codes: Array, start: int, most: int) -> int:
-    """A line ends after its last whole word, unless one word fills it."""
-    end = start + most
+    """A line ends after its last whole word, or sooner where two spaces part phrases."""
+    end, phrase_end = start + most, 0
     for at in range(start, start + most + 1):
         if at == len(codes) or codes[at] == _NEW_LINE:
             return at
         if at > start and codes[at] == _SPACE and codes[at - 1] != _SPACE:
             end = at
-    return end
+            phrase_end = at if at + 1 < len(codes) and codes[at + 1] == _SPACE else phrase_end
+    return phrase_end if phrase_end > start + most // 2 else end
 
 
 @routine
