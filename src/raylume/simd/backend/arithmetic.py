@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import types
 
 from raylume.simd import language
-from raylume.simd.backend.rules import I8, I32, I64, Meaning, call_llvm, is_neon, is_wasm, rule
+from raylume.simd.backend.rules import I8, I32, I64, Meaning, ask, call_llvm, is_neon, is_wasm, rule
 from raylume.simd.backend.values import (
     Numeric,
     Vec3Type,
@@ -20,6 +20,7 @@ from raylume.simd.backend.values import (
     split,
     with_element,
 )
+from raylume.simd.machine import Target
 
 Emit = Callable[..., Any]
 FLOAT = ir.FloatType()
@@ -87,9 +88,23 @@ def _frozen(builder: Any, value: Any) -> Any:
     return frozen
 
 
+def _has_blends(target: Target) -> bool:
+    return target.register_lanes == 8  # AVX-512 makes one instruction of any three bitwise ones.
+
+
+def _blend(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
+    """Without the fence, LLVM would make masked stores, which are very slow on AMD's CPUs."""
+    floats = ir.VectorType(FLOAT, mask.type.count)
+    is_set = builder.icmp_signed("<", mask, mask.type(None))
+    chosen = builder.select(is_set, builder.bitcast(yes, floats), builder.bitcast(no, floats))
+    return builder.bitcast(call_llvm(builder, "arithmetic.fence", floats, chosen), yes.type)
+
+
 def _choose(builder: Any, mask: Any, yes: Any, no: Any) -> Any:
     if not is_packet(mask):
         return builder.select(mask, yes, no)
+    if ask(_has_blends):  # From the form below, LLVM would make three instructions for one.
+        return _blend(builder, mask, yes, no)
     a, b = builder.bitcast(yes, mask.type), _frozen(builder, builder.bitcast(no, mask.type))
     # With `not mask`, LLVM would share that among several blends and no longer see them as such.
     chosen = builder.xor(builder.and_(builder.xor(a, b), mask), b)
