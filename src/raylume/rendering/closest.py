@@ -21,7 +21,11 @@ _CHUNK = 1024
 
 
 class ClosestPoints(NamedTuple):
-    """For each point, the closest one on a surface. With nothing in range: NaN, `inf` and -1."""
+    """For each point, the closest one on a surface.
+
+    It has `points`, `distance`, and `ids` and `faces` as `Hits` does. With nothing in range,
+    they are NaN, `inf` and -1.
+    """
 
     points: np.ndarray  # float64 (..., 3)
     distance: np.ndarray  # float64
