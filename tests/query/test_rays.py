@@ -136,7 +136,7 @@ def test_no_ray_depends_on_its_neighbours(count, dtype):
             np.testing.assert_array_equal(getattr(shuffled, name), getattr(after, name)[order])
 
 
-@pytest.mark.parametrize("shape", [(4, 9), (37, 53), (5, 1001), (1, 301)])
+@pytest.mark.parametrize("shape", [(4, 9), (37, 53), (18, 301), (40, 12), (1, 301)])
 def test_rows_of_any_length_are_all_cast(shape):
     scene, random = rl.Scene(random_objects(5, 6, "smp")), np.random.default_rng(2)
     row, column = np.indices(shape) / 60

@@ -49,6 +49,8 @@ _RUNS, _SQUARES = WAVE // RUN, WAVE // BUNDLE
 _WIDTH = 8
 _FURTHEST_ORIGIN = 1e13
 _LONGEST_ROW = 1 << 14
+_SHORTEST_ROW, _FEWEST_ROWS = 48, 15
+"""With less, the squares that overlap at the edges would cost more than squares save."""
 _AHEAD = 64
 """Rays, in prefetching."""
 _WAVES_A_CALL = 256
@@ -107,12 +109,16 @@ def cast_batch(scene: RayScene, wave: Wave, batch: Batch) -> int:
 @inline
 def _row_length(batch: Batch, total: int) -> int:
     """How soon the rays come back beside the first, if they do so further on too; or else RUN."""
-    pitch, longest, near = 2 * RUN, minimum(total // RUN, _LONGEST_ROW), _gap(batch, 0, RUN)
+    pitch, longest, near = (
+        2 * RUN,
+        minimum(total // _FEWEST_ROWS, _LONGEST_ROW),
+        _gap(batch, 0, RUN),
+    )
     while pitch < longest and not _gap(batch, 0, pitch) <= near:
         pitch += 1
     while pitch < longest and _gap(batch, 0, pitch + 1) < _gap(batch, 0, pitch):
         pitch += 1
-    is_regular = pitch < longest
+    is_regular = pitch < longest and (pitch >= _SHORTEST_ROW or pitch % RUN == 0)
     for seventh in range(1, 5 if is_regular else 0):
         ray = total * seventh // 7
         is_regular &= _gap(batch, ray, ray + pitch) <= _gap(batch, ray, ray + RUN)
