@@ -154,7 +154,7 @@ def test_fingers_turn_pinch_pan_reset_and_fly(size, model_page, new_page, tmp_pa
     first, (width, height) = seen(page), size
 
     swipe(page, ((30, 200), (90, 200)))
-    assert seen(page) == pytest.approx(first, abs=2)
+    assert seen(page) == pytest.approx(first, abs=6)  # The green ball hides a little of it.
     assert seen(page, 1)[0] > first[0] + 30
     swipe(page, ((150, 200), (125, 200)), ((250, 200), (275, 200)))
     assert seen(page)[2] == pytest.approx(1.5 * first[2], rel=0.05)
