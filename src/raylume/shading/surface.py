@@ -234,7 +234,10 @@ def vertex_paint(
     """Some paint and its alpha, times a model's vertex colours and its lightmap."""
     meshes, material = world.meshes, material_of(world, slot)
     model, body = meshes.models[placed.model], world.bodies[world.slots[slot].body]
-    if model.colors != NONE:
+    if model.colors != NONE and placed.kind == POINTS:  # There is nothing to blend.
+        color = meshes.colors[model.colors :][at.a]
+        paint, alpha = paint * light_of_texel(color, world.air.encoding), alpha * _alpha_of(color)
+    elif model.colors != NONE:
         colors = meshes.colors[model.colors :]
         first, second, third = colors[at.a], colors[at.b], colors[at.c]
         encoding = world.air.encoding

@@ -18,6 +18,7 @@ from raylume.simd import (
     minimum,
     ramp,
     select,
+    splat,
 )
 from raylume.world.view import View
 
@@ -49,6 +50,12 @@ def outline_of(view: View, center: Vec3, axes: Projection, half: Vec3) -> Outlin
     is_known = all_of((start.z > 0) & (end.z > 0) & (reach < _FURTHEST))
     rise = end.y - start.y
     return Outline(start, end, select(abs(rise) > 1e-3, (end.x - start.x) / rise, 0.0), is_known)
+
+
+@inline
+def no_outline() -> Outline:
+    nowhere = splat(Vec3(0, 0, 0), _LANES)
+    return Outline(nowhere, nowhere, nowhere.x, False)
 
 
 @inline

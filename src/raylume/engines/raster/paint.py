@@ -35,8 +35,8 @@ from raylume.simd import (
     store,
     store_columns,
 )
-from raylume.world.attributes import corners_of, material_of, texture_of
-from raylume.world.data import LINES, MESH, NONE, MaterialRecord, World
+from raylume.world.attributes import Corners, corners_of, material_of, texture_of
+from raylume.world.data import LINES, MESH, NONE, POINTS, MaterialRecord, World
 from raylume.world.placed import Placed
 from raylume.world.view import View, sample_size
 
@@ -173,7 +173,10 @@ def _paint(
 def _paint_from_vertices(world: World, placed: Placed, wave: Wave) -> None:
     for at in range(0, wave.count, GROUP):
         hit, model = hit_in(wave, at), world.meshes.models[placed.model]
-        corners = corners_of(world.meshes, model, hit.face, hit.u, hit.v)
+        if placed.kind == POINTS:  # A point is its own vertex, which spares a scattered read.
+            corners = Corners(hit.face, hit.face, hit.face, hit.u, hit.v)
+        else:
+            corners = corners_of(world.meshes, model, hit.face, hit.u, hit.v)
         paint, alpha = vectors(wave.color, at), numbers(wave.alpha, at)
         paint, alpha = vertex_paint(world, placed, hit.slot, corners, paint, alpha)
         store_columns(wave.color, at, paint)

@@ -3,7 +3,7 @@
 from raylume.engines.raster.buffers import LANES, Shown, Strip, ThingScratch
 from raylume.engines.raster.flats import is_flat, tag_for
 from raylume.engines.raster.fragments import is_in_front, keep_or_blend, keep_tag, packet_start
-from raylume.engines.raster.outlines import columns_within, outline_of
+from raylume.engines.raster.outlines import columns_within, no_outline, outline_of
 from raylume.engines.raster.projecting import near_depth, pixel_rays, ray_slopes
 from raylume.engines.raster.waves import Fragments
 from raylume.query.shapes import FRONT, meet_shape, slot_of
@@ -11,7 +11,6 @@ from raylume.query.wrapping import meet_holed_shape
 from raylume.shading.lighting import FAR
 from raylume.shading.surface import is_see_through
 from raylume.simd import (
-    INF,
     any_of,
     dot,
     inline,
@@ -30,6 +29,9 @@ from raylume.world.data import PLANE, World
 from raylume.world.placing import own_extents
 from raylume.world.view import View
 
+_NARROW = 2 * LANES
+"""Pixels across a shape that has too few packets to a row for an outline to save any."""
+
 
 @routine
 def cover_shape(
@@ -47,8 +49,10 @@ def cover_shape(
         _cover_plane(world, view, scratch, strip, shown, sides)
         return
     columns = maximum(shown.left, strip.left), minimum(shown.right, strip.right)
-    half = own_extents(world, world.bodies[shown.body]) * (INF if placed.kind == PLANE else 1.0)
-    outline = outline_of(view, placed.center, scratch.projections[shown.body], half)
+    outline = no_outline()
+    if placed.kind != PLANE and shown.right - shown.left > _NARROW:
+        half = own_extents(world, world.bodies[shown.body])
+        outline = outline_of(view, placed.center, scratch.projections[shown.body], half)
     for row in range(maximum(shown.top, strip.top), minimum(shown.bottom, strip.bottom)):
         left, right = columns_within(outline, row, *columns)
         for x in range(packet_start(strip, left), right if left < right else 0, LANES):
