@@ -53,5 +53,6 @@ def test_parts_define_each_long_function_once_and_keep_short_ones_beside_their_c
     assert len(parts) == count
     for part in parts:
         part.verify()
-    defined = [f.name for part in parts for f in part.functions if not f.is_declaration]
+    names = [f.name for part in parts for f in part.functions if not f.is_declaration]
+    defined = [name.partition(".")[0] for name in names]  # A cut function gains a digest.
     assert sorted(defined) == ["entry", "once", *["tiny"] * min(count, 2), "twice"]
