@@ -1,31 +1,33 @@
-"""Real-time 3D on the CPU alone: a ray caster, a ray tracer and a rasteriser."""
+"""Real-time 3D on the CPU alone: a ray caster, a ray tracer, a path tracer and a rasteriser."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from raylume.errors import RaylumeError, RaylumeWarning
-from raylume.formats import load
-from raylume.importing import LazyModule, after_import
-from raylume.rendering import one_bit, render, render_batch
-from raylume.scenes.base import BaseScene
-from raylume.scenes.camera import Camera
-from raylume.scenes.cameras import Cameras
-from raylume.scenes.clouds import Lines, Points
-from raylume.scenes.environment import Environment
-from raylume.scenes.frame import Frame
-from raylume.scenes.grid import GridLevel
-from raylume.scenes.grid_objects import MapLayer, MapObject, MapTile
-from raylume.scenes.grid_parts import Door, SlidingWall, Tiles, Wall
-from raylume.scenes.keys import Key
-from raylume.scenes.lights import PointLight, SpotLight, Sun
-from raylume.scenes.materials import Checker, Fog, Material, Sampler, Sky
-from raylume.scenes.meshes import Mesh
-from raylume.scenes.quake import QuakeMap
-from raylume.scenes.quake.works import MapEntity
-from raylume.scenes.scene import Scene
-from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Sphere
-from raylume.scenes.sprites import Flipbook, Sprite
-from raylume.scenes.things import Group
+from raylume.importing import LazyModule, after_import, no_collection
+
+with no_collection():
+    from raylume.errors import RaylumeError, RaylumeWarning
+    from raylume.formats import load
+    from raylume.rendering import one_bit, render, render_batch
+    from raylume.scenes.base import BaseScene
+    from raylume.scenes.camera import Camera
+    from raylume.scenes.cameras import Cameras
+    from raylume.scenes.clouds import Lines, Points
+    from raylume.scenes.environment import Environment
+    from raylume.scenes.frame import Frame
+    from raylume.scenes.grid import GridLevel
+    from raylume.scenes.grid_objects import MapLayer, MapObject, MapTile
+    from raylume.scenes.grid_parts import Door, SlidingWall, Tiles, Wall
+    from raylume.scenes.keys import Key
+    from raylume.scenes.lights import PointLight, SpotLight, Sun
+    from raylume.scenes.materials import Checker, Fog, Material, Sampler, Sky
+    from raylume.scenes.meshes import Mesh
+    from raylume.scenes.quake import QuakeMap
+    from raylume.scenes.quake.works import MapEntity
+    from raylume.scenes.scene import Scene
+    from raylume.scenes.shapes import Box, Capsule, Cylinder, Plane, Sphere
+    from raylume.scenes.sprites import Flipbook, Sprite
+    from raylume.scenes.things import Group
 
 if TYPE_CHECKING:
     from raylume.formats.quake.packed import pack

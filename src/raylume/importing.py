@@ -1,12 +1,26 @@
 """Imports that wait until they are needed, so that a program starts quickly."""
 
 import copy
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+
+@contextmanager
+def no_collection() -> Iterator[None]:
+    """Imports and Numba make many objects that stay alive, which the collector would rescan."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class LazyModule:

@@ -3,7 +3,6 @@
 Numba's own dispatcher would optimise and assemble every helper on its own, several times the work.
 """
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -16,6 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import typeof_impl
 
 from raylume.errors import RaylumeError
+from raylume.importing import no_collection
 from raylume.simd.backend.diagnosis import check_whole_fields, explained
 from raylume.simd.backend.fields import type_of_layout, unpack
 from raylume.simd.backend.inference import infer
@@ -153,18 +153,6 @@ def _fresh_after_errors() -> Iterator[None]:
         raise
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Numba makes millions of objects that all stay alive, and the collector keeps rescanning."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _numba_settings(checked: bool) -> Any:
     """Some of Numba's own functions are compiled as they are needed, and follow these."""
     registry.cpu_target.typing_context.refresh()
@@ -205,7 +193,7 @@ def _texts_of(
     with (
         global_compiler_lock,
         _numba_settings(bool(checks)),
-        _no_collection(),
+        no_collection(),
         _fresh_after_errors(),
     ):
         for name, (function, layouts) in entries.items():
