@@ -349,3 +349,15 @@ def test_each_cpu_gets_whole_register_instructions(machine, lanes, pattern, widt
     assert machine.target.register_lanes == lanes
     assembly = Kernel(source, checked=False).assembly(A, machine=machine)
     assert len(re.findall(pattern, assembly)) == max(1, width // lanes)
+
+
+def test_reductions_by_axis(width):
+    @kernel
+    def run(values, out):
+        vectors = simd.load_columns(values, 0, simd.ramp(width))
+        store(out[0], 0, simd.least_by_axis(vectors))
+        store(out[1], 0, simd.greatest_by_axis(vectors))
+
+    values = np.random.default_rng(width).normal(size=(3, width)).astype(np.float32)
+    run(values, out := np.zeros((2, 4), np.float32))
+    assert (out == np.array([values.min(axis=1), values.max(axis=1)])[:, [0, 1, 2, 2]]).all()

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from raylume.query.culling import Bundle, lanes_reaching, rays_about
-from raylume.query.data import STACK_SIZE, Ray
+from raylume.query.data import STACK_SIZE, Ray, xyz
 from raylume.query.fitting import PADDING, four_vectors, store_four_vectors
 from raylume.query.flyers import (
     FURTHER,
@@ -30,9 +30,9 @@ from raylume.query.hits import (
     refine,
 )
 from raylume.query.lone import meet_body
-from raylume.query.ray_scene import Placement, RayScene, xyz
+from raylume.query.ray_scene import Placement, RayScene
 from raylume.query.shape_hits import meet_shape_with
-from raylume.query.walking import DONE, Beam, beam_of_all, entering, lane_of, next_leaf
+from raylume.query.walking import DONE, Beam, beam_of_all, entering, next_leaf
 from raylume.query.wave import BUNDLE, Wave
 from raylume.simd import (
     INF,
@@ -151,9 +151,9 @@ def _own_rays(bundle: Bundle, placement: Placement) -> Ray:
 
 @inline
 def _beam(rays: Ray, is_live: Mask) -> Beam:
-    if not all_of(is_live):
-        rays = select(is_live, rays, lane_of(rays, lowest_bit(lane_bits(is_live))))
-    return beam_of_all(rays, splat(True, BUNDLE), lane_of(rays, 0), 0.0, 0.0)[0]
+    if all_of(is_live):
+        return beam_of_all(rays, True, 0.0, 0.0)[0]
+    return beam_of_all(rays, is_live, 0.0, 0.0)[0]
 
 
 @inline

@@ -3,10 +3,10 @@
 import numpy as np
 
 from raylume.query.closeness import closest_on_segment
-from raylume.query.data import STACK_SIZE, Ray
+from raylume.query.data import STACK_SIZE, Ray, xyz
 from raylume.query.flyers import FURTHER, own_ray
 from raylume.query.hits import is_nearest, record_hit
-from raylume.query.ray_scene import RayScene, xyz
+from raylume.query.ray_scene import RayScene
 from raylume.query.shape_hits import ray_about
 from raylume.query.shapes import closest_pass
 from raylume.query.walking import DONE, beam_of_one, next_leaf

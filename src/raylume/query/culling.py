@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from raylume.query.data import Ray
+from raylume.query.data import Ray, xyz
 from raylume.query.flyers import FURTHER
-from raylume.query.ray_scene import Placement, RayScene, xyz
+from raylume.query.ray_scene import Placement, RayScene
 from raylume.query.walking import PaddedRays, entering_each, padded
 from raylume.query.wave import BUNDLE, Wave, vectors_at
 from raylume.simd import (

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from raylume.simd import Array, Floats, Record, Vec3, i32, packet_field
+from raylume.simd import Array, Floats, Record, Vec3, i32, inline, packet_field, ramp, select, splat
 
 TREE_DEPTH = 64
 STACK_SIZE = 3 * TREE_DEPTH + 8
@@ -53,3 +53,16 @@ class Tree(Record):
 class Ray(NamedTuple):
     origin: Vec3
     direction: Vec3
+
+
+@inline
+def as_packet(vector: Vec3) -> Floats:
+    """x, y, z and 0."""
+    lane, wide = ramp(4), splat(vector, 4)
+    return select(lane == 0, wide.x, select(lane == 1, wide.y, select(lane == 2, wide.z, 0.0)))
+
+
+@inline
+def xyz(packet: Floats) -> Vec3:
+    """The first three lanes, as scalars."""
+    return Vec3(packet[0], packet[1], packet[2])

@@ -9,9 +9,9 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from raylume.query.data import Ray
+from raylume.query.data import Ray, xyz
 from raylume.query.fitting import PADDING
-from raylume.query.ray_scene import Placement, xyz
+from raylume.query.ray_scene import Placement
 from raylume.query.wave import FLIGHT, Flyer, Ticket, Wave
 from raylume.simd import (
     Array,

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from raylume.query.building import build_tree, new_build, set_item
-from raylume.query.data import Build, Leaf, Node, Tree
+from raylume.query.data import Build, Leaf, Node, Tree, xyz
 from raylume.query.fitting import fit_leaves, four_vectors
 from raylume.query.mesh_trees import MeshTree, built_tree, refit_tree, tree_of
 from raylume.query.refitting import POOR, refit
-from raylume.query.walking import greatest_of, least_of
 from raylume.simd import (
     INF,
     Array,
@@ -20,9 +19,11 @@ from raylume.simd import (
     dot,
     f64,
     greater,
+    greatest_by_axis,
     inline,
     kernel,
     largest,
+    least_by_axis,
     lesser,
     load,
     local,
@@ -182,7 +183,7 @@ def _turned_bounds(nodes: Array, body: Body) -> tuple[Vec3, Vec3]:
         reach = abs(body.axis_x) * half.x + abs(body.axis_y) * half.y + abs(body.axis_z) * half.z
         low = select(is_last, lesser(low, middle - reach), low)
         high = select(is_last, greater(high, middle + reach), high)
-    return least_of(low), greatest_of(high)
+    return xyz(least_by_axis(low)), xyz(greatest_by_axis(high))
 
 
 class _Planted(NamedTuple):

@@ -4,9 +4,10 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from raylume.query.data import xyz
 from raylume.query.fitting import four_vectors
 from raylume.query.flyers import Weights, own_ray
-from raylume.query.ray_scene import Placement, xyz
+from raylume.query.ray_scene import Placement
 from raylume.query.wave import Ticket, Wave
 from raylume.simd import (
     Array,

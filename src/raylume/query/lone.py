@@ -4,7 +4,7 @@ import numpy as np
 
 from raylume.query.cloud_hits import meet_cloud
 from raylume.query.culling import Bundle, take_rays
-from raylume.query.data import STACK_SIZE, Ray
+from raylume.query.data import STACK_SIZE, Ray, xyz
 from raylume.query.flyers import (
     FURTHER,
     Queue,
@@ -16,15 +16,25 @@ from raylume.query.flyers import (
     take_off,
     work_out,
 )
-from raylume.query.hits import Crossings, Triangle, keep_weights, measure, take_triangle
-from raylume.query.ray_scene import Placement, RayScene, set_placement, xyz
+from raylume.query.hits import (
+    Crossings,
+    Triangle,
+    is_nearest,
+    keep_weights,
+    measure,
+    record_details,
+    record_hit,
+    take_triangle,
+)
+from raylume.query.ray_scene import Placement, RayScene
 from raylume.query.shape_hits import SHAPE_WIDTH, meet_shape_with
 from raylume.query.walking import DONE, Beam, beam_of_one, next_leaf
 from raylume.query.wave import Flyer, Ticket, Wave, vector_at
-from raylume.simd import Vec3, inline, lane_bits, load, local, lowest_bit, ramp, routine
+from raylume.simd import Vec3, dot, inline, lane_bits, load, local, lowest_bit, ramp, routine, splat
+from raylume.world.attributes import is_solid_at, material_of
 from raylume.world.data import HIDDEN, MESH, SPRITE, Body
-from raylume.world.placed import Placed, set_frame
-from raylume.world.placing import axes_of, center_of, is_shown, own_extents
+from raylume.world.placed import Placed
+from raylume.world.placing import axes_of, center_of, is_shown
 from raylume.world.view import View
 
 
@@ -74,15 +84,22 @@ def _meet_sprite(scene: RayScene, wave: Wave, ray: int, body: Body, is_any: bool
         Vec3(0, 0, 0),
         wave.view.time,
     )
-    placed, placement = local(Placed, 1)[0], local(Placement, 1)[0]
+    placed = local(Placed, 1)[0]
     x, y, z, placed.texture = axes_of(world, view, body)
-    placement.is_choosy = True
-    placed.kind, placed.model, placement.first_slot = MESH, body.model, body.first_slot
-    set_frame(placed, x, y, z, Vec3(0, 0, 0), own_extents(world, body))
-    if placed.kind != HIDDEN:
-        center = center_of(world, body, y)
-        set_placement(placement, center, placed.row_x, placed.row_y, placed.row_z)
-        _meet_mesh(scene, wave, ray, placed, placement, is_any)
+    to_center = center_of(world, body, y) - view.eye
+    distance = dot(to_center, z) / dot(view.forward, z)
+    offset = view.forward * distance - to_center
+    across, upward = dot(offset, x) / dot(x, x) + 0.5, dot(offset, y) / dot(y, y) + 0.5
+    if not (0 <= across <= 1 and 0 <= upward <= 1):
+        return
+    face, slot, placed.model = int(across < upward), body.first_slot, body.model
+    u, v = (across, upward - across) if face else (across - upward, upward)
+    if not is_nearest(wave, ray, distance, slot, face):
+        return
+    has_holes = material_of(world, slot).has_holes
+    if not has_holes or is_solid_at(world, placed, slot, face, splat(u, 4), splat(v, 4))[0]:
+        record_hit(wave, ray, distance, slot, face, is_any)
+        record_details(wave, ray, u, v, z)
 
 
 @routine

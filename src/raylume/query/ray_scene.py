@@ -2,25 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from raylume.query.data import FourFloats
+from raylume.query.data import FourFloats, as_packet, xyz
 from raylume.query.forest import forest_of
 from raylume.query.shapes import sides_shown
 from raylume.query.wide_trees import WideForest, WideTrees
-from raylume.simd import (
-    Array,
-    Floats,
-    Packed,
-    Record,
-    Vec3,
-    i32,
-    inline,
-    kernel,
-    largest,
-    ramp,
-    routine,
-    select,
-    splat,
-)
+from raylume.simd import Array, Packed, Record, Vec3, i32, inline, kernel, largest, routine
 from raylume.world.attributes import material_of
 from raylume.world.data import HIDDEN, MESH, NONE, PLANE, SPRITE, Body, World
 from raylume.world.live import LiveWorld
@@ -64,23 +50,11 @@ class RayScene(NamedTuple):
 @inline
 def set_placement(placement: Placement, center: Vec3, x: Vec3, y: Vec3, z: Vec3) -> None:
     """From the rows of the matrix into its own axes."""
-    placement.center = _packet(center)
-    placement.center_rest = _packet(center - xyz(placement.center))
-    placement.column_x = _packet(Vec3(x.x, y.x, z.x))
-    placement.column_y = _packet(Vec3(x.y, y.y, z.y))
-    placement.column_z = _packet(Vec3(x.z, y.z, z.z))
-
-
-@inline
-def _packet(vector: Vec3) -> Floats:
-    lane, wide = ramp(4), splat(vector, 4)
-    return select(lane == 0, wide.x, select(lane == 1, wide.y, select(lane == 2, wide.z, 0.0)))
-
-
-@inline
-def xyz(packet: Floats) -> Vec3:
-    """The first three lanes, as scalars."""
-    return Vec3(packet[0], packet[1], packet[2])
+    placement.center = as_packet(center)
+    placement.center_rest = as_packet(center - xyz(placement.center))
+    placement.column_x = as_packet(Vec3(x.x, y.x, z.x))
+    placement.column_y = as_packet(Vec3(x.y, y.y, z.y))
+    placement.column_z = as_packet(Vec3(x.z, y.z, z.z))
 
 
 @routine

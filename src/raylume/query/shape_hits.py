@@ -1,10 +1,10 @@
 """Some of a wave's rays against one shape."""
 
 from raylume.query.culling import Bundle, rays_about
-from raylume.query.data import Ray
+from raylume.query.data import Ray, xyz
 from raylume.query.flyers import FURTHER
 from raylume.query.hits import are_nearest, is_nearest, record_hit, record_hits
-from raylume.query.ray_scene import Placement, RayScene, xyz
+from raylume.query.ray_scene import Placement, RayScene
 from raylume.query.shapes import (
     FRONT,
     Crossing,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from raylume.query.data import Ray
+from raylume.query.data import Ray, as_packet
 from raylume.query.fitting import PADDING
 from raylume.simd import (
     INF,
@@ -16,12 +16,14 @@ from raylume.simd import (
     Floats,
     Mask,
     Vec3,
+    all_of,
     greater,
     greatest,
+    greatest_by_axis,
     inline,
     lane_bits,
     largest,
-    least,
+    least_by_axis,
     lesser,
     load,
     local,
@@ -60,32 +62,39 @@ class Beam(NamedTuple):
 
 
 @inline
-def _side(axis: int, low: float, high: float, slowest: float, fastest: float) -> Side:
-    """For origins from `low` to `high`, and directions from `slowest` to `fastest`."""
+def _beam(
+    low: Floats, high: Floats, slowest: Floats, fastest: Floats, width: float, spread: float
+) -> Beam:
+    """For origins from `low` to `high`, and directions from `slowest` to `fastest`.
+
+    Each of those is x, y and z in a packet of four.
+    """
+    # This and the boxes' own padding cover rounding, both here and in the test of a triangle.
+    pad = splat(greatest(greater(-low, high)), 4) * PADDING + width
+    low, high, slowest, fastest = low - pad, high + pad, slowest - spread, fastest + spread
     is_forward = fastest >= 0
-    leading, trailing = select(is_forward, (fastest, slowest), (slowest, fastest))
-    first_rate = 1 / with_sign(greater(abs(leading), _TINY), select(is_forward, 1.0, -1.0))
-    last_rate = 1 / with_sign(greater(abs(trailing), _TINY), select(trailing >= 0, 1.0, -1.0))
-    return Side(
-        select(is_forward, axis, axis + 3),
-        select(is_forward, axis + 3, axis),
-        splat(select(is_forward, high, low) * first_rate, 4),
-        splat(select(is_forward, low, high) * last_rate, 4),
-        splat(first_rate, 4),
-        splat(last_rate, 4),
-        is_forward & (slowest < 0),
-    )
+    first_rate = 1 / select(is_forward, greater(fastest, _TINY), lesser(slowest, -_TINY))
+    trailing = select(is_forward, slowest, fastest)
+    last_rate = 1 / select(trailing >= 0, greater(trailing, _TINY), lesser(trailing, -_TINY))
+    first, last = select(is_forward, (high, low), (low, high))
+    times = first * first_rate, last * last_rate, first_rate, last_rate
+    forward, fanning = lane_bits(is_forward), lane_bits(is_forward & (slowest < 0))
+    x, y = _side(0, times, forward, fanning), _side(1, times, forward, fanning)
+    return Beam(x, y, _side(2, times, forward, fanning), fanning != 0)
 
 
 @inline
-def _beam(low: Vec3, high: Vec3, slowest: Vec3, fastest: Vec3, width: float, spread: float) -> Beam:
-    # This and the boxes' own padding cover rounding, both here and in the test of a triangle.
-    pad = padding_for(low, high) + width
-    slowest, fastest = slowest - spread, fastest + spread
-    x = _side(0, low.x - pad, high.x + pad, slowest.x, fastest.x)
-    y = _side(1, low.y - pad, high.y + pad, slowest.y, fastest.y)
-    z = _side(2, low.z - pad, high.z + pad, slowest.z, fastest.z)
-    return Beam(x, y, z, x.fans_out | y.fans_out | z.fans_out)
+def _side(axis: int, times: Any, forward: int, fanning: int) -> Side:
+    ahead = 3 * (forward >> axis & 1)
+    return Side(
+        axis + 3 - ahead,
+        axis + ahead,
+        splat(times[0][axis], 4),
+        splat(times[1][axis], 4),
+        splat(times[2][axis], 4),
+        splat(times[3][axis], 4),
+        fanning >> axis & 1 != 0,
+    )
 
 
 @inline
@@ -100,28 +109,23 @@ def lane_of(ray: Any, lane: int) -> Ray:
 @inline
 def beam_of_one(ray: Ray, width: float, spread: float) -> Beam:
     """It takes in all that is within `width + spread * time` of the ray."""
-    return _beam(ray.origin, ray.origin, ray.direction, ray.direction, width, spread)
+    origin, direction = as_packet(ray.origin), as_packet(ray.direction)
+    return _beam(origin, origin, direction, direction, width, spread)
 
 
 @inline
-def beam_of_all(
-    ray: Any, is_live: Mask, leader: Ray, width: float, spread: float
-) -> tuple[Beam, bool]:
-    """The beam of the live lanes, of which `leader` is one, and whether it is usefully narrow."""
-    origin, direction = select(is_live, Ray(ray.origin, ray.direction), leader)
-    slowest, fastest = least_of(direction), greatest_of(direction)
-    is_narrow = largest(fastest - slowest) < 0.3 * largest(abs(leader.direction))
-    return _beam(least_of(origin), greatest_of(origin), slowest, fastest, width, spread), is_narrow
+def beam_of_all(rays: Any, is_live: Mask, width: float, spread: float) -> tuple[Beam, bool]:
+    """The beam of the live lanes, or with True of them all, and whether it is usefully narrow."""
+    low, high = _ends(rays.origin, is_live)
+    slowest, fastest = _ends(rays.direction, is_live)
+    is_narrow = all_of(fastest - slowest < 0.3 * greatest(abs(fastest + slowest)) / 2)
+    return _beam(low, high, slowest, fastest, width, spread), is_narrow
 
 
 @inline
-def least_of(vectors: Vec3) -> Vec3:
-    return Vec3(least(vectors.x), least(vectors.y), least(vectors.z))
-
-
-@inline
-def greatest_of(vectors: Vec3) -> Vec3:
-    return Vec3(greatest(vectors.x), greatest(vectors.y), greatest(vectors.z))
+def _ends(vectors: Vec3, is_live: Mask) -> tuple[Floats, Floats]:
+    lows, highs = select(is_live, vectors, INF), select(is_live, vectors, -INF)
+    return least_by_axis(lows), greatest_by_axis(highs)
 
 
 @inline
@@ -227,14 +231,3 @@ def entering_each(rays: PaddedRays, low: Vec3, high: Vec3, limit: Floats) -> tup
     to_low, to_high = low * rays.rate + rays.ahead, high * rays.rate + rays.behind
     enter = greater(largest(lesser(to_low, to_high)), 0.0)
     return enter, (enter <= smallest(greater(to_low, to_high))) & (enter < limit)
-
-
-@inline
-def push_in_order(stack: Array, floor: int, top: int, time: float, child: int) -> int:
-    """Stack a node so that, above `floor`, nearer ones are on top. Returns the new height."""
-    entry, at = to_bits(time) << 32 | child, top
-    while at > floor and stack[at - 1] < entry:
-        stack[at] = stack[at - 1]
-        at -= 1
-    stack[at] = entry
-    return top + 1

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from raylume.query.ray_scene import RayScene, xyz
+from raylume.query.data import xyz
+from raylume.query.ray_scene import RayScene
 from raylume.query.wave import BUNDLE, Wave, vectors_at
 from raylume.shading.surface import agreeing, shape_normal
 from raylume.simd import (

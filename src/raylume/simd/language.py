@@ -229,6 +229,14 @@ def greatest(packet: Any) -> Any:
     """The largest lane."""
 
 
+def least_by_axis(vectors: Vec3) -> Floats:
+    """The least x, y and z of all the lanes, as a packet of four whose last lane repeats z."""
+
+
+def greatest_by_axis(vectors: Vec3) -> Floats:
+    """The greatest, likewise."""
+
+
 def total(packet: Any) -> Any:
     """The sum of the lanes."""
 

@@ -36,25 +36,25 @@ class Placed(Record):
     A box's own axes have length 1, so that it may be flat.
     """
 
-    own_eye: Vec3d
-    time: f64  # of the picture
     center: Vec3  # of a plane, its point nearest the eye
     radius: f32  # of a sphere about the centre that holds it
-    row_x: Vec3  # of the matrix from the world's axes to its own
-    row_y: Vec3
-    row_z: Vec3
-    size: Vec3  # the half sides of a box that holds it, in its own axes
-    low: Vec3  # the corners of that box, less `own_eye`
-    high: Vec3
-    normal: Vec3  # a plane's
-    slop: f32  # how far rounding may put a hit off it, besides ROUNDING of the hit's distance
+    kind: i32
     is_plain: i32  # a box along the world's axes, or a round sphere that the eye is not close to
     role: i32  # this and the next are for an engine's own use
     sides: i32
     has_holes: i32  # a shape's, in any of its textures
-    kind: i32
-    model: i32
     first_slot: i32
+    low: Vec3  # the corners of a box that holds it, in its own axes, less `own_eye`
+    high: Vec3  # Up to here is one cache line, and all that a ray needs of a plain shape.
+    own_eye: Vec3d
+    time: f64  # of the picture
+    row_x: Vec3  # of the matrix from the world's axes to its own
+    row_y: Vec3
+    row_z: Vec3
+    size: Vec3  # the half sides of that box
+    normal: Vec3  # a plane's
+    slop: f32  # how far rounding may put a hit off it, besides ROUNDING of the hit's distance
+    model: i32
     texture: i32  # a billboard's, else NONE
     thickness: f32  # of points or lines, in world units
     light: Vec3  # of the floor under it, in a Quake map

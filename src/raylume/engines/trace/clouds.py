@@ -116,7 +116,7 @@ def _search(stage: Tracer, scratch: Scratch, placed: Placed, probe: Probe, sough
     rate = largest(Vec3(length(placed.row_x), length(placed.row_y), length(placed.row_z)))
     squashed = placed.thickness * rate - stage.world.meshes.models[placed.model].thickness
     width, spread = width * rate + greater(squashed, 0.0) * 0.71, spread * rate
-    beam, is_narrow = beam_of_all(rays, is_live, lane_of(rays, lowest_bit(lanes)), width, spread)
+    beam, is_narrow = beam_of_all(rays, is_live, width, spread)
     if is_narrow:
         tube = _tube_round(probe, lane_of(probe, lowest_bit(lanes)))
         if _walk(stage, scratch, placed, probe, beam, tube, _BEAM_BUDGET, sought):

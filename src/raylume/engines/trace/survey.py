@@ -30,7 +30,7 @@ from raylume.engines.trace.triangles import beam_through
 from raylume.engines.trace.walls import is_bare, may_mirror, wall_of
 from raylume.query.data import STACK_SIZE, Ray
 from raylume.query.shapes import FRONT, is_outside, meet_plane, way_out
-from raylume.query.walking import DONE, beam_of_all, lane_of, next_leaf
+from raylume.query.walking import DONE, beam_of_all, next_leaf
 from raylume.shading.checker import ANY_AXIS, checker, checker_phase, share_a_square
 from raylume.shading.lighting import FAR, has_even_sky, toward_light
 from raylume.shading.surface import flat_normal
@@ -174,7 +174,7 @@ def _list_nearby(stage: Tracer, scratch: Scratch, leg: Leg, rays: Ray, reach: Fl
                 _add(leg, index)
         return
     in_tree = in_tree_axes(stage, scratch, rays.origin, rays.direction)
-    beam = beam_of_all(in_tree, splat(True, 4), lane_of(in_tree, 0), width, spread)[0]
+    beam = beam_of_all(in_tree, True, width, spread)[0]
     stack = local(np.int64, STACK_SIZE)
     stack[0], top = 0, 1
     while leg.count != TOO_MANY:

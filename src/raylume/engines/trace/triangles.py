@@ -104,7 +104,7 @@ def _ranges(rays: Rays, probe: Probe) -> Floats:
 def beam_through(mesh: Placed, corners: Ray) -> Beam:
     """The beam between four rays, in a mesh's own axes."""
     own = Ray(own_point(mesh, corners.origin), to_own_axes(mesh, corners.direction))
-    return beam_of_all(own, splat(True, 4), lane_of(own, 0), 0.0, 0.0)[0]
+    return beam_of_all(own, True, 0.0, 0.0)[0]
 
 
 @inline
@@ -130,9 +130,8 @@ def _meet_together(
 ) -> bool:
     """One triangle at a time, against all the rays. False if they are too far apart for that."""
     is_live, tree = _ranges(rays, probe) > 0, stage.forest.trees[placed.model]
-    leader = _one(rays, lowest_bit(lanes))
     # Unless the mesh is vast, padding the beam for its whole size serves for every triangle's box.
-    beam, is_narrow = beam_of_all(_all(rays), is_live, leader, 0.0 if is_vast else PADDING, 0.0)
+    beam, is_narrow = beam_of_all(_all(rays), is_live, 0.0 if is_vast else PADDING, 0.0)
     if not is_narrow:
         return False
     stack, bounds = local(np.int64, STACK_SIZE), local(np.float32, 24)
@@ -140,7 +139,7 @@ def _meet_together(
     number, top = next_leaf(nodes, beam, stack, 1, limit)
     if number == DONE:
         return True
-    shear = shear_of(_all(rays), leader.direction)
+    shear = shear_of(_all(rays), column_of(rays.direction, lowest_bit(lanes)))
     budget = _LEAVES_A_FLYING_RAY if can_fly(stage, placed.model) else _LEAVES_A_RAY
     for _ in range(total(select(is_live, budget, 0))):
         leaf = stage.forest.leaves[tree.leaves + number]

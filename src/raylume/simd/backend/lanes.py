@@ -137,7 +137,7 @@ def _fold(builder: Any, packet: Any, combine: Emit, down_to: int) -> Any:
     return packet
 
 
-def _reduction(function: Any, for_floats: Emit, for_ints: str) -> None:
+def _reduction(function: Any, for_floats: Emit, for_ints: str, for_neon: str = "") -> None:
     @rule(function)
     def meaning(kind: Any) -> Meaning:
         if not isinstance(kind, PacketType) or kind.element == "mask":
@@ -146,6 +146,9 @@ def _reduction(function: Any, for_floats: Emit, for_ints: str) -> None:
         def emit(context: Any, builder: Any, packet: Any) -> Any:
             if kind.element == "int":
                 lane = call_llvm(builder, f"vector.reduce.{for_ints}", I32, packet)
+            elif for_neon and is_neon():
+                four = _fold(builder, packet, for_floats, 4)
+                lane = call_llvm(builder, f"vector.reduce.{for_neon}", four.type.element, four)
             else:
                 lane = builder.extract_element(_fold(builder, packet, for_floats, 1), I32(0))
             return lane_to_scalar(builder, lane, kind.element)
@@ -153,9 +156,26 @@ def _reduction(function: Any, for_floats: Emit, for_ints: str) -> None:
         return SCALARS[kind.element], emit
 
 
-_reduction(language.least, LESSER, "smin")
-_reduction(language.greatest, GREATER, "smax")
+_reduction(language.least, LESSER, "smin", "fmin")
+_reduction(language.greatest, GREATER, "smax", "fmax")
 _reduction(language.total, plain("fadd"), "add")
+
+
+def _reduction_by_axis(function: Any, combine: Emit) -> None:
+    def both(builder: Any, a: Any, b: Any, *orders: list[int]) -> Any:
+        lanes = [builder.shuffle_vector(a, b, ir.VectorType(I32, 4)(order)) for order in orders]
+        return combine(builder, *lanes)
+
+    def emit(context: Any, builder: Any, vectors: Any) -> Any:
+        x, y, z = (_fold(builder, part, combine, 4) for part in split(builder, vectors))
+        xy, zz = (both(builder, *pair, [0, 4, 1, 5], [2, 6, 3, 7]) for pair in ((x, y), (z, z)))
+        return both(builder, xy, zz, [0, 1, 4, 5], [2, 3, 6, 7])
+
+    rule(function)(lambda _: (PacketType("float", 4), emit))
+
+
+_reduction_by_axis(language.least_by_axis, LESSER)
+_reduction_by_axis(language.greatest_by_axis, GREATER)
 
 
 def _narrowed(builder: Any, mask: Any) -> Any:
