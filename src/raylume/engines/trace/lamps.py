@@ -3,19 +3,7 @@
 from raylume.engines.trace.data import FAINT, SURVEYED_LAMPS, TOO_MANY, WIDTH, Lit, Scratch, Tracer
 from raylume.engines.trace.intersect import meet_listed, meet_scene
 from raylume.shading.lighting import Reflectance, glint, own_light, reflected_light, toward_light
-from raylume.simd import (
-    Floats,
-    Mask,
-    Vec3,
-    any_of,
-    dot,
-    inline,
-    largest,
-    lesser,
-    routine,
-    select,
-    splat,
-)
+from raylume.simd import Floats, Mask, Vec3, any_of, dot, inline, largest, lesser, select, splat
 from raylume.world.data import NONE, LightRecord, MaterialRecord
 from raylume.world.placing import place_lights
 from raylume.world.view import View
@@ -115,7 +103,7 @@ def _shows_lamp(lit: Lit, mirrored: Vec3, to_lamp: Vec3) -> Mask:
     return shows
 
 
-@routine
+@inline
 def add_lamps(stage: Tracer, scratch: Scratch, is_surveyed: bool) -> None:
     """The path already points along the mirror direction. Unlit surfaces take only shadows."""
     lit, probe, result = scratch.lit, scratch.paths[0].probe, scratch.result

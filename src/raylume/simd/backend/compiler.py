@@ -3,7 +3,10 @@
 Numba's own dispatcher would optimise and assemble every helper on its own, several times the work.
 """
 
+import gc
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
@@ -20,7 +23,8 @@ from raylume.simd.backend.diagnosis import check_whole_fields, explained
 from raylume.simd.backend.fields import type_of_layout, unpack
 from raylume.simd.backend.inference import infer
 from raylume.simd.backend.lowering import Library, Translation, call, lower
-from raylume.simd.backend.machine_code import object_files, optimised
+from raylume.simd.backend.machine_code import object_file, optimised
+from raylume.simd.backend.pieces import Piece, cut_if_long, needed_by, piece_at, piece_of
 from raylume.simd.backend.reading import read
 from raylume.simd.backend.routines import CompiledRoutine, compiled_routine
 from raylume.simd.backend.rules import (
@@ -36,12 +40,13 @@ from raylume.simd.backend.rules import (
     shared_between_targets,
 )
 from raylume.simd.language import Function
-from raylume.simd.machine import Machine
+from raylume.simd.machine import WASM, Machine
 from raylume.simd.packing import Layout
 from raylume.simd.shipping import collect
 from raylume.simd.subset import is_library
 
 _machine: ContextVar[Machine] = ContextVar("machine")
+_helpers: ContextVar[ThreadPoolExecutor] = ContextVar("helpers")
 
 
 @shared_between_targets
@@ -60,6 +65,11 @@ def _translate(function: Function, kinds: tuple[Any, ...], checks: Checks) -> Tr
             typed = infer(code, kinds)
             translation = lower(code, typed, function.inlined, bool(checks))
         check_whole_fields(code, typed)
+        if not function.inlined:
+            cut_if_long(translation.library, translation.fndesc.mangled_name)
+        if translation.library.piece and _machine.get() != WASM:
+            _helpers.get().submit(object_file(translation.library.piece, _machine.get()).code)
+        gc.collect(0)  # While the garbage is still in the processor's cache.
         return translation
 
 
@@ -75,8 +85,9 @@ def _compile_routine(
     settings.set((machine.target, Checks.REPORTED))
     compiled = _compile(function, kinds)
     own, new = f'@"{compiled.fndesc.mangled_name}"', f'@"{symbol}"'
-    texts = [text.replace(own, new) for text in _texts(compiled.library, set())]
-    return compiled.fndesc.restype, object_files(texts, [symbol], machine)
+    *others, last = _pieces(compiled.library, [symbol], machine)
+    renamed = last._replace(texts=tuple(text.replace(own, new) for text in last.texts))
+    return compiled.fndesc.restype, _object_files([*others, renamed], machine)
 
 
 def _compile(function: Function, kinds: tuple[Any, ...]) -> Translation:
@@ -121,17 +132,35 @@ def _entry(name: str, function: Function, layouts: list[Layout]) -> tuple[str, A
     return str(module), compiled.library
 
 
-def _texts(library: Any, seen: set[Any]) -> Iterator[str]:
-    if library in seen:
-        return
-    seen.add(library)
-    if isinstance(library, Library):
-        yield from library.texts
-        for needed in library._linking_libraries:
-            yield from _texts(needed, seen)
-    else:  # One of Numba's own functions, already linked with what it needs.
-        # LLVM would drop it while linking a part of the kernel that does not call it.
-        yield str(library._get_module_for_linking()).replace("linkonce_odr", "weak_odr")
+# CPython maps and unmaps its stack of frames 16 KB at a time, which the deep recursion below would
+# do some 70,000 times. After one large frame, there is room for them all.
+_entry.__code__ = _entry.__code__.replace(co_stacksize=1 << 17)
+
+
+def _pieces(library: Library, exported: list[str], machine: Machine) -> list[Piece]:
+    """Its own is the last. A page's code is smaller in one piece."""
+    callees = needed_by(library, stops_at_cuts=False)[:-1] if machine != WASM else []
+    others = dict.fromkeys(filter(None, map(piece_at, callees)))
+    return [*others, piece_of(library, exported, stops_at_cuts=machine != WASM)]
+
+
+def _object_files(pieces: list[Piece], machine: Machine) -> list[bytes]:
+    """The helpers work from the first on, and this thread from the last back."""
+    files = [object_file(piece, machine) for piece in pieces]
+    for file in files[:-1]:
+        _helpers.get().submit(file.code)
+    return [file.code() for file in reversed(files)]
+
+
+@contextmanager
+def _with_helpers() -> Iterator[None]:
+    """They leave a core to the thread that translates, as all wait for that."""
+    helpers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "raylume")
+    _helpers.set(helpers)
+    try:
+        yield
+    finally:
+        helpers.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -167,36 +196,40 @@ def optimised_module(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool
 ) -> Any:
     """One self-contained LLVM module that exports each function under its name."""
-    return optimised(_texts_of(entries, machine, Checks(checked), set()), list(entries), machine)
+    with _with_helpers():
+        library = _library_of(entries, machine, Checks(checked))
+    return optimised(_pieces(library, list(entries), machine), machine)
 
 
 def linked_objects(
     entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checked: bool, is_users: bool
 ) -> list[bytes]:
     """Object files that export each function. A user's are followed by those of its routines."""
-    seen: set[Any] = set()
-    texts = _texts_of(entries, machine, Checks.LINKED if is_users else Checks(checked), seen)
-    routines = {found.name: found for found in seen if isinstance(found, CompiledRoutine)}
+    with _with_helpers():
+        library = _library_of(entries, machine, Checks.LINKED if is_users else Checks(checked))
+        own = _object_files(_pieces(library, list(entries), machine), machine)
+    callees = needed_by(library, stops_at_cuts=False)
+    routines = {found.name: found for found in callees if isinstance(found, CompiledRoutine)}
     for routine in routines.values():  # It may have been found before a wheel's collecting began.
         collect(*routine.entry)
-    own = object_files(texts, list(entries), machine)
-    return own + [code for name in sorted(routines) for code in routines[name].code]
+    theirs = [code for name in sorted(routines) for code in routines[name].code]
+    return list(dict.fromkeys(own + theirs))  # Routines may share a piece.
 
 
-def _texts_of(
-    entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checks: Checks, seen: set[Any]
-) -> list[str]:
-    """Each library that it needs is added to `seen`."""
+def _library_of(
+    entries: dict[str, tuple[Any, list[Layout]]], machine: Machine, checks: Checks
+) -> Library:
     settings.set((machine.target, checks))
     _machine.set(machine)
-    texts: list[str] = []
     with (
         global_compiler_lock,
         _numba_settings(bool(checks)),
         no_collection(),
         _fresh_after_errors(),
     ):
+        library = Library("entries")
         for name, (function, layouts) in entries.items():
-            text, library = _entry(name, function, layouts)
-            texts += [text, *_texts(library, seen)]
-    return texts
+            text, callee = _entry(name, function, layouts)
+            library.texts.append(text)
+            library.add_linking_library(callee)
+    return library

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba.core import (
     callconv,
+    cgutils,
     codegen,
     debuginfo,
     errors,
@@ -29,6 +30,7 @@ from numba.core.base import _wrap_missing_loc
 
 from raylume.simd.backend.faults import note_cause, note_site
 from raylume.simd.backend.inference import Typing, typing_context
+from raylume.simd.backend.loops import STEPS, make_range, step_of_loop
 
 _UNNAMED = "raylume.unnamed"
 _PURE = {ir.InsertValue, ir.ExtractValue, ir.CastInstr, ir.GEPInstr, ir.LoadInstr}
@@ -41,6 +43,7 @@ class Library(codegen.JITCodeLibrary):
     def __init__(self, name: str) -> None:
         super().__init__(registry.cpu_target.target_context.codegen(), name)
         self.texts: list[str] = []
+        self.piece: Any = None  # if it has an object file of its own
 
     def finalize(self) -> None:
         self._finalized = True
@@ -107,7 +110,8 @@ def call(context: Any, builder: Any, callee: Translation, values: list[Any]) -> 
     if isinstance(fndesc.restype, types.Optional) or not isinstance(builder, _Builder):
         return context.call_internal(builder, fndesc, callee.signature, values)
     name = fndesc.mangled_name
-    function = module.globals.get(name) or ir.Function(module, callee.prototype, name)
+    function = cgutils.get_or_insert_function(module, callee.prototype, name)
+    function.attributes.add("nounwind")
     result, exception = builder.slot(callee.prototype.args[0].pointee), builder.function.args[1]
     words = _packer(fndesc.argtypes).as_arguments(builder, values)
     status = builder.call(function, [result, exception, *words])
@@ -135,6 +139,7 @@ class _Lowering(lowering.Lower):
         self.module = context.create_module(fndesc.unique_name)
         prototype = context.call_conv.get_function_type(fndesc.restype, fndesc.argtypes)
         self.function = ir.Function(self.module, prototype, fndesc.mangled_name)
+        self.function.attributes.add("nounwind")
         if fndesc.inline:
             self.function.attributes.add("alwaysinline")
         else:  # Inlining would turn these attributes into notes on every load and store.
@@ -191,6 +196,11 @@ class _Lowering(lowering.Lower):
         else:
             self._values[name] = self.lower_assign(self.typeof(name), statement)
 
+    def lower_expr(self, result: Any, expr: Any) -> Any:
+        if expr.op in STEPS and (emit := step_of_loop(expr.op, self.typeof(expr.value.name))):
+            return emit(self.context, self.builder, self.loadvar(expr.value.name))
+        return super().lower_expr(result, expr)
+
     def loadvar(self, name: str) -> Any:
         return self._values.get(name) or self.context.get_constant_null(self.typeof(name))
 
@@ -227,6 +237,8 @@ class _Lowering(lowering.Lower):
         if signature.recvr:
             return super()._lower_call_normal(function, expr, signature)
         values = self.fold_call_args(function, signature, expr.args, expr.vararg, expr.kws)
+        if signature.return_type == types.range_state64_type and function.typing_key is range:
+            return make_range(self.builder, values)
         return self._apply(function, signature, values)
 
 

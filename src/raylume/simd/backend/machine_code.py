@@ -4,9 +4,9 @@ Each module has an LLVM context of its own, so threads can work on several at on
 """
 
 import ctypes
-import os
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+import re
+import threading
+from functools import lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -14,31 +14,38 @@ from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
 
 from raylume.errors import RaylumeError
-from raylume.simd.backend.splitting import parts_of
+from raylume.simd.backend.pieces import Piece
 from raylume.simd.machine import SYSTEMS, WASM, Machine
 
-_FEWEST_LINES_TO_SPLIT = 15_000
-_BEFORE_SPLITTING = (  # They tell each function what it may assume of its callers and callees.
+_FIRST_PASSES = (  # They shrink the IR, and tell each function what it may assume of the others.
     *("sroa", "simplify_cfg", "always_inliner", "global_dead_code_eliminate", "sroa"),
     *("ipsccp", "global_opt", "dead_arg_elimination", "simplify_cfg", "instruction_combine"),
     *("sroa", "post_order_function_attributes", "rpo_function_attrs"),
 )
+_SYMBOL_FROM_OUTSIDE = re.compile(r'^(?:declare [^@]*@"?([^("]+)|@"?([^" ]+)"? = external)', re.M)
 
 
-def object_files(texts: list[str], exported: list[str], machine: Machine) -> list[bytes]:
-    """Machine code, from the IR of some functions and of all that they call."""
-    parts = _parts(tuple(dict.fromkeys(texts)), tuple(exported), _generic(machine))
-    if len(parts) == 1:
-        return [_object_file(parts[0], machine)]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(partial(_object_file, machine=machine), parts))
+class ObjectFile:
+    """A piece's machine code. The first thread to ask for it makes it."""
+
+    def __init__(self, piece: Piece, machine: Machine) -> None:
+        self._bitcode, self._machine = _bitcode(piece, _generic(machine)), machine
+        self._lock, self._code = threading.Lock(), b""
+
+    def code(self) -> bytes:
+        with self._lock:
+            self._code = self._code or _emitted(self._bitcode, self._machine)
+            return self._code
 
 
-def optimised(texts: list[str], exported: list[str], machine: Machine) -> Any:
+object_file = lru_cache(maxsize=256)(ObjectFile)
+
+
+def optimised(pieces: list[Piece], machine: Machine) -> Any:
     """The same code as one module, for reading."""
-    parts = _parts(tuple(dict.fromkeys(texts)), tuple(exported), _generic(machine))
-    context = llvm.create_context()
-    whole, *others = [llvm.parse_bitcode(_optimised(p, _generic(machine)), context) for p in parts]
+    context, generic = llvm.create_context(), _generic(machine)
+    codes = [_optimised(_bitcode(piece, generic), generic) for piece in pieces]
+    whole, *others = [llvm.parse_bitcode(code, context) for code in codes]
     for module in others:
         whole.link_in(module)
     return _aimed(whole, machine)
@@ -51,33 +58,30 @@ def _generic(machine: Machine) -> Machine:
 
 
 # Each step remembers its results, as variants of a kernel often come to the same code.
-@lru_cache(maxsize=64)
-def _parts(texts: tuple[str, ...], exported: tuple[str, ...], machine: Machine) -> list[str]:
+@lru_cache(maxsize=256)
+def _bitcode(piece: Piece, machine: Machine) -> bytes:
     with global_compiler_lock:  # Each of these many short calls would wait for Numba's thread.
-        module = _aimed(_linked(texts, llvm.create_context()), machine)
+        module = _aimed(_linked(piece.texts, llvm.create_context()), machine)
         for symbol in (*module.functions, *module.global_variables):
-            if not symbol.is_declaration and symbol.name not in exported:
+            if not symbol.is_declaration and symbol.name not in piece.exported:
                 symbol.linkage = "internal"
-        is_large = sum(text.count("\n") for text in texts) >= _FEWEST_LINES_TO_SPLIT
-        splits = is_large and machine != WASM
-        passes = llvm.create_new_module_pass_manager()
-        for name in _BEFORE_SPLITTING if splits else ["global_dead_code_eliminate"]:
-            getattr(passes, f"add_{name}_pass")()
-    _unlocked("RunNewModulePassManager")(passes, module, _pass_builder(machine))
-    return parts_of(str(module)) if splits else [str(module)]
+        return module.as_bitcode()
 
 
 @lru_cache(maxsize=256)
-def _optimised(part: str, machine: Machine) -> bytes:
-    module, passes = llvm.parse_assembly(part, llvm.create_context()), _pass_builder(machine)
-    _unlocked("RunNewModulePassManager")(passes.getModulePassManager(), module, passes)
+def _optimised(bitcode: bytes, machine: Machine) -> bytes:
+    module, builder = llvm.parse_bitcode(bitcode, llvm.create_context()), _pass_builder(machine)
+    first = llvm.create_new_module_pass_manager()
+    for name in ["global_dead_code_eliminate"] if machine == WASM else _FIRST_PASSES:
+        getattr(first, f"add_{name}_pass")()
+    _unlocked("RunNewModulePassManager")(first, module, _pass_builder(machine))
+    _unlocked("RunNewModulePassManager")(builder.getModulePassManager(), module, builder)
     _refuse_host_symbols(module)
     return module.as_bitcode()
 
 
-@lru_cache(maxsize=256)
-def _object_file(part: str, machine: Machine) -> bytes:
-    bitcode = _optimised(part, _generic(machine))
+def _emitted(bitcode: bytes, machine: Machine) -> bytes:
+    bitcode = _optimised(bitcode, _generic(machine))
     module = _aimed(llvm.parse_bitcode(bitcode, llvm.create_context()), machine)
     with ffi.OutputString() as error:
         buffer = _unlocked("TargetMachineEmitToMemory")(machine.code_generator(), module, 1, error)
@@ -111,9 +115,9 @@ def _aimed(module: Any, machine: Machine) -> Any:
 
 def _refuse_host_symbols(module: Any) -> None:
     """Neither a cached object nor a browser could supply them."""
-    symbols = (*module.functions, *module.global_variables)
-    supplied = "llvm.", "raylume."  # The second are in other parts, or `Linked` supplies them.
-    needed = [s.name for s in symbols if s.is_declaration and not s.name.startswith(supplied)]
+    names = map("".join, _SYMBOL_FROM_OUTSIDE.findall(str(module)))
+    supplied = "llvm.", "raylume."  # The second are in other pieces, or `Linked` supplies them.
+    needed = [name for name in names if not name.startswith(supplied)]
     if needed:
         raise RaylumeError(f"a kernel allocates or calls outside itself: {', '.join(needed)}")
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
-from numba.extending import lower_cast, make_attribute_wrapper, models, register_model, typeof_impl
+from numba.core.typing import templates
+from numba.extending import lower_cast, models, register_model, typeof_impl
 
 from raylume.simd.backend.rules import I32
 from raylume.simd.language import Vec3
@@ -47,8 +48,18 @@ class Vec3Model(models.StructModel):
         super().__init__(manager, kind, [(axis, kind.component) for axis in "xyz"])
 
 
-for _axis in "xyz":
-    make_attribute_wrapper(Vec3Type, _axis, _axis)
+@templates.infer_getattr
+class _Axes(templates.AttributeTemplate):
+    key = Vec3Type
+
+    def generic_resolve(self, vector: Vec3Type, name: str) -> Any:
+        return vector.component if name in ("x", "y", "z") else None
+
+
+@imputils.lower_getattr_generic(Vec3Type)
+def _get_axis(context: Any, builder: Any, kind: Vec3Type, vector: Any, name: str) -> Any:
+    return builder.extract_value(vector, "xyz".index(name))
+
 
 SCALAR_VEC3 = Vec3Type(types.float64)
 typeof_impl.register(Vec3)(lambda value, _: SCALAR_VEC3)
