@@ -19,6 +19,9 @@ def no_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # This makes them old without a look at any.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 
