@@ -1,6 +1,8 @@
 """Packets of rays that have arrived somewhere, and what they add to their pixels' tallies."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import numpy as np
 
 from raylume.engines.path.data import (
     HAS_LEFT_TERRAIN,
@@ -22,6 +24,7 @@ from raylume.simd import (
     Floats,
     Ints,
     Mask,
+    Record,
     Vec3,
     any_of,
     column_of,
@@ -31,11 +34,14 @@ from raylume.simd import (
     largest,
     lesser,
     load,
+    local,
     lowest_bit,
     ramp,
     routine,
     select,
     splat,
+    store,
+    store_columns,
 )
 
 
@@ -57,6 +63,15 @@ class Arrivals(NamedTuple):
     direction: Vec3
     weight: Vec3
     density: Floats
+
+
+class _Shown(Record):
+    """A packet in memory, where one lane is quick to reach."""
+
+    pixel: Annotated[Array, np.int32, WIDTH]
+    albedo: Annotated[Array, np.float32, 3, WIDTH]
+    normal: Annotated[Array, np.float32, 3, WIDTH]
+    depth: Annotated[Array, np.float32, WIDTH]
 
 
 @inline
@@ -140,14 +155,18 @@ def guide(
     depth: Floats,
 ) -> None:
     """Tell the denoiser what these paths show."""
-    bits = lane_bits(lanes)
+    bits, shown = lane_bits(lanes), local(_Shown, 1)[0]
+    store(shown.pixel, 0, scratch.starts.pixel[came.number])
+    store_columns(shown.albedo, 0, albedo)
+    store_columns(shown.normal, 0, normal)
+    store(shown.depth, 0, depth)
     while bits:
         lane, bits = lowest_bit(bits), bits & (bits - 1)
-        tally = step.tallies[scratch.starts.pixel[came.number[lane]]]
+        tally = step.tallies[shown.pixel[lane]]
         tally.guided += 1
-        tally.albedo += _lane(albedo, lane)
-        tally.normal += _lane(normal, lane)
-        tally.depth += depth[lane]
+        tally.albedo += column_of(shown.albedo, lane)
+        tally.normal += column_of(shown.normal, lane)
+        tally.depth += shown.depth[lane]
 
 
 @routine

@@ -24,6 +24,7 @@ from raylume.simd import (
     greater,
     greatest,
     inline,
+    largest,
     length,
     lesser,
     load,
@@ -114,7 +115,8 @@ def _on_triangle(lights: Lights, emitter: Any, corner: Vec3, numbers: Pair) -> L
     offset = corner + first * (way - way * numbers[1]) + second * (way * numbers[1])
     distance = length(offset) + 1e-30
     direction = offset * (1 / distance)
-    facing = -dot(direction, unit(cross(unit(first), unit(second))))
+    scale = 1 / largest(abs(first))  # Or the square of a tiny area would underflow.
+    facing = -dot(direction, unit(cross(first * scale, second * scale)))
     facing = select(emitter.is_one_sided != 0, greater(facing, 0.0), abs(facing))
     density = _by_angle(lights, glow, distance, facing)
     return LightSample(direction, distance * _SHORT, glow * (1 / density), density)
