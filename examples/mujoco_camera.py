@@ -7,6 +7,9 @@ import numpy as np
 
 import raylume as rl
 
+SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+OPTIONS = {"size": (640, 480), "engine": "raster", "outputs": ("color", "depth")}
+
 
 def thing_of(model, geom):
     (x, y, z), kind = geom.size, mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_")
@@ -14,16 +17,11 @@ def thing_of(model, geom):
     rgba = paint.rgba if (geom.rgba == (0.5, 0.5, 0.5, 1)).all() else geom.rgba
     look = rl.Material((rgba[:3] * 255).round(), highlight=0.3, opacity=rgba[3])
     if kind == "PLANE":
-        square, size = (
-            np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]),
-            (x or 99, y or 99),
-        )
-        uvs = square[:, :2] / 2
+        size, uvs = (x or 99, y or 99), SQUARE[:, :2] / 2
         if paint is not geom and paint.texid[1] >= 0:
-            texture = model.tex(paint.texid[1]).data
-            look = look.replace(texture=texture)
+            look = look.replace(texture=model.tex(paint.texid[1]).data)
             uvs *= paint.texrepeat * (size if paint.texuniform or not x else np.ones(2))
-        return rl.Mesh(square * (*size, 0), [(0, 1, 2), (0, 2, 3)], look, uvs=uvs)
+        return rl.Mesh(SQUARE * (*size, 0), [(0, 1, 2), (0, 2, 3)], look, uvs=uvs)
     if kind == "MESH":
         mesh = model.mesh(geom.dataid[0])
         vertices = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
@@ -62,8 +60,6 @@ if __name__ == "__main__":
         mujoco.mj_step(model, data, nstep=30)
         scene.set_transforms(scene.things, poses_of(data))
         camera = camera_of(model, data) if model.ncam else rl.Cameras.orbit(scene, 1)[0]
-        frame = rl.render(
-            scene, camera, size=(640, 480), engine="raster", outputs=("color", "depth")
-        )
+        frame = rl.render(scene, camera, **OPTIONS)
         frame.save(f"step-{step}.png")
         frame.save(f"step-{step}-depth.exr", "depth")

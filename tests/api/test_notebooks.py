@@ -11,6 +11,8 @@ from playwright.sync_api import sync_playwright
 from support import share_within, wait_for
 
 import raylume as rl
+from raylume.hosts import notebook
+from raylume.hosts.catalogue import find_game
 from raylume.scenes.frame import OUTPUTS
 
 BALLS = [rl.Sphere((-1, 0, 2), 0.5, "red"), rl.Sphere((2, 0, -4), 1, "blue")]
@@ -78,6 +80,13 @@ def test_a_real_kernel_sends_a_view_that_moves_in_a_browser():
         page.locator("iframe").click()
         page.keyboard.down("ArrowLeft")
         wait_for(lambda: not is_as_still(page))
+
+
+def test_a_games_still_is_its_title_screen_and_not_its_unposed_scene():
+    still = np.array(notebook._still(find_game("ski"), (320, 200)))
+    assert still.shape[:2] == (200, 320) and (still[..., 3] == 255).all()
+    red, green, blue = still[:80, :, :3].T
+    assert ((red > 230) & (green > 180) & (blue < 100)).sum() > 100  # The golden title.
 
 
 def test_show_refuses_what_is_no_scene():

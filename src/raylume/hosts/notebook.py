@@ -6,10 +6,13 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from PIL import Image
+
 from raylume import checks
 from raylume.errors import RaylumeError
 from raylume.formats.loading import as_scene
 from raylume.games.game import Game, Viewer
+from raylume.games.pacing import STEP
 from raylume.games.session import Session
 from raylume.hosts.page import largest_picture, page_text
 from raylume.rendering import render
@@ -61,12 +64,21 @@ def _is_in_notebook() -> bool:
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
+def _still(subject: Game | Viewer, size: tuple[int, int]) -> Image.Image:
+    """A game shows its title screen, as its scene means nothing until the rules have set it up."""
+    if isinstance(subject, Viewer):
+        return render(subject.scene, subject.camera, size=size, engine=subject.engine).image()
+    session = Session(subject, size)
+    session.devices["seconds"] = STEP
+    picture = session.frame()
+    assert picture is not None
+    return Image.fromarray(picture)
+
+
 def _inline_view(subject: Game | Viewer, title: str, size: tuple[int, int]) -> dict[str, str]:
     """The exported page, and a still picture for viewers that run no scripts, by MIME type."""
     page = page_text(Session(subject, largest_picture(subject)), title)
-    camera = subject.camera if isinstance(subject, Viewer) else None
-    frame = render(subject.scene, camera, size=size, engine=subject.engine)
-    still = base64.b64encode(png_of(frame.image())).decode()
+    still = base64.b64encode(png_of(_still(subject, size))).decode()
     width, height = size
     # A notebook that is not trusted loses its frames, and shows what is within them instead.
     markup = (

@@ -30,7 +30,7 @@ from raylume.games import (
     steer,
     sweep_cells,
 )
-from raylume.simd import TAU, Array, Vec3, Vec3d, f64, inline, length
+from raylume.simd import TAU, Array, Vec3, Vec3d, f64, fraction, inline, length
 
 INFO = "position", "heading", "goal"
 _NEAR_ENOUGH = 0.6
@@ -73,7 +73,7 @@ def _walk(state: Any, sweep: Any, cells: Any, controls: Controls, dt: float) -> 
 @inline
 def _show_goal(state: Any, world: World) -> None:
     world.sprites[0].position = Vec3(state.goal.x, state.goal.y, 0)
-    state.position, state.heading = state.walker.position, state.walker.yaw * (360 / TAU) % 360
+    state.position, state.heading = state.walker.position, fraction(state.walker.yaw / TAU) * 360
 
 
 @inline
