@@ -16,6 +16,7 @@ from raylume.games.session import Session
 from raylume.hosts.catalogue import GAMES
 from raylume.viewers import viewer
 
+SMALL = "--size", "64x64", "-o", "a.png"
 EXAMPLES = "example:dungeon", "example:whitted", "example:keep"
 SIZE = 1280, 720
 
@@ -47,9 +48,13 @@ def first_start(bench):
             return (time.perf_counter() - began) * 1e3
 
     for name in EXAMPLES:
-        bench.report(f"first render of {name}", partial(cold, "render", name, "-o", "a.png"))
+        bench.report(f"first render of {name}", partial(cold, "render", name, *SMALL))
+    path_traced = partial(cold, "render", "example:cornell", *SMALL, "--engine", "path")
+    bench.report("first path-traced picture", path_traced)
     for name in GAMES:
         bench.report(f"first export of {name}", partial(cold, "export", name, "-o", "a.html"))
+    bottle = bench.data("gltf/models/WaterBottle/glTF/WaterBottle.gltf")
+    bench.report("first physically based picture", partial(cold, "render", bottle, *SMALL))
 
 
 @workload

@@ -1,11 +1,13 @@
 """Kernels and their arguments as a WebAssembly module and an image of its memory."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context, copy_context
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from raylume import limits
-from raylume.simd.kernel import machine_code
+from raylume.simd.kernel import Entries, machine_code
 from raylume.simd.machine import WASM
 from raylume.simd.packing import Link, Packed
 from raylume.simd.wasm_linker import link
@@ -62,8 +64,7 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     owners = dict.fromkeys(each.owner for each in links)
     # A user's code comes first, so that a mistake in it is told without a wait.
     linked = [code for owner in owners for code in owner.objects(WASM)]
-    # Each by itself, so that all the pages that an engine draws share its code.
-    objects = [code for item in entries.items() for code in machine_code(dict([item]), WASM, False)]
+    objects = _objects_of(entries)
     data = {name: array for owner in owners for name, array in owner.data().items()}
     module = link(
         objects + linked,
@@ -73,3 +74,14 @@ def to_wasm(calls: dict[str, tuple[Any, list[Any]]]) -> Program:
     )
     limits.enforce(module.constants_end, _MOST_CONSTANTS, "bytes of constants in a page's code")
     return Program(module.code, arguments, segments, end, addresses)
+
+
+def _objects_of(entries: Entries) -> list[bytes]:
+    """Each by itself, so that all the pages that an engine draws share its code."""
+
+    def compiled(context: Context, name: str) -> list[bytes]:
+        return context.run(machine_code, {name: entries[name]}, WASM, False)
+
+    with ThreadPoolExecutor(2) as pool:  # LLVM works on one while Numba translates the next.
+        each = pool.map(compiled, [copy_context() for _ in entries], entries)
+        return [code for objects in each for code in objects]
