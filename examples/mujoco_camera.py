@@ -8,7 +8,7 @@ import numpy as np
 import raylume as rl
 
 SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-OPTIONS = {"size": (640, 480), "engine": "raster", "outputs": ("color", "depth")}
+SIZE = (640, 480)
 
 
 def thing_of(model, geom):
@@ -60,6 +60,6 @@ if __name__ == "__main__":
         mujoco.mj_step(model, data, nstep=30)
         scene.set_transforms(scene.things, poses_of(data))
         camera = camera_of(model, data) if model.ncam else rl.Cameras.orbit(scene, 1)[0]
-        frame = rl.render(scene, camera, **OPTIONS)
+        frame = rl.render(scene, camera, size=SIZE, engine="raster", outputs=("color", "depth"))
         frame.save(f"step-{step}.png")
         frame.save(f"step-{step}-depth.exr", "depth")
